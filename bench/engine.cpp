@@ -49,7 +49,7 @@ class Cluster {
   WorkloadId submit(int pods, const ProfileRef& profile, const TopologyRequest& wish) {
     Workload workload{.created = Time(Duration(last_id_)), .root = {.topology_request = wish}};
     for (int rank = 0; rank < pods; ++rank) {
-      workload.root.node_entries.push_back({PodId{++last_id_}, rank, rank, profile});
+      workload.root.members.push_back({PodId{++last_id_}, rank, rank, profile});
     }
     engine.set_workload(WorkloadId{++last_id_}, std::move(workload));
     return WorkloadId{last_id_};

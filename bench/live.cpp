@@ -162,22 +162,22 @@ class Dealer final : public PodWatch {
   std::jthread thread_;
 };
 
-void race(benchmark::State& state, Contender order_node) {
+void race(benchmark::State& state, Contender contender) {
   while (state.KeepRunning()) {
     sandbox::ControlPlane plane;
-    populate(plane.server(), order_node >= Contender::Muster ? "muster" : "default-scheduler");
+    populate(plane.server(), contender >= Contender::Muster ? "muster" : "default-scheduler");
     Stopwatch stopwatch(plane.server());
 
     std::jthread floor;
     std::optional<sandbox::SchedulerProcess> muster;
     pid_t process = 0;
-    if (order_node == Contender::Floor) {
+    if (contender == Contender::Floor) {
       floor = std::jthread(post_bindings, plane.server(), kPods);
-    } else if (order_node == Contender::KubeScheduler) {
+    } else if (contender == Contender::KubeScheduler) {
       process = plane.start_kube_scheduler().pid();
     } else {
       std::vector<std::string> flags = {"--leader-elect=false"};
-      if (order_node == Contender::MusterWithLog)
+      if (contender == Contender::MusterWithLog)
         flags.push_back("--decision-log=" + (plane.folder().path() / "decisions").string());
       muster.emplace(MUSTER_BINARY, plane.kubeconfig(), flags,
                      plane.folder().path() / "muster.log");
@@ -251,12 +251,12 @@ void submit_volcano_jobs(const http::ApiServer& server) {
 }
 
 // From the first request to the last bind. The floor makes the pods itself, and binds them.
-void race_volcano_jobs(benchmark::State& state, Contender order_node) {
+void race_volcano_jobs(benchmark::State& state, Contender contender) {
   while (state.KeepRunning()) {
     sandbox::ControlPlane plane;
     create_nodes(plane.server());
     std::optional<sandbox::SchedulerProcess> muster;
-    if (order_node == Contender::Muster) {
+    if (contender == Contender::Muster) {
       muster.emplace(MUSTER_BINARY, plane.kubeconfig(),
                      std::vector<std::string>{"--leader-elect=false", "--scheduler-names=volcano"},
                      plane.folder().path() / "muster.log");
@@ -277,7 +277,7 @@ void race_volcano_jobs(benchmark::State& state, Contender order_node) {
 }
 
 // From the first submission to the last bind, with the real Job controller.
-void race_queued_jobs(benchmark::State& state, Contender order_node) {
+void race_queued_jobs(benchmark::State& state, Contender contender) {
   const auto jobs = static_cast<int>(state.range(0));
   const auto pods = static_cast<int>(state.range(1));
   while (state.KeepRunning()) {
@@ -290,7 +290,7 @@ void race_queued_jobs(benchmark::State& state, Contender order_node) {
     plane.start_controllers();
     std::optional<Dealer> floor;
     std::optional<sandbox::SchedulerProcess> muster;
-    if (order_node == Contender::Floor) {
+    if (contender == Contender::Floor) {
       floor.emplace(plane.server());
     } else {
       muster.emplace(MUSTER_BINARY, plane.kubeconfig(),

@@ -209,7 +209,7 @@ void run_doctor(AdminOptions& options) {
   fmt::print("{}", admin::to_text(checks));
   std::fflush(stdout);
   const int64_t failed = std::ranges::count_if(checks, [](const admin::Check& check) {
-    return check.pool_match.status == admin::CheckStatus::Failed;
+    return check.finding.status == admin::CheckStatus::Failed;
   });
   if (failed > 0) throw std::runtime_error(status::counted(failed, "check") + " failed");
 }
@@ -327,7 +327,7 @@ void add_doctor_command(CLI::App& app) {
     const std::vector<std::string> parts = absl::StrSplit(text, '/');
     if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
       throw CLI::ValidationError("--account", "expected NAMESPACE/NAME");
-    options.labelled_lines = {parts[0], parts[1]};
+    options.account = {parts[0], parts[1]};
   };
   doctor.command
       .add_option_function<std::string>("--account", read_account,

@@ -52,9 +52,8 @@ void for_each_log_line(std::FILE* stream, const std::function<void(std::string_v
 
 class DecisionLogReader {
  public:
-  explicit DecisionLogReader(DecisionHistoryQuery template_info)
-      : template_info_(std::move(template_info)),
-        key_(template_info_.ns + '/' + template_info_.name) {}
+  explicit DecisionLogReader(DecisionHistoryQuery subject)
+      : subject_(std::move(subject)), key_(subject_.ns + '/' + subject_.name) {}
 
   void read(const std::filesystem::path& path) {
     const bool is_piped = path == "-";
@@ -73,11 +72,10 @@ class DecisionLogReader {
   // Returns JSON, with the runs in the order of their first decisions.
   std::string finish() const {
     if (decisions_.empty()) {
-      throw std::runtime_error(
-          fmt::format("the log has no {} {} in the namespace {}{}",
-                      template_info_.kind.empty() ? "workload" : template_info_.kind,
-                      template_info_.name, template_info_.ns,
-                      hint_.empty() ? did_you_mean(template_info_.name, other_names_) : hint_));
+      throw std::runtime_error(fmt::format(
+          "the log has no {} {} in the namespace {}{}",
+          subject_.kind.empty() ? "workload" : subject_.kind, subject_.name, subject_.ns,
+          hint_.empty() ? did_you_mean(subject_.name, other_names_) : hint_));
     }
     boost::json::array runs;
     std::map<std::pair<std::string, std::string>, size_t> places;
@@ -95,8 +93,8 @@ class DecisionLogReader {
                                          {"reason", one.reason},
                                          {"dryRun", one.is_dry_run}});
     }
-    return boost::json::serialize(boost::json::object{{"namespace", template_info_.ns},
-                                                      {"name", template_info_.name},
+    return boost::json::serialize(boost::json::object{{"namespace", subject_.ns},
+                                                      {"name", subject_.name},
                                                       {"omitted", omitted_},
                                                       {"runs", std::move(runs)}});
   }
@@ -149,24 +147,23 @@ class DecisionLogReader {
     const std::string key = record["workload"].text();
     if (key == key_) {
       const std::string kind = record["kind"].text();
-      if (template_info_.kind.empty() || dialects::equals_ignoring_case(template_info_.kind, kind))
-        return true;
-      hint_ = fmt::format("; there is {}/{}", kind, template_info_.name);
+      if (subject_.kind.empty() || dialects::equals_ignoring_case(subject_.kind, kind)) return true;
+      hint_ = fmt::format("; there is {}/{}", kind, subject_.name);
       return false;
     }
     const size_t slash = key.find('/');
     if (slash == std::string::npos) return false;
     const std::string_view ns = std::string_view(key).substr(0, slash);
     const std::string_view name = std::string_view(key).substr(slash + 1);
-    if (name == template_info_.name && hint_.empty())
+    if (name == subject_.name && hint_.empty())
       hint_ = fmt::format("; there is one in the namespace {0}: add -n {0}", ns);
-    if (ns == template_info_.ns && other_names_.size() < kMaxHintNames &&
+    if (ns == subject_.ns && other_names_.size() < kMaxHintNames &&
         (other_names_.empty() || other_names_.back() != name))
       other_names_.emplace_back(name);
     return false;
   }
 
-  DecisionHistoryQuery template_info_;
+  DecisionHistoryQuery subject_;
   std::string key_;
   formats::JsonParser parser_;
   std::string file_;
@@ -181,8 +178,8 @@ class DecisionLogReader {
 }  // namespace
 
 std::string read_decision_history(const std::vector<std::filesystem::path>& logs,
-                                  const DecisionHistoryQuery& template_info) {
-  DecisionLogReader reader(template_info);
+                                  const DecisionHistoryQuery& subject) {
+  DecisionLogReader reader(subject);
   for (const std::filesystem::path& log : logs) reader.read(log);
   return reader.finish();
 }

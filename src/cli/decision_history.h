@@ -18,7 +18,7 @@ struct DecisionHistoryQuery {
 // Streams the files, where "-" is standard input, and returns the history as JSON. Throws
 // std::runtime_error, also if the logs do not mention the workload.
 std::string read_decision_history(const std::vector<std::filesystem::path>& logs,
-                                  const DecisionHistoryQuery& template_info);
+                                  const DecisionHistoryQuery& subject);
 std::string decision_history_text(const formats::Value& history);
 
 }  // namespace muster::cli

@@ -22,20 +22,20 @@ struct DescriptionField {
 
 template <typename Number>
 void parse(const std::string& description,
-           const std::map<std::string, DescriptionField<Number>>& queue_states) {
+           const std::map<std::string, DescriptionField<Number>>& fields) {
   const std::string text = absl::StrReplaceAll(absl::AsciiStrToLower(description), {{" = ", "="}});
   for (const absl::string_view item :
        absl::StrSplit(text, absl::ByAnyChar(",; "), absl::SkipEmpty())) {
     const std::pair<std::string, std::string> entry = absl::StrSplit(item, absl::MaxSplits('=', 1));
-    const auto queue_state = queue_states.find(entry.first);
-    if (queue_state == queue_states.end()) {
+    const auto field = fields.find(entry.first);
+    if (field == fields.end()) {
       std::vector<std::string> names;
-      names.reserve(queue_states.size());
-      for (const auto& [name, unused] : queue_states) names.push_back(name);
+      names.reserve(fields.size());
+      for (const auto& [name, unused] : fields) names.push_back(name);
       throw std::invalid_argument(
           fmt::format("\"{}\" is none of {}", entry.first, fmt::join(names, ", ")));
     }
-    const auto& [value, least, most] = queue_state->second;
+    const auto& [value, least, most] = field->second;
     double number = 0;
     const bool in_range =
         absl::SimpleAtod(entry.second, &number) && number >= least && number <= most;

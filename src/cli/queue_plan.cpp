@@ -62,9 +62,9 @@ class EvictionSimulation final : public sim::Watcher {
   void changed(const dialects::Object& object) override {
     const auto* pod = std::get_if<dialects::Pod>(&object);
     if (!pod || !pod->disrupted || running_.erase(pod->metadata.uid) == 0) return;
-    const cache::PodRecord* ground_truth = cache().pod(pod->metadata.key());
-    if (!ground_truth || !ground_truth->entry) return;
-    const cache::WorkloadEntry& part = *ground_truth->entry;
+    const cache::PodRecord* record = cache().pod(pod->metadata.key());
+    if (!record || !record->entry) return;
+    const cache::WorkloadEntry& part = *record->entry;
     const cache::WorkloadEntry* parent =
         part.as_child ? cache().workload(part.as_child->parent) : nullptr;
     const cache::WorkloadEntry& whole =
@@ -74,7 +74,7 @@ class EvictionSimulation final : public sim::Watcher {
     if (reason.empty() && parent) reason = cause_for(*parent);
     losses_[pod->metadata.uid] = {*whole.key, whole.kind_name(), admission ? admission->queue : "",
                                   reason.empty() ? "had pods moved" : reason,
-                                  cache().accelerators_of(*ground_truth)};
+                                  cache().accelerators_of(*record)};
   }
 
   void deleted(const dialects::Object& /*object*/) override {}
@@ -125,10 +125,10 @@ bool is_multikueue_check(const sim::Scenario::TimedChange& timed_change) {
 
 boost::json::array planned_victims(const std::map<std::string, PlannedEviction>& losses) {
   std::map<cache::WorkloadKey, PlannedEviction> workloads;
-  for (const auto& [uid, preemption_cost] : losses) {
-    const auto [sum, added] = workloads.try_emplace(preemption_cost.workload, preemption_cost);
+  for (const auto& [uid, loss] : losses) {
+    const auto [sum, added] = workloads.try_emplace(loss.workload, loss);
     if (added) continue;
-    sum->second.accelerators += preemption_cost.accelerators;
+    sum->second.accelerators += loss.accelerators;
     ++sum->second.pods;
   }
   boost::json::array victims;
@@ -194,7 +194,7 @@ std::string QueuePlan::make(const http::ApiServer& server, Settings settings) co
   for (const Change& change : changes_) scenario.changes.push_back({{}, change.object});
   EvictionSimulation simulation(std::move(scenario), settings);
   std::map<std::string, PlannedEviction> losses = simulation.run(horizon);
-  for (const auto& [uid, preemption_cost] : anyway) losses.erase(uid);
+  for (const auto& [uid, loss] : anyway) losses.erase(uid);
 
   boost::json::array queues;
   for (const Change& change : changes_) {

@@ -94,7 +94,7 @@ class Engine {
 
   // Whether running members could leave their nodes for others, within their disruption budgets
   // and beside the rest.
-  bool can_move(WorkloadId id, const Move& next_action);
+  bool can_move(WorkloadId id, const Move& move);
   // Evicts it whole, as the next decision will say, if the brake allows that.
   void request_eviction(WorkloadId id, Eviction why) { orders_.emplace_back(id, std::move(why)); }
   bool has_eviction_requests() const { return !orders_.empty(); }
@@ -136,7 +136,7 @@ class Engine {
   // Whether the pod has a node, if only in a plan.
   bool is_placed(PodId pod) const;
   // The node that a member has, or is held for it; null if there is none.
-  const Node* node_of(WorkloadId id, const Member& node_entry) const;
+  const Node* node_of(WorkloadId id, const Member& member) const;
   const Node* node_of(PodId pod) const;
   DeviceAllocations devices_of(PodId pod) const;
   const QuotaForest& quotas() const;
@@ -189,7 +189,7 @@ class Engine {
   void follow_record(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& decisions);
   void follow_nodes(WorkloadInfo& workload, Time now);
   void claim_holds(WorkloadId id, WorkloadInfo& workload, Decisions& decisions);
-  bool claim_hold(WorkloadInfo& workload, const Group& pod_set, const Member& node_entry,
+  bool claim_hold(WorkloadInfo& workload, const Group& pod_set, const Member& member,
                   Decisions& decisions);
   void join_queue(WorkloadId id, WorkloadInfo& workload, const Progress& progress);
   void settle_holding(WorkloadInfo& workload);
@@ -210,7 +210,7 @@ class Engine {
   bool awaits_nodes(WorkloadId id) const;
   void move_unrepaired(Time now, Decisions& decisions);
   bool fits_once_pods_have_left(const WorkloadInfo& workload, Time now);
-  bool fits_again(const WorkloadInfo& workload, const Move& next_action);
+  bool fits_again(const WorkloadInfo& workload, const Move& move);
   void carry_out_orders(Time now, Decisions& decisions);
   void back_off(WorkloadInfo& workload, Time now) const;
 

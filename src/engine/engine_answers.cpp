@@ -24,8 +24,8 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
     refusal = {.queue = workload.spec.queue_binding->queue, .behind = *first};
   } else if (workload.queue_handle) {
     bool has_peers = false;
-    workload.spec.root.for_each_member([&](const Member& node_entry) {
-      has_peers |= InterPodFit::concerns(ledger_, *node_entry.profile);
+    workload.spec.root.for_each_member([&](const Member& member) {
+      has_peers |= InterPodFit::concerns(ledger_, *member.profile);
     });
     const void* asker = has_peers ? static_cast<const void*>(&workload)
                                   : &workload.queue_handle->equivalence_class();
@@ -65,7 +65,7 @@ bool Engine::has_capacity_for(const PodShape& shape, const std::string& queue) {
   QuotaForest& quotas = parts_->quota_tracker.quotas();
   if (const QueueId id = quotas.find(queue); id != kNone) {
     Workload one;
-    one.root.node_entries = {
+    one.root.members = {
         {.profile = std::make_shared<PodProfile>(PodProfile{std::make_shared<PodShape>(shape)})}};
     if (!quotas.fits(FlavorOptions::of(one, id, quotas, settings_.charging).likely_charges(quotas)))
       return false;
@@ -97,8 +97,8 @@ const Eviction* Engine::eviction(WorkloadId id) const {
   return workload ? workload->eviction.get() : nullptr;
 }
 
-const Node* Engine::node_of(WorkloadId id, const Member& node_entry) const {
-  const NodeId node = parts_->workloads.node_of(*parts_->workloads.find(id), node_entry);
+const Node* Engine::node_of(WorkloadId id, const Member& member) const {
+  const NodeId node = parts_->workloads.node_of(*parts_->workloads.find(id), member);
   return node == kNone ? nullptr : &ledger_.node(node);
 }
 

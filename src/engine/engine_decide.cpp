@@ -304,16 +304,16 @@ PlanResult Engine::weigh_in_turn(const WorkloadInfo& workload, Time now, Refusal
 // Queued work is only given holds here, and its pods claim them at its review.
 void Engine::seat(WorkloadId id, WorkloadInfo& workload, const AdmissionPlan& plan,
                   Decisions& decisions) {
-  for (const auto& [node_entry, node, allocations] : plan.preemption.placement.assignments) {
-    Slot slot{.node = node, .profile = node_entry->profile, .allocations = allocations};
-    if (node_entry->pod == PodId::None || workload.spec.queue_binding || workload.preemption) {
+  for (const auto& [member, node, allocations] : plan.preemption.placement.assignments) {
+    Slot slot{.node = node, .profile = member->profile, .allocations = allocations};
+    if (member->pod == PodId::None || workload.spec.queue_binding || workload.preemption) {
       slot.state = Slot::State::Held;
       slot.held_for = id;
-      workload.holds[node_entry->rank] = ledger_.add(std::move(slot));
+      workload.holds[member->rank] = ledger_.add(std::move(slot));
     } else {
-      slot.pod = node_entry->pod;
-      parts_->workloads.pods.at(node_entry->pod).slot = ledger_.add(std::move(slot));
-      decisions.binds.push_back({id, node_entry->pod, node_entry->rank});
+      slot.pod = member->pod;
+      parts_->workloads.pods.at(member->pod).slot = ledger_.add(std::move(slot));
+      decisions.binds.push_back({id, member->pod, member->rank});
     }
   }
 }

@@ -105,9 +105,9 @@ void Engine::shrink_victims(const AdmissionPlan& plan, Decisions& decisions) con
     if (std::ranges::none_of(workloads.increments_of(id), survives)) continue;
     const WorkloadInfo& victim = *workloads.find(id);
     std::vector<int> ranks;
-    victim.spec.root.for_each_member([&](const Member& node_entry) {
-      const NodeId node = workloads.node_of(victim, node_entry);
-      if (node != kNone && used.contains(node)) ranks.push_back(node_entry.rank);
+    victim.spec.root.for_each_member([&](const Member& member) {
+      const NodeId node = workloads.node_of(victim, member);
+      if (node != kNone && used.contains(node)) ranks.push_back(member.rank);
     });
     if (!ranks.empty()) decisions.regroupings.push_back({id, std::move(ranks)});
   }

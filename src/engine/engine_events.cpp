@@ -35,8 +35,8 @@ bool stands_for(const Slot& slot, const AssignedPod& assigned_pod) {
 bool holds_for_late_member(const WorkloadInfo& workload) {
   bool holds = false;
   if (workload.holds.empty()) return holds;
-  workload.spec.root.for_each_member([&](const Member& node_entry) {
-    holds = holds || (node_entry.late && workload.holds.contains(node_entry.rank));
+  workload.spec.root.for_each_member([&](const Member& member) {
+    holds = holds || (member.late && workload.holds.contains(member.rank));
   });
   return holds;
 }
@@ -168,10 +168,10 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
   work.later_step_refusal = {};
   if (const WorkloadInfo* gang = parts_->workloads.gang_of(work); gang && added)
     work.preemption_backoff = *gang->increment_backoff;
-  work.spec.root.for_each_member([&](const Member& node_entry) {
-    if (node_entry.pod == PodId::None) return;
+  work.spec.root.for_each_member([&](const Member& member) {
+    if (member.pod == PodId::None) return;
     // A pod that comes from another workload brings none of its plans along.
-    WorkloadId& owner = parts_->workloads.pods[node_entry.pod].workload;
+    WorkloadId& owner = parts_->workloads.pods[member.pod].workload;
     if (owner != WorkloadId::None) withdraw(owner);
     owner = id;
   });
@@ -200,22 +200,21 @@ void Engine::prepare_for_edit(WorkloadInfo& workload, const Workload& next) {
 void Engine::keep_what_still_holds(WorkloadInfo& workload, const Workload& next) {
   absl::flat_hash_map<int, std::pair<const Group*, const Member*>> places;  // by rank
   next.root.for_each_pod_set([&](const Group& pod_set) {
-    for (const Member& node_entry : pod_set.node_entries)
-      places[node_entry.rank] = {&pod_set, &node_entry};
+    for (const Member& member : pod_set.members) places[member.rank] = {&pod_set, &member};
   });
   workload.spec.root.for_each_pod_set([&](const Group& pod_set) {
-    for (const Member& node_entry : pod_set.node_entries) {
-      const auto place = places.find(node_entry.rank);
+    for (const Member& member : pod_set.members) {
+      const auto place = places.find(member.rank);
       const bool stands = place != places.end() &&
                           place->second.first->topology_request == pod_set.topology_request;
-      if (const auto hold = workload.holds.find(node_entry.rank);
+      if (const auto hold = workload.holds.find(member.rank);
           !stands && hold != workload.holds.end()) {
         free_slot(hold->second);
         workload.holds.erase(hold);
       }
-      const Slot* slot = parts_->workloads.slot_of(node_entry.pod);
-      if (slot && slot->withdrawable() && !(stands && *place->second.second == node_entry))
-        free_slot(parts_->workloads.pods.at(node_entry.pod).slot);
+      const Slot* slot = parts_->workloads.slot_of(member.pod);
+      if (slot && slot->withdrawable() && !(stands && *place->second.second == member))
+        free_slot(parts_->workloads.pods.at(member.pod).slot);
     }
   });
 }
@@ -357,17 +356,17 @@ void Engine::withdraw(WorkloadId id) {
   if (std::exchange(workload.preemption, nullptr)) promised_.erase(id);
   for (auto& [rank, hold] : workload.holds) free_slot(hold);
   workload.holds.clear();
-  workload.spec.root.for_each_member([&](const Member& node_entry) {
-    const Slot* slot = parts_->workloads.slot_of(node_entry.pod);
+  workload.spec.root.for_each_member([&](const Member& member) {
+    const Slot* slot = parts_->workloads.slot_of(member.pod);
     if (slot && slot->withdrawable() && parts_->workloads.owner_of(*slot) == id)
-      free_slot(parts_->workloads.pods.at(node_entry.pod).slot);
+      free_slot(parts_->workloads.pods.at(member.pod).slot);
   });
   schedule_review(id);
 }
 
 void Engine::disown_members(WorkloadId id, const WorkloadInfo& workload) {
-  workload.spec.root.for_each_member([&](const Member& node_entry) {
-    const auto record = parts_->workloads.pods.find(node_entry.pod);
+  workload.spec.root.for_each_member([&](const Member& member) {
+    const auto record = parts_->workloads.pods.find(member.pod);
     if (record == parts_->workloads.pods.end() || record->second.workload != id) return;
     record->second.workload = WorkloadId::None;
     const SlotId slot = record->second.slot;

@@ -19,7 +19,7 @@ void for_each_group(Group& group, const Visit& visit) {
 Group& largest_pod_set(Workload& workload) {
   Group* largest = &workload.root;
   for_each_group(workload.root, [&](Group& group) {
-    if (group.node_entries.size() > largest->node_entries.size()) largest = &group;
+    if (group.members.size() > largest->members.size()) largest = &group;
   });
   return *largest;
 }
@@ -30,10 +30,10 @@ std::optional<Suggestion> with_fewer_pods(Workload whole, Starts starts) {
   const size_t step =
       pod_set.topology_request.slices.empty() ? 1 : pod_set.topology_request.slices[0].size;
   std::optional<Suggestion> best;
-  for (size_t low = 1, high = (pod_set.node_entries.size() - 1) / step; low <= high;) {
+  for (size_t low = 1, high = (pod_set.members.size() - 1) / step; low <= high;) {
     const size_t middle = (low + high + 1) / 2;
     Workload part = whole;
-    largest_pod_set(part).node_entries.resize(middle * step);
+    largest_pod_set(part).members.resize(middle * step);
     if (starts(part)) {
       best = {.kind = Suggestion::Kind::FewerPods, .amount = part.root.size()};
       low = middle + 1;

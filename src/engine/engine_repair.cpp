@@ -28,20 +28,20 @@ bool evicts_no_more(const AdmissionPlan& plan, const AdmissionPlan& other) {
 }
 
 void vacate(Group& group, absl::FunctionRef<bool(const Member&)> leaves) {
-  for (Member& node_entry : group.node_entries) {
-    if (leaves(node_entry)) node_entry.pod = PodId::None;
+  for (Member& member : group.members) {
+    if (leaves(member)) member.pod = PodId::None;
   }
   for (Group& child : group.children) vacate(child, leaves);
 }
 
 void restore_selector(Group& pod_set, const PodShape& pristine) {
-  if (pod_set.node_entries.empty()) return;
-  PodProfile profile = *pod_set.node_entries[0].profile;
+  if (pod_set.members.empty()) return;
+  PodProfile profile = *pod_set.members[0].profile;
   PodShape shape = *profile.shape;
   shape.node_rules.required = pristine.node_rules.required;
   profile.shape = std::make_shared<PodShape>(std::move(shape));
   const ProfileRef restored = std::make_shared<PodProfile>(std::move(profile));
-  for (Member& node_entry : pod_set.node_entries) node_entry.profile = restored;
+  for (Member& member : pod_set.members) member.profile = restored;
 }
 
 // As it would be after the move. Its pods are gone by then, and take nothing of a cap. Only a gang
@@ -50,11 +50,10 @@ WorkloadInfo after_move(const WorkloadInfo& workload, bool is_whole) {
   Workload spec = workload.spec;
   if (is_whole) unpin_followers(spec.root);
   if (spec.queue_binding) {
-    QueueBinding& queue_binding = spec.queue_binding.edit();
-    queue_binding.resource_quotas.clear();
-    if (workload.partial_since == kNever) queue_binding.min_pods.reset();
-    if (is_whole && queue_binding.original_shape)
-      restore_selector(spec.root, *queue_binding.original_shape);
+    QueueBinding& binding = spec.queue_binding.edit();
+    binding.resource_quotas.clear();
+    if (workload.partial_since == kNever) binding.min_pods.reset();
+    if (is_whole && binding.original_shape) restore_selector(spec.root, *binding.original_shape);
   }
   return {std::move(spec), workload.id};
 }
@@ -150,39 +149,37 @@ bool Engine::fits_once_pods_have_left(const WorkloadInfo& workload, Time now) {
       .plan.has_value();
 }
 
-bool Engine::can_move(WorkloadId id, const Move& next_action) {
+bool Engine::can_move(WorkloadId id, const Move& move) {
   const WorkloadInfo* workload = parts_->workloads.find(id);
   if (!workload || workload->eviction ||
       (!workload->spec.root.minimum && progress(*workload).missing > 0))
     return false;
   Workload leaving;
-  workload->spec.root.for_each_member([&](const Member& node_entry) {
-    if (next_action.includes(node_entry.pod) && is_placed(node_entry.pod))
-      leaving.root.node_entries.push_back(node_entry);
+  workload->spec.root.for_each_member([&](const Member& member) {
+    if (move.includes(member.pod) && is_placed(member.pod)) leaving.root.members.push_back(member);
   });
-  return !leaving.root.node_entries.empty() &&
+  return !leaving.root.members.empty() &&
          DisruptionTracker(parts_->budgets, ledger_, parts_->workloads).violated_with(leaving) ==
              0 &&
-         fits_again(*workload, next_action);
+         fits_again(*workload, move);
 }
 
-bool Engine::fits_again(const WorkloadInfo& workload, const Move& next_action) {
-  const bool is_whole = next_action.pods.empty();
+bool Engine::fits_again(const WorkloadInfo& workload, const Move& move) {
+  const bool is_whole = move.pods.empty();
   Transaction without(ledger_);
   parts_->workloads.for_each_slot(workload, [&](SlotId slot) {
-    if (next_action.includes(ledger_.slot(slot).pod)) without.release(slot);
+    if (move.includes(ledger_.slot(slot).pod)) without.release(slot);
   });
   for (const NodeId node : parts_->risky_nodes.awaiting_maintenance())
     without.add(block_node(node));
-  for (const std::string& node : next_action.avoided_nodes)
+  for (const std::string& node : move.avoided_nodes)
     without.add(block_node(ledger_.find_node(node)));
 
   WorkloadInfo trial = after_move(workload, is_whole);
   Group& root = trial.spec.root;
   if (std::exchange(root.minimum, std::nullopt))
-    std::erase_if(root.node_entries,
-                  [&](const Member& node_entry) { return !is_placed(node_entry.pod); });
-  vacate(root, [&](const Member& node_entry) { return next_action.includes(node_entry.pod); });
+    std::erase_if(root.members, [&](const Member& member) { return !is_placed(member.pod); });
+  vacate(root, [&](const Member& member) { return move.includes(member.pod); });
   if (!is_whole) {
     trial.holds = workload.holds;
     if (workload.admission) trial.admission = std::make_unique<Admission>(*workload.admission);
@@ -197,8 +194,8 @@ bool Engine::fits_again(const WorkloadInfo& workload, const Move& next_action) {
   AdmissionPlanner admission_planner(
       parts_->scheduling_context, trial,
       is_whole ? parts_->reservations.window_for(workload.id, now_) : PlanningWindow{now_});
-  return (next_action.may_evict ? admission_planner.plan()
-                                : admission_planner.plan_at(AdmissionPlanner::QuotaMode::Free))
+  return (move.may_evict ? admission_planner.plan()
+                         : admission_planner.plan_at(AdmissionPlanner::QuotaMode::Free))
       .plan.has_value();
 }
 
@@ -209,9 +206,9 @@ void Engine::carry_out_orders(Time now, Decisions& decisions) {
         !try_to_evict(*workload, std::move(eviction), now, decisions))
       continue;
     // A Workload's status keeps the backoff of work that has one.
-    const CopyOnWrite<QueueBinding>& queue_binding = workload->spec.queue_binding;
+    const CopyOnWrite<QueueBinding>& binding = workload->spec.queue_binding;
     if (workload->eviction->cause == Eviction::Cause::CannotStart &&
-        (!queue_binding || queue_binding->has_no_workload_object))
+        (!binding || binding->has_no_workload_object))
       back_off(*workload, now);
   }
 }

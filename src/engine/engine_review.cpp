@@ -30,18 +30,18 @@ bool is_overdrawn(const Ledger& ledger, NodeId node,
 }
 
 // Of the pods that the record has not given back, those that are no members any more.
-int64_t unreturned_pods(const PodSetAssignment& pod_set_assignment, const Workload& workload,
+int64_t unreturned_pods(const PodSetAssignment& assignment, const Workload& workload,
                         int64_t members) {
   const auto& returned = workload.queue_binding->reclaimable;
   if (!returned) return 0;
-  const auto own = returned->find(pod_set_assignment.pod_set);
-  return pod_set_assignment.pods - (own == returned->end() ? 0 : own->second) - members;
+  const auto own = returned->find(assignment.pod_set);
+  return assignment.pods - (own == returned->end() ? 0 : own->second) - members;
 }
 
 bool shares_devices(const Workload& workload, const std::string& name) {
   bool shares = false;
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    for (const SharedClaim& claim : pod_set.node_entries[0].profile->shape->shared_claims)
+    for (const SharedClaim& claim : pod_set.members[0].profile->shape->shared_claims)
       shares |= pod_set.name == name && claim.charges != Resources{};
   });
   return shares;
@@ -50,22 +50,20 @@ bool shares_devices(const Workload& workload, const std::string& name) {
 // Members that have left give their part back. One that may come again keeps it until the record
 // says so, or it would take back what another workload has by then. One that has become an
 // increment is charged there.
-int64_t pods_charged(const PodSetAssignment& pod_set_assignment, WorkloadInfo& workload,
+int64_t pods_charged(const PodSetAssignment& assignment, WorkloadInfo& workload,
                      const WorkloadStore& workloads) {
-  const int64_t members =
-      workload.spec.root.size_of(pod_set_assignment.pod_set).value_or(pod_set_assignment.pods);
+  const int64_t members = workload.spec.root.size_of(assignment.pod_set).value_or(assignment.pods);
   // The last pod of a shared claim has all its devices.
-  if (members < pod_set_assignment.pods &&
-      shares_devices(workload.spec, pod_set_assignment.pod_set))
-    return pod_set_assignment.pods;
-  int64_t unreturned = unreturned_pods(pod_set_assignment, workload.spec, members);
+  if (members < assignment.pods && shares_devices(workload.spec, assignment.pod_set))
+    return assignment.pods;
+  int64_t unreturned = unreturned_pods(assignment, workload.spec, members);
   if (unreturned <= 0) return members;
   workload.has_unreturned_quota = true;
   for (const WorkloadId id : workloads.increments_of(workload.id)) {
     workloads.find(id)->spec.root.for_each_pod_set([&](const Group& pod_set) {
-      if (pod_set.name != pod_set_assignment.pod_set) return;
-      for (const Member& node_entry : pod_set.node_entries) {
-        if (const Slot* slot = workloads.slot_of(node_entry.pod); slot && !slot->withdrawable())
+      if (pod_set.name != assignment.pod_set) return;
+      for (const Member& member : pod_set.members) {
+        if (const Slot* slot = workloads.slot_of(member.pod); slot && !slot->withdrawable())
           --unreturned;
       }
     });
@@ -78,10 +76,10 @@ Charges charges_for(WorkloadInfo& workload, const WorkloadStore& workloads, Quot
   workload.has_unreturned_quota = false;
   const QueueId queue = quotas.find(admission.queue);
   Charges sum;
-  for (const PodSetAssignment& pod_set_assignment : admission.pod_sets) {
-    const int64_t left = pods_charged(pod_set_assignment, workload, workloads);
-    for (const auto& [resource, flavor] : pod_set_assignment.flavors) {
-      const Amount part = pod_set_assignment.usage_of(resource, left);
+  for (const PodSetAssignment& assignment : admission.pod_sets) {
+    const int64_t left = pods_charged(assignment, workload, workloads);
+    for (const auto& [resource, flavor] : assignment.flavors) {
+      const Amount part = assignment.usage_of(resource, left);
       if (queue != kNone && part > 0)
         add_to(sum, {quotas.charge_for(queue, flavor, resource, part)});
     }
@@ -198,31 +196,30 @@ void Engine::review(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& 
 
 // An admission that the world has not recorded yet stands, since its write may be on its way.
 void Engine::follow_record(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& decisions) {
-  const CopyOnWrite<QueueBinding>& queue_binding = workload.spec.queue_binding;
-  if (queue_binding && queue_binding->has_no_workload_object) {
+  const CopyOnWrite<QueueBinding>& binding = workload.spec.queue_binding;
+  if (binding && binding->has_no_workload_object) {
     follow_nodes(workload, now);
-    if (queue_binding->evicted && workload.admission && !workload.eviction &&
+    if (binding->evicted && workload.admission && !workload.eviction &&
         !try_to_evict(workload, {Eviction::Cause::QueueStopped}, now, decisions))
       reprieved_.insert(id);
     return;
   }
-  if (queue_binding && queue_binding->admission) {
+  if (binding && binding->admission) {
     if (workload.preemption && !workload.admission) withdraw(id);
     // A record keeps only whole seconds, and which work is newest matters.
-    const Time since =
-        workload.admission ? workload.admission->since : queue_binding->admission->since;
-    workload.admission = std::make_unique<Admission>(*queue_binding->admission);
+    const Time since = workload.admission ? workload.admission->since : binding->admission->since;
+    workload.admission = std::make_unique<Admission>(*binding->admission);
     workload.admission->since = since;
     workload.is_admission_recorded = true;
-    if (queue_binding->evicted && !workload.eviction)
+    if (binding->evicted && !workload.eviction)
       evict(workload, {Eviction::Cause::Recorded}, now, decisions);
-  } else if (std::exchange(workload.is_admission_recorded, false) || !queue_binding) {
+  } else if (std::exchange(workload.is_admission_recorded, false) || !binding) {
     withdraw(id);
     if (progress(workload).started == 0) keep_quota_for_replacement(workload);
     workload.admission.reset();
   }
   if (!workload.needs_admission() || workload.eviction || progress(workload).started == 0 ||
-      parts_->quota_tracker.quotas().find(queue_binding->queue) == kNone) {
+      parts_->quota_tracker.quotas().find(binding->queue) == kNone) {
     return;
   }
   if (std::optional<Admission> implied =
@@ -266,44 +263,44 @@ void Engine::claim_holds(WorkloadId id, WorkloadInfo& workload, Decisions& decis
   const bool may_claim = may_start(workload, state);
   bool replan = false;
   workload.spec.root.for_each_pod_set([&](const Group& pod_set) {
-    for (const Member& node_entry : pod_set.node_entries) {
-      if (node_entry.pod != PodId::None && workload.holds.contains(node_entry.rank) &&
-          (may_claim || is_placed(node_entry.pod)))
-        replan |= !claim_hold(workload, pod_set, node_entry, decisions);
+    for (const Member& member : pod_set.members) {
+      if (member.pod != PodId::None && workload.holds.contains(member.rank) &&
+          (may_claim || is_placed(member.pod)))
+        replan |= !claim_hold(workload, pod_set, member, decisions);
     }
   });
   if (replan) withdraw(id);
 }
 
 // Returns whether the rest of the plan still stands.
-bool Engine::claim_hold(WorkloadInfo& workload, const Group& pod_set, const Member& node_entry,
+bool Engine::claim_hold(WorkloadInfo& workload, const Group& pod_set, const Member& member,
                         Decisions& decisions) {
-  const auto hold = workload.holds.find(node_entry.rank);
+  const auto hold = workload.holds.find(member.rank);
   const Slot held = ledger_.slot(hold->second);
-  const PodShape& shape = *node_entry.profile->shape;
+  const PodShape& shape = *member.profile->shape;
   // The pod may lack its flavor's tolerations until it is bound.
   const ShapeRef flavored =
       workload.admission
-          ? parts_->flavor_injector.apply(node_entry.profile->shape, pod_set.name,
-                                          *workload.admission, parts_->quota_tracker.quotas())
-          : node_entry.profile->shape;
+          ? parts_->flavor_injector.apply(member.profile->shape, pod_set.name, *workload.admission,
+                                          parts_->quota_tracker.quotas())
+          : member.profile->shape;
   // The other holds of its group would keep it out of their domain.
-  if (InterPodFit::differ_in_group(ledger_, *held.profile, *node_entry.profile)) return false;
-  const bool same_peers = InterPodFit::may_replace(ledger_, *held.profile, *node_entry.profile);
+  if (InterPodFit::differ_in_group(ledger_, *held.profile, *member.profile)) return false;
+  const bool same_peers = InterPodFit::may_replace(ledger_, *held.profile, *member.profile);
   ledger_.remove(hold->second);
   workload.holds.erase(hold);
-  const bool has_slot = is_placed(node_entry.pod);
+  const bool has_slot = is_placed(member.pod);
   if (has_slot || !same_peers || !NodeFit(ledger_, *flavored).fits(held.node)) {
     freed_.insert(held.node);
     return has_slot || !same_peers;
   }
-  parts_->workloads.pods.at(node_entry.pod).slot =
+  parts_->workloads.pods.at(member.pod).slot =
       ledger_.add({.node = held.node,
-                   .profile = node_entry.profile,
-                   .pod = node_entry.pod,
+                   .profile = member.profile,
+                   .pod = member.pod,
                    .allocations = held.shape().devices == shape.devices ? held.allocations
                                                                         : DeviceAllocations()});
-  decisions.binds.push_back({workload.id, node_entry.pod, node_entry.rank});
+  decisions.binds.push_back({workload.id, member.pod, member.rank});
   return true;
 }
 
@@ -350,8 +347,7 @@ void Engine::settle_holding(WorkloadInfo& workload) {
   if (wanted.is_after_preemption && workload.spec.queue_binding) {
     wanted.usage_limits = workload.spec.queue_binding->usage_limits;
     wanted.resource_quotas = pending_resource_quota_use(
-        workload.spec,
-        [&](const Member& node_entry) { return workload.holds.contains(node_entry.rank); });
+        workload.spec, [&](const Member& member) { return workload.holds.contains(member.rank); });
   }
   if (!workload.quota_usage && wanted != QuotaUsage{})
     workload.quota_usage = std::make_unique<QuotaUsage>();
@@ -359,17 +355,17 @@ void Engine::settle_holding(WorkloadInfo& workload) {
 }
 
 void Engine::settle_nodes(WorkloadInfo& workload) {
-  QueueNodes::Use usage;
+  QueueNodes::Use use;
   if (const QuotaUsage& quota_usage = *workload.quota_usage;
       quota_usage.is_after_preemption && !quota_usage.charges.empty()) {
     parts_->workloads.for_each_slot(workload, [&](SlotId id) {
       const Slot& slot = ledger_.slot(id);
-      if (slot.shape().thousandths() > 0) usage.nodes.push_back(slot.node);
+      if (slot.shape().thousandths() > 0) use.nodes.push_back(slot.node);
     });
-    usage.queue = parts_->quota_tracker.quotas().cell(quota_usage.charges[0].cell).queue;
-    usage.is_endless = parts_->run_times.is_endless(workload.spec.timing);
+    use.queue = parts_->quota_tracker.quotas().cell(quota_usage.charges[0].cell).queue;
+    use.is_endless = parts_->run_times.is_endless(workload.spec.timing);
   }
-  parts_->queue_nodes.replace(workload.queue_nodes, std::move(usage));
+  parts_->queue_nodes.replace(workload.queue_nodes, std::move(use));
 }
 
 // Returns when its protection from eviction ends, if that is still to come. Work that is only
@@ -422,17 +418,17 @@ void Engine::drop_runner(WorkloadInfo& workload) {
 
 Engine::Progress Engine::progress(const WorkloadInfo& workload) const {
   Progress state;
-  workload.spec.root.for_each_member([&](const Member& node_entry) {
-    const Slot* slot = parts_->workloads.slot_of(node_entry.pod);
+  workload.spec.root.for_each_member([&](const Member& member) {
+    const Slot* slot = parts_->workloads.slot_of(member.pod);
     const bool is_unplaced =
-        !slot && needs_places(workload) && !workload.holds.contains(node_entry.rank);
+        !slot && needs_places(workload) && !workload.holds.contains(member.rank);
     const bool has_started = slot && !slot->withdrawable();
     ++state.members;
     state.unplaced += static_cast<int>(is_unplaced);
     state.started += static_cast<int>(has_started);
     state.planned += static_cast<int>(slot && !has_started);
-    if (node_entry.late) return;
-    const bool is_vacant = node_entry.pod == PodId::None;
+    if (member.late) return;
+    const bool is_vacant = member.pod == PodId::None;
     const bool is_lost = has_started && !ledger_.exists(slot->node);
     state.vacant += static_cast<int>(is_vacant);
     state.lost += static_cast<int>(is_lost);
@@ -444,11 +440,11 @@ Engine::Progress Engine::progress(const WorkloadInfo& workload) const {
 
 bool Engine::may_start(const WorkloadInfo& workload, const Progress& progress) {
   if (workload.preemption) return false;
-  const CopyOnWrite<QueueBinding>& queue_binding = workload.spec.queue_binding;
-  if (!queue_binding) return true;
-  return workload.is_admission_recorded && queue_binding->may_start &&
+  const CopyOnWrite<QueueBinding>& binding = workload.spec.queue_binding;
+  if (!binding) return true;
+  return workload.is_admission_recorded && binding->may_start &&
          (progress.unplaced == 0 || progress.started > 0) &&
-         (queue_binding->bind_mode == Steering::Bound || progress.vacant == 0);
+         (binding->bind_mode == Steering::Bound || progress.vacant == 0);
 }
 
 // A stray pod makes nonsense of a gang, which then has no members, so it costs the others nothing.

@@ -21,8 +21,8 @@ void Engine::note_departures(Time now) {
 
 Time Engine::first_start(const WorkloadInfo& workload) const {
   Time first = kNever;
-  workload.spec.root.for_each_member([&](const Member& node_entry) {
-    if (const auto pod = parts_->workloads.pods.find(node_entry.pod);
+  workload.spec.root.for_each_member([&](const Member& member) {
+    if (const auto pod = parts_->workloads.pods.find(member.pod);
         pod != parts_->workloads.pods.end())
       first = std::min(first, pod->second.since);
   });
@@ -42,8 +42,8 @@ void Engine::settle_start(WorkloadInfo& workload, const Progress& progress, Time
   workload.started_at = runs ? std::min(workload.started_at, now) : kNever;
   if (begins && progress.started > 0) {
     workload.started_at = std::min(workload.started_at, first_start(workload));
-    workload.spec.root.for_each_member([&](const Member& node_entry) {
-      const auto pod = parts_->workloads.pods.find(node_entry.pod);
+    workload.spec.root.for_each_member([&](const Member& member) {
+      const auto pod = parts_->workloads.pods.find(member.pod);
       if (pod != parts_->workloads.pods.end() && pod->second.backfilled)
         workload.start_kind = StartKind::Backfilled;
     });

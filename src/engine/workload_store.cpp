@@ -30,17 +30,17 @@ WorkloadId WorkloadStore::owner_of(const Slot& slot) const {
   return slot.pod == PodId::None ? slot.held_for : pods.at(slot.pod).workload;
 }
 
-NodeId WorkloadStore::node_of(const WorkloadInfo& workload, const Member& node_entry) const {
-  if (const Slot* slot = slot_of(node_entry.pod)) return slot->node;
-  const auto hold = workload.holds.find(node_entry.rank);
+NodeId WorkloadStore::node_of(const WorkloadInfo& workload, const Member& member) const {
+  if (const Slot* slot = slot_of(member.pod)) return slot->node;
+  const auto hold = workload.holds.find(member.rank);
   return hold == workload.holds.end() ? kNone : ledger_.slot(hold->second).node;
 }
 
 bool WorkloadStore::has_running_increments(WorkloadId gang) const {
   return std::ranges::any_of(increments_of(gang), [&](WorkloadId id) {
     bool runs = false;
-    find(id)->spec.root.for_each_member([&](const Member& node_entry) {
-      const Slot* slot = slot_of(node_entry.pod);
+    find(id)->spec.root.for_each_member([&](const Member& member) {
+      const Slot* slot = slot_of(member.pod);
       runs |= slot && !slot->withdrawable();
     });
     return runs;
@@ -56,8 +56,8 @@ Amount WorkloadStore::eviction_cost(const WorkloadInfo& workload) const {
 void WorkloadStore::count_accelerators(const WorkloadInfo& workload,
                                        AcceleratorCount& count) const {
   const auto add_pods_of = [&](const WorkloadInfo& part) {
-    part.spec.root.for_each_member([&](const Member& node_entry) {
-      if (part.spec.is_remote() || slot_of(node_entry.pod)) count.add(*node_entry.profile->shape);
+    part.spec.root.for_each_member([&](const Member& member) {
+      if (part.spec.is_remote() || slot_of(member.pod)) count.add(*member.profile->shape);
     });
   };
   add_pods_of(workload);

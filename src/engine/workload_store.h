@@ -111,7 +111,7 @@ class WorkloadStore {
   bool is_service(PodId pod) const;
   WorkloadId owner_of(const Slot& slot) const;
   // Of its pod's slot or its hold; kNone if it has neither.
-  NodeId node_of(const WorkloadInfo& workload, const Member& node_entry) const;
+  NodeId node_of(const WorkloadInfo& workload, const Member& member) const;
 
   // Null unless the work is an increment of a gang that still has members.
   const WorkloadInfo* gang_of(const WorkloadInfo& workload) const {
@@ -132,8 +132,8 @@ class WorkloadStore {
   template <typename Visit>
   void for_each_slot(const WorkloadInfo& workload, const Visit& visit) const {
     for (const auto& [rank, slot] : workload.holds) visit(slot);
-    workload.spec.root.for_each_member([&](const Member& node_entry) {
-      const auto pod = pods.find(node_entry.pod);
+    workload.spec.root.for_each_member([&](const Member& member) {
+      const auto pod = pods.find(member.pod);
       if (pod != pods.end() && pod->second.slot != kNone) visit(pod->second.slot);
     });
   }

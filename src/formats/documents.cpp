@@ -28,7 +28,7 @@ size_t closing_quote(std::string_view text, size_t opening) {
 
 // Nothing when the brackets never close or nest too deeply.
 std::optional<JsonOutline> outline_json(std::string_view text, int line) {
-  JsonOutline plan_preview;
+  JsonOutline outline;
   const bool is_array = text.starts_with('[');
   const int item_depth = is_array ? 1 : 2;
   bool in_items = is_array;
@@ -44,15 +44,15 @@ std::optional<JsonOutline> outline_json(std::string_view text, int line) {
         break;
       case '{':
       case '[':
-        if (in_items && depth == item_depth) plan_preview.item_lines.push_back(line);
+        if (in_items && depth == item_depth) outline.item_lines.push_back(line);
         ++depth;
         break;
       case '}':
       case ']':
         if (--depth > 0) break;
-        plan_preview.size = at + 1;
-        plan_preview.last_line = line;
-        return plan_preview;
+        outline.size = at + 1;
+        outline.last_line = line;
+        return outline;
       default:
         break;
     }
@@ -81,17 +81,17 @@ void read_leading_json(std::string_view& text, Origin& start, const Visitor& vis
     start.line += static_cast<int>(std::ranges::count(text.substr(0, begin), '\n'));
     text.remove_prefix(begin);
 
-    std::optional<JsonOutline> plan_preview = outline_json(text, start.line);
-    if (!plan_preview) return;
+    std::optional<JsonOutline> outline = outline_json(text, start.line);
+    if (!outline) return;
     Value document;
     try {
-      document = parser.parse(text.substr(0, plan_preview->size));
+      document = parser.parse(text.substr(0, outline->size));
     } catch (const InputError&) {
       return;
     }
-    visit_mappings(document, {start.file, start.line, std::move(plan_preview->item_lines)}, visit);
-    text.remove_prefix(plan_preview->size);
-    start.line = plan_preview->last_line;
+    visit_mappings(document, {start.file, start.line, std::move(outline->item_lines)}, visit);
+    text.remove_prefix(outline->size);
+    start.line = outline->last_line;
   }
 }
 

@@ -10,17 +10,17 @@ namespace {
 using MemberSet = absl::flat_hash_set<const Member*>;
 
 bool have_same_shapes(const Increment& left, const Increment& right) {
-  const auto shape = [](const Member* node_entry) { return node_entry->profile->shape.get(); };
-  return std::ranges::equal(left.node_entries, right.node_entries, {}, shape, shape);
+  const auto shape = [](const Member* member) { return member->profile->shape.get(); };
+  return std::ranges::equal(left.members, right.members, {}, shape, shape);
 }
 
 // Moves increments into the quorum of one group, in key order, until the group has enough.
 class QuorumFiller {
  public:
-  QuorumFiller(QuorumSelection& list_options, KeyOfMembers key_of)
-      : list_options_(list_options), is_taken_(list_options.increments.size()) {
-    for (const Increment& one : list_options.increments)
-      order_.emplace_back(!one.is_complete, key_of(one.node_entries), order_.size());
+  QuorumFiller(QuorumSelection& selection, KeyOfMembers key_of)
+      : selection_(selection), is_taken_(selection.increments.size()) {
+    for (const Increment& one : selection.increments)
+      order_.emplace_back(!one.is_complete, key_of(one.members), order_.size());
     std::ranges::sort(order_);
   }
 
@@ -30,30 +30,30 @@ class QuorumFiller {
     bool are_alike = true;
     bool has_surplus = false;
     for (const auto& [is_incomplete, key, index] : order_) {
-      const Increment& one = list_options_.increments[index];
+      const Increment& one = selection_.increments[index];
       if (is_taken_[index] || (wanted <= 0 && !first) || worth(one) == 0) continue;
       are_alike = are_alike && (!first || have_same_shapes(*first, one));
       if (!first) first = &one;
       has_surplus |= wanted <= 0;
       if (wanted > 0) wanted -= take(index, worth);
     }
-    list_options_.is_complete &= wanted <= 0;
-    list_options_.has_choice |= has_surplus && !are_alike;
+    selection_.is_complete &= wanted <= 0;
+    selection_.has_choice |= has_surplus && !are_alike;
   }
 
   void finish() {
     std::vector<Increment> rest;
     for (const auto& [is_incomplete, key, index] : order_) {
       if (is_taken_[index]) continue;
-      Increment& one = rest.emplace_back(std::move(list_options_.increments[index]));
+      Increment& one = rest.emplace_back(std::move(selection_.increments[index]));
       if (opened_.contains(one.awaits)) one.awaits = nullptr;
     }
-    list_options_.increments = std::move(rest);
+    selection_.increments = std::move(rest);
   }
 
  private:
   int64_t take(size_t index, absl::FunctionRef<int64_t(const Increment&)> worth) {
-    const std::vector<Increment>& all = list_options_.increments;
+    const std::vector<Increment>& all = selection_.increments;
     const Increment& one = all[index];
     int64_t gain = worth(one);
     if (one.awaits && !opened_.contains(one.awaits)) {
@@ -64,75 +64,72 @@ class QuorumFiller {
     }
     is_taken_[index] = true;
     if (one.opens_group) opened_.insert(one.path[0]);
-    list_options_.is_complete &= one.is_complete;
-    list_options_.quorum.insert(list_options_.quorum.end(), one.node_entries.begin(),
-                                one.node_entries.end());
+    selection_.is_complete &= one.is_complete;
+    selection_.quorum.insert(selection_.quorum.end(), one.members.begin(), one.members.end());
     return gain;
   }
 
-  QuorumSelection& list_options_;
+  QuorumSelection& selection_;
   std::vector<std::tuple<bool, IncrementKey, size_t>> order_;
   std::vector<bool> is_taken_;
   absl::flat_hash_set<const Group*> opened_;
 };
 
-void add_members(const Group& group, QuorumSelection& list_options) {
+void add_members(const Group& group, QuorumSelection& selection) {
   const int step = group.quorum->step;
-  const bool needs_all = !group.quorum || group.quorum->pods >= std::ssize(group.node_entries);
+  const bool needs_all = !group.quorum || group.quorum->pods >= std::ssize(group.members);
   const Member* last = nullptr;
-  for (const Member& node_entry : group.node_entries) {
-    if (!needs_all && (!last || last->position / step != node_entry.position / step))
-      list_options.increments.push_back({.path = {&group}});
-    (needs_all ? list_options.quorum : list_options.increments.back().node_entries)
-        .push_back(&node_entry);
-    last = &node_entry;
+  for (const Member& member : group.members) {
+    if (!needs_all && (!last || last->position / step != member.position / step))
+      selection.increments.push_back({.path = {&group}});
+    (needs_all ? selection.quorum : selection.increments.back().members).push_back(&member);
+    last = &member;
   }
 }
 
 void add_child(const Group& parent, const Group& child, QuorumSelection part,
-               QuorumSelection& list_options) {
+               QuorumSelection& selection) {
   if (child.quorum->is_optional) {
     for (Increment& one : part.increments) one.awaits = one.awaits ? one.awaits : &child;
     part.increments.insert(part.increments.begin(),
                            {std::move(part.quorum), {&child}, true, part.is_complete});
   } else {
-    list_options.quorum.insert(list_options.quorum.end(), part.quorum.begin(), part.quorum.end());
-    list_options.is_complete &= part.is_complete;
+    selection.quorum.insert(selection.quorum.end(), part.quorum.begin(), part.quorum.end());
+    selection.is_complete &= part.is_complete;
   }
-  list_options.has_choice |= part.has_choice;
+  selection.has_choice |= part.has_choice;
   for (Increment& one : part.increments) {
     one.path.push_back(&parent);
-    list_options.increments.push_back(std::move(one));
+    selection.increments.push_back(std::move(one));
   }
 }
 
-void fill_quorum(const Quorum& quorum, KeyOfMembers key_of, QuorumSelection& list_options) {
-  QuorumFiller filler(list_options, key_of);
+void fill_quorum(const Quorum& quorum, KeyOfMembers key_of, QuorumSelection& selection) {
+  QuorumFiller filler(selection, key_of);
   filler.fill(quorum.children, [](const Increment& one) -> int64_t {
     return one.opens_group && one.path.size() == 2 ? 1 : 0;
   });
   for (const auto& [value, pods] : quorum.pods_by_label) {
-    const auto has_label = [&, &wanted = value](const Member* node_entry) {
-      const std::string* own = node_entry->profile->labels.find(quorum.label);
+    const auto has_label = [&, &wanted = value](const Member* member) {
+      const std::string* own = member->profile->labels.find(quorum.label);
       return own && *own == wanted;
     };
     filler.fill(
-        pods - std::ranges::count_if(list_options.quorum, has_label),
-        [&](const Increment& one) { return std::ranges::count_if(one.node_entries, has_label); });
+        pods - std::ranges::count_if(selection.quorum, has_label),
+        [&](const Increment& one) { return std::ranges::count_if(one.members, has_label); });
   }
-  filler.fill(quorum.pods - std::ssize(list_options.quorum),
-              [](const Increment& one) { return std::ssize(one.node_entries); });
+  filler.fill(quorum.pods - std::ssize(selection.quorum),
+              [](const Increment& one) { return std::ssize(one.members); });
   filler.finish();
 }
 
 // A required pod set is kept even if it ends up empty, because its size determines its charge.
-Group keep_members(const Group& group, const MemberSet& node_entries) {
+Group keep_members(const Group& group, const MemberSet& members) {
   Group kept = outline_of(group);
-  std::ranges::copy_if(
-      group.node_entries, std::back_inserter(kept.node_entries),
-      [&](const Member& node_entry) { return node_entries.contains(&node_entry); });
+  std::ranges::copy_if(group.members, std::back_inserter(kept.members),
+                       [&](const Member& member) { return members.contains(&member); });
   for (const Group& child : group.children) {
-    Group part = keep_members(child, node_entries);
+    Group part = keep_members(child, members);
     if (!child.quorum->is_optional || part.size() > 0) kept.children.push_back(std::move(part));
   }
   return kept;
@@ -141,12 +138,12 @@ Group keep_members(const Group& group, const MemberSet& node_entries) {
 }  // namespace
 
 QuorumSelection select_quorum(const Group& tree, KeyOfMembers key_of) {
-  QuorumSelection list_options;
-  add_members(tree, list_options);
+  QuorumSelection selection;
+  add_members(tree, selection);
   for (const Group& child : tree.children)
-    add_child(tree, child, select_quorum(child, key_of), list_options);
-  if (tree.quorum) fill_quorum(*tree.quorum, key_of, list_options);
-  return list_options;
+    add_child(tree, child, select_quorum(child, key_of), selection);
+  if (tree.quorum) fill_quorum(*tree.quorum, key_of, selection);
+  return selection;
 }
 
 Group outline_of(const Group& group) {
@@ -158,8 +155,8 @@ Group outline_of(const Group& group) {
           .topology = group.topology};
 }
 
-Group subtree_with(const Group& tree, std::span<const Member* const> node_entries) {
-  return keep_members(tree, MemberSet(node_entries.begin(), node_entries.end()));
+Group subtree_with(const Group& tree, std::span<const Member* const> members) {
+  return keep_members(tree, MemberSet(members.begin(), members.end()));
 }
 
 }  // namespace muster

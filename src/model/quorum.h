@@ -19,7 +19,7 @@ using MemberList = absl::InlinedVector<const Member*, 1>;
 // Members that are added and removed together: one step of a pod set, or the quorum of an optional
 // group.
 struct Increment {
-  MemberList node_entries = {};
+  MemberList members = {};
   std::vector<const Group*> path = {};  // from the group that contains the members up to the root
   bool opens_group = false;             // the members are the quorum of `path[0]`
   bool is_complete = true;              // that group has enough members for its quorum
@@ -43,6 +43,6 @@ QuorumSelection select_quorum(const Group& tree, KeyOfMembers key_of);
 // A copy of the group without its members, children and quorum.
 Group outline_of(const Group& group);
 // A copy of the tree with only these members, all of which are then required.
-Group subtree_with(const Group& tree, std::span<const Member* const> node_entries);
+Group subtree_with(const Group& tree, std::span<const Member* const> members);
 
 }  // namespace muster

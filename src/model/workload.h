@@ -75,7 +75,7 @@ struct Quorum {
 struct Group {
   std::string name = {};
   TopologyRequest topology_request = {};
-  std::vector<Member> node_entries = {};  // in rank order, without finished members
+  std::vector<Member> members = {};  // in rank order, without finished members
   std::vector<Group> children = {};
   // How many members are enough to start; all of them if unset. Set only on a workload's sole pod
   // set.
@@ -93,25 +93,25 @@ struct Group {
 
   template <typename Visit>
   void for_each_member(const Visit& visit) const {
-    for (const Member& node_entry : node_entries) visit(node_entry);
+    for (const Member& member : members) visit(member);
     for (const Group& child : children) child.for_each_member(visit);
   }
 
   template <typename Visit>
   void for_each_pod_set(const Visit& visit) const {
-    if (!node_entries.empty()) visit(*this);
+    if (!members.empty()) visit(*this);
     for (const Group& child : children) child.for_each_pod_set(visit);
   }
 
   int64_t size() const {
-    int64_t count = std::ssize(node_entries);
+    int64_t count = std::ssize(members);
     for (const Group& child : children) count += child.size();
     return count;
   }
 
   // How many members the named pod set has left, or nothing if there is no such pod set.
   std::optional<int64_t> size_of(const std::string& pod_set) const {
-    if (!node_entries.empty() && name == pod_set) return size();
+    if (!members.empty() && name == pod_set) return size();
     for (const Group& child : children) {
       if (child.children.empty() && child.name == pod_set) return child.size();
       if (const std::optional<int64_t> count = child.size_of(pod_set)) return count;

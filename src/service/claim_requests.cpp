@@ -34,11 +34,11 @@ Requests encode(const controllers::SetExtendedClaim& name, const WriteContext& /
   json::value patch = json::object{{"metadata", at_version(name.object)}};
   json::object& status = dialects::mapping_at(patch, {"status", "extendedResourceClaimStatus"});
   status["resourceClaimName"] = name.claim;
-  for (const dialects::ExtendedResourceRequest& class_key : name.class_keys) {
+  for (const dialects::ExtendedResourceRequest& ask : name.asks) {
     dialects::list_in(status, "requestMappings")
-        .push_back({{"containerName", class_key.container},
-                    {"resourceName", class_key.resource},
-                    {"requestName", class_key.request}});
+        .push_back({{"containerName", ask.container},
+                    {"resourceName", ask.resource},
+                    {"requestName", ask.request}});
   }
   if (name.claim.empty())
     dialects::mapping_at(patch, {"status"})["extendedResourceClaimStatus"] = nullptr;

@@ -48,14 +48,14 @@ json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* am
                         bool with_borrowed) {
   json::array flavors;
   const std::string* last = nullptr;
-  for (const QueueStatus::Use& usage : status.usages) {
-    if (!last || *last != usage.flavor)
-      flavors.push_back({{"name", usage.flavor}, {"resources", json::array()}});
-    last = &usage.flavor;
-    json::object resource = {{"name", usage.resource}, {"total", usage.quantity(usage.*amount)}};
+  for (const QueueStatus::Use& use : status.uses) {
+    if (!last || *last != use.flavor)
+      flavors.push_back({{"name", use.flavor}, {"resources", json::array()}});
+    last = &use.flavor;
+    json::object resource = {{"name", use.resource}, {"total", use.quantity(use.*amount)}};
     if (with_borrowed)
       resource["borrowed"] =
-          usage.quantity(std::max<Amount>(0, usage.*amount - usage.scale() * usage.nominal));
+          use.quantity(std::max<Amount>(0, use.*amount - use.scale() * use.nominal));
     flavors.back().at("resources").as_array().push_back(std::move(resource));
   }
   return flavors;
@@ -63,8 +63,8 @@ json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* am
 
 kube::Request report_use(const controllers::SetQueueStatus& change) {
   json::object used;
-  for (const QueueStatus::Use& usage : change.status.usages)
-    used[usage.resource] = usage.quantity(usage.reserved);
+  for (const QueueStatus::Use& use : change.status.uses)
+    used[use.resource] = use.quantity(use.reserved);
   return merge_patch(
       path_of("/apis/scheduling.x-k8s.io/v1alpha1", "elasticquotas", change.object) + "/status",
       {{"metadata", json::object{{"uid", change.object.uid}}},
@@ -98,7 +98,7 @@ Requests encode(const controllers::CreateWorkload& create, const WriteContext& /
 }
 
 Requests encode(const controllers::PatchWorkloadSpec& change, const WriteContext& /*signature*/) {
-  const auto& [queue, priority, active] = change.constraints;
+  const auto& [queue, priority, active] = change.editable_spec;
   return {
       merge_patch(kueue_path("workloads", change.object),
                   {{"metadata", at_version(change.object)},

@@ -47,7 +47,7 @@ constexpr std::array kActions = {"bind",
 constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
 static_assert(kActions.size() == std::variant_size_v<controllers::WriteVariant>);
 
-prometheus::Gauge& entry(Registry& registry, const std::string& name, const std::string& help) {
+prometheus::Gauge& gauge(Registry& registry, const std::string& name, const std::string& help) {
   return prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add({});
 }
 
@@ -59,17 +59,17 @@ prometheus::Family<prometheus::Counter>& counters(Registry& registry, const std:
 }  // namespace
 
 Metrics::Metrics()
-    : leader(entry(registry_, "muster_leader", "1 while this process is the one that writes.")),
-      up_to_date(entry(registry_, "muster_up_to_date",
+    : leader(gauge(registry_, "muster_leader", "1 while this process is the one that writes.")),
+      up_to_date(gauge(registry_, "muster_up_to_date",
                        "1 while every watch works. Nothing is decided otherwise.")),
-      waiting_pods(entry(registry_, "muster_waiting_pods", "Muster's pods that have no node.")),
-      waiting_workloads(entry(registry_, "muster_waiting_workloads",
+      waiting_pods(gauge(registry_, "muster_waiting_pods", "Muster's pods that have no node.")),
+      waiting_workloads(gauge(registry_, "muster_waiting_workloads",
                               "Workloads with members that have no node.")),
-      reservations(entry(registry_, "muster_reservations", "Reservations that stand.")),
-      halted_policies(entry(registry_, "muster_halted_policies",
+      reservations(gauge(registry_, "muster_reservations", "Reservations that stand.")),
+      halted_policies(gauge(registry_, "muster_halted_policies",
                             "Telemetry policies that condemn most nodes, and so move nothing.")),
       writes_in_flight(
-          entry(registry_, "muster_writes_in_flight", "Writes that await their answer.")),
+          gauge(registry_, "muster_writes_in_flight", "Writes that await their answer.")),
       shed_events(counters(registry_, "muster_shed_events_total",
                            "Kubernetes events that were dropped under load.")
                       .Add({})),
@@ -82,9 +82,9 @@ Metrics::Metrics()
               .Help("Time to take in one batch of changes and decide on it.")
               .Register(registry_)
               .Add({}, prometheus::Histogram::BucketBoundaries{1e-5, 1e-4, 1e-3, 0.01, 0.1, 1})),
-      evicted_lately_(entry(registry_, "muster_evicted_accelerators",
+      evicted_lately_(gauge(registry_, "muster_evicted_accelerators",
                             "What counts against the hourly cap on evictions.")),
-      set_aside_(entry(registry_, "muster_set_aside_workloads",
+      set_aside_(gauge(registry_, "muster_set_aside_workloads",
                        "Workloads that are set aside after a crash.")),
       interruptions_(counters(registry_, "muster_watch_interruptions_total",
                               "Failures to list or watch, by kind.")) {

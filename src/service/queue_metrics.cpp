@@ -30,14 +30,14 @@ void add_gauges(const std::string& queue, const dialects::QueueStatus& status,
     set("kueue_cluster_queue_weighted_share", "The share by which it is ranked, in thousandths.",
         {}, *status.weighted_share);
   }
-  for (const dialects::QueueStatus::Use& usage : status.usages) {
-    const prometheus::Labels labels = {{"flavor", usage.flavor}, {"resource", usage.resource}};
+  for (const dialects::QueueStatus::Use& use : status.uses) {
+    const prometheus::Labels labels = {{"flavor", use.flavor}, {"resource", use.resource}};
     set("kueue_cluster_queue_nominal_quota", "Its own quota.", labels,
-        to_units(usage.resource, usage.nominal));
+        to_units(use.resource, use.nominal));
     set("kueue_cluster_queue_resource_reservation", "Quota that its workloads hold.", labels,
-        usage.units(usage.reserved));
+        use.units(use.reserved));
     set("kueue_cluster_queue_resource_usage", "Quota that its admitted workloads hold.", labels,
-        usage.units(usage.admitted));
+        use.units(use.admitted));
   }
 }
 

@@ -29,8 +29,8 @@ double borrowed_fraction(const std::string& name, const engine::QuotaForest& quo
 // Terminating pods count, since they still keep other pods from their accelerators.
 double accelerators_in_use(const cache::WorkloadEntry& entry) {
   AcceleratorCount held;
-  for (const auto& [id, ground_truth] : entry.pods) {
-    if (ground_truth->pod.bound() && !ground_truth->pod.ended()) held.add(ground_truth->shape());
+  for (const auto& [id, record] : entry.pods) {
+    if (record->pod.bound() && !record->pod.ended()) held.add(record->shape());
   }
   return held.accelerators();
 }
@@ -54,11 +54,10 @@ UsageMeter::AccountKey UsageMeter::key_of(const cache::WorkloadEntry& entry,
 }
 
 UsageMeter::Account& UsageMeter::account_of(AccountKey key, Time now) {
-  if (labelled_lines_.size() >= kMostAccounts && !labelled_lines_.contains(key))
-    key.user = "(others)";
-  Account& labelled_lines = labelled_lines_.try_emplace(std::move(key), Account{now}).first->second;
-  labelled_lines.last_used = now;
-  return labelled_lines;
+  if (accounts_.size() >= kMostAccounts && !accounts_.contains(key)) key.user = "(others)";
+  Account& account = accounts_.try_emplace(std::move(key), Account{now}).first->second;
+  account.last_used = now;
+  return account;
 }
 
 void UsageMeter::sample(const cache::Cache& cache, const engine::Engine& engine, Time now) {
@@ -73,13 +72,13 @@ void UsageMeter::sample(const cache::Cache& cache, const engine::Engine& engine,
       held[key_of(assembly, cache, engine)] += accelerators;
   }
   const std::scoped_lock lock(mutex_);
-  std::erase_if(labelled_lines_,
+  std::erase_if(accounts_,
                 [&](const auto& entry) { return entry.second.last_used + kLongestIdle < now; });
   for (const auto& [key, accelerators] : held) {
     const double borrowing = borrowed_fraction(key.queue, engine.quotas());
-    Account& labelled_lines = account_of(key, now);
-    labelled_lines.owned += accelerators * seconds * (1 - borrowing);
-    labelled_lines.borrowed += accelerators * seconds * borrowing;
+    Account& account = account_of(key, now);
+    account.owned += accelerators * seconds * (1 - borrowing);
+    account.borrowed += accelerators * seconds * borrowing;
   }
 }
 
@@ -87,15 +86,13 @@ void UsageMeter::sample(const cache::Cache& cache, const engine::Engine& engine,
 void UsageMeter::on_write_sent(const controllers::Write& write, const cache::Cache& cache,
                                const engine::Engine& engine, Time now) {
   const auto* evict = std::get_if<controllers::Evict>(&write.any_write);
-  const cache::PodRecord* ground_truth = evict ? cache.pod(evict->object.key()) : nullptr;
-  if (!ground_truth || !ground_truth->running() || !ground_truth->entry ||
-      !ground_truth->entry->is_ours)
-    return;
-  const Time started = std::min(now, ground_truth->pod.started);
-  const Workload* workload = engine.workload(ground_truth->entry->id);
+  const cache::PodRecord* record = evict ? cache.pod(evict->object.key()) : nullptr;
+  if (!record || !record->running() || !record->entry || !record->entry->is_ours) return;
+  const Time started = std::min(now, record->pod.started);
+  const Workload* workload = engine.workload(record->entry->id);
   const Time saved = workload ? workload->timing.checkpoints.last(started, now) : started;
-  const double loss = cache.accelerators_of(*ground_truth) * metered_seconds(saved, now);
-  if (loss > 0) losses_[evict->object.uid] = {key_of(*ground_truth->entry, cache, engine), loss};
+  const double loss = cache.accelerators_of(*record) * metered_seconds(saved, now);
+  if (loss > 0) losses_[evict->object.uid] = {key_of(*record->entry, cache, engine), loss};
 }
 
 void UsageMeter::on_outcome(const controllers::Write& write, const controllers::Outcome& outcome,
@@ -112,15 +109,15 @@ void UsageMeter::on_outcome(const controllers::Write& write, const controllers::
 
 std::vector<prometheus::MetricFamily> UsageMeter::collect() const {
   std::unique_lock lock(mutex_);
-  const std::map<AccountKey, Account> labelled_lines = labelled_lines_;
+  const std::map<AccountKey, Account> accounts = accounts_;
   lock.unlock();
   std::vector<prometheus::MetricFamily> families;
-  if (labelled_lines.empty()) return families;
+  if (accounts.empty()) return families;
   families.push_back({std::string(kUsageMetric),
                       "Time that pods held accelerators, owned or borrowed; and of that, lost.",
                       prometheus::MetricType::Counter,
                       {}});
-  for (const auto& [key, account] : labelled_lines) {
+  for (const auto& [key, account] : accounts) {
     const std::string since = std::to_string(account.since.time_since_epoch().count());
     for (const auto& [use, seconds] :
          {std::pair("owned", account.owned), std::pair("borrowed", account.borrowed),

@@ -62,7 +62,7 @@ class UsageMeter {
   Time sampled_at_ = kNever;
   std::map<std::string, std::pair<AccountKey, double>> losses_;  // evictions in flight, by pod uid
   mutable std::mutex mutex_;
-  std::map<AccountKey, Account> labelled_lines_;
+  std::map<AccountKey, Account> accounts_;
 };
 
 }  // namespace muster::service

@@ -5,12 +5,12 @@
 namespace muster::service {
 
 VersionWatch::VersionWatch(kube::Transport& transport, std::span<const dialects::Kind> kinds)
-    : transport_(transport), kinds_(kinds), cluster_inventory_(kinds) {
+    : transport_(transport), kinds_(kinds), survey_(kinds) {
   request();
 }
 
 void VersionWatch::request() {
-  pending_ = transport_.send({.path = cluster_inventory_.path()},
+  pending_ = transport_.send({.path = survey_.path()},
                              [this](const kube::Response& response) { on_response(response); });
 }
 
@@ -18,18 +18,18 @@ void VersionWatch::request() {
 void VersionWatch::on_response(const kube::Response& response) {
   if (!response.ok() && response.status != 404) return schedule_next_request();
   try {
-    cluster_inventory_.read(response.ok() ? std::optional(response.body) : std::nullopt);
+    survey_.read(response.ok() ? std::optional(response.body) : std::nullopt);
   } catch (const formats::InputError&) {
     return schedule_next_request();
   }
-  if (!cluster_inventory_.is_done()) return request();
+  if (!survey_.is_done()) return request();
   report();
   schedule_next_request();
 }
 
 void VersionWatch::report() {
   const std::set<std::string> before = std::exchange(warnings_, {});
-  for (const dialects::UnknownVersions& unknown : cluster_inventory_.result()) {
+  for (const dialects::UnknownVersions& unknown : survey_.result()) {
     const std::string warning = unknown.warning();
     warnings_.insert(warning);
     if (before.contains(warning)) continue;
@@ -40,7 +40,7 @@ void VersionWatch::report() {
 
 void VersionWatch::schedule_next_request() {
   constexpr Duration kInterval = std::chrono::seconds(5);
-  cluster_inventory_ = dialects::VersionDiscovery(kinds_);
+  survey_ = dialects::VersionDiscovery(kinds_);
   pending_ = transport_.after(kInterval, [this] { request(); });
 }
 

@@ -26,7 +26,7 @@ class VersionWatch {
 
   kube::Transport& transport_;
   std::span<const dialects::Kind> kinds_;
-  dialects::VersionDiscovery cluster_inventory_;
+  dialects::VersionDiscovery survey_;
   std::set<std::string> warnings_;  // of the last survey
   kube::Transport::Ticket pending_ = 0;
 };

@@ -8,10 +8,10 @@ namespace muster::sim {
 void FaultPlayer::run() {
   std::map<std::string, bool> was_down;
   while (next_deadline() <= server_.now()) {
-    const NodeFault& inactive_reason = inactive_reasons_[next_++];
-    int& open = open_[inactive_reason.node];
-    was_down.try_emplace(inactive_reason.node, open > 0);
-    open = std::max(0, open + (inactive_reason.begins ? 1 : -1));
+    const NodeFault& fault = faults_[next_++];
+    int& open = open_[fault.node];
+    was_down.try_emplace(fault.node, open > 0);
+    open = std::max(0, open + (fault.begins ? 1 : -1));
   }
   for (const auto& [node, was] : was_down) {
     if (was != (open_[node] > 0)) set_reachable(node, was);

@@ -12,12 +12,12 @@ namespace muster::sim {
 // Replays node faults: a node has the unreachable taint for as long as it has a fault.
 class FaultPlayer {
  public:
-  FaultPlayer(FakeApiServer& cluster, std::vector<NodeFault> inactive_reasons)
-      : server_(cluster), start_(cluster.now()), inactive_reasons_(std::move(inactive_reasons)) {}
+  FaultPlayer(FakeApiServer& cluster, std::vector<NodeFault> faults)
+      : server_(cluster), start_(cluster.now()), faults_(std::move(faults)) {}
 
   void run();
   Time next_deadline() const {
-    return next_ == inactive_reasons_.size() ? kNever : start_ + inactive_reasons_[next_].at;
+    return next_ == faults_.size() ? kNever : start_ + faults_[next_].at;
   }
   int outages() const { return outages_; }
 
@@ -26,7 +26,7 @@ class FaultPlayer {
 
   FakeApiServer& server_;
   Time start_;
-  std::vector<NodeFault> inactive_reasons_;
+  std::vector<NodeFault> faults_;
   size_t next_ = 0;
   std::map<std::string, int> open_;  // the number of open faults, by node
   int outages_ = 0;

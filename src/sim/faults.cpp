@@ -37,10 +37,10 @@ NodeFault fault_of(std::string node, double day, const std::string& type) {
 
 // Reads the format of the InfiniteHBD trace: a JSON list, or the same fields as a table.
 Faults read_trace(const std::filesystem::path& file) {
-  Faults inactive_reasons;
+  Faults faults;
   const auto add = [&](const formats::Origin& origin, const auto& read) {
     try {
-      inactive_reasons.push_back(read());
+      faults.push_back(read());
     } catch (const InputError& error) {
       origin.reject(error.what());
     }
@@ -53,7 +53,7 @@ Faults read_trace(const std::filesystem::path& file) {
       const double day = row.required_number("event_time", kMostDays);
       add(row.origin(), [&] { return fault_of(row.text("node_id"), day, row.text("event_type")); });
     });
-    return inactive_reasons;
+    return faults;
   }
   formats::read_documents(text, file, [&](const formats::Value& event, const auto& origin) {
     add(origin, [&] {
@@ -62,7 +62,7 @@ Faults read_trace(const std::filesystem::path& file) {
       return fault_of(event["node_id"].text(), day, event["event_type"].text());
     });
   });
-  return inactive_reasons;
+  return faults;
 }
 
 // Replaces std::shuffle, whose results differ between standard libraries: a seed must give the same
@@ -75,10 +75,10 @@ void shuffle(std::vector<Item>& items, std::mt19937_64& random) {
 
 // Maps each node of the trace that the cluster lacks to a random cluster node that the trace does
 // not name. Faults are dropped when no such node is left.
-void map_to_cluster_nodes(Faults& inactive_reasons, std::vector<std::string> nodes,
-                          std::mt19937_64& random, std::vector<std::string>& notices) {
+void map_to_cluster_nodes(Faults& faults, std::vector<std::string> nodes, std::mt19937_64& random,
+                          std::vector<std::string>& notices) {
   std::set<std::string> named;
-  for (const NodeFault& inactive_reason : inactive_reasons) named.insert(inactive_reason.node);
+  for (const NodeFault& fault : faults) named.insert(fault.node);
   std::erase_if(nodes, [&](const std::string& node) { return named.erase(node) > 0; });
   std::vector<std::string> strangers(named.begin(), named.end());
   shuffle(nodes, random);
@@ -86,12 +86,11 @@ void map_to_cluster_nodes(Faults& inactive_reasons, std::vector<std::string> nod
   std::map<std::string, std::string> places;
   for (size_t index = 0; index < strangers.size(); ++index)
     places[strangers[index]] = index < nodes.size() ? nodes[index] : "";
-  for (NodeFault& inactive_reason : inactive_reasons) {
-    if (const auto place = places.find(inactive_reason.node); place != places.end())
-      inactive_reason.node = place->second;
+  for (NodeFault& fault : faults) {
+    if (const auto place = places.find(fault.node); place != places.end())
+      fault.node = place->second;
   }
-  std::erase_if(inactive_reasons,
-                [](const NodeFault& inactive_reason) { return inactive_reason.node.empty(); });
+  std::erase_if(faults, [](const NodeFault& fault) { return fault.node.empty(); });
   if (strangers.empty()) return;
   notices.push_back(fmt::format(
       "the cluster lacks {} of the fault trace's nodes, and {} of them were dealt to its own",
@@ -99,7 +98,7 @@ void map_to_cluster_nodes(Faults& inactive_reasons, std::vector<std::string> nod
 }
 
 void draw_faults(const FaultSource& source, const std::vector<std::string>& nodes, Duration horizon,
-                 std::mt19937_64& random, Faults& inactive_reasons) {
+                 std::mt19937_64& random, Faults& faults) {
   const double mean_gap = 1000 * kSecondsPerDay / source.rate;
   const double end = std::chrono::duration<double>(horizon).count();
   if (end / mean_gap * static_cast<double>(nodes.size()) > kMostDrawnFaults)
@@ -112,8 +111,8 @@ void draw_faults(const FaultSource& source, const std::vector<std::string>& node
   for (const std::string& node : nodes) {
     double second = gap();
     while (second < end) {
-      inactive_reasons.push_back({from_seconds(second), node, true});
-      inactive_reasons.push_back({from_seconds(second + repair), node, false});
+      faults.push_back({from_seconds(second), node, true});
+      faults.push_back({from_seconds(second + repair), node, false});
       second += repair + gap();
     }
   }
@@ -124,14 +123,13 @@ void draw_faults(const FaultSource& source, const std::vector<std::string>& node
 Faults list_faults(const FaultSource& source, const std::vector<std::string>& nodes,
                    Duration horizon, std::vector<std::string>& notices) {
   std::mt19937_64 random(source.seed);
-  Faults inactive_reasons = source.trace.empty() ? Faults() : read_trace(source.trace);
-  if (!source.trace.empty() && inactive_reasons.empty())
-    notices.emplace_back("the fault trace is empty");
-  map_to_cluster_nodes(inactive_reasons, nodes, random, notices);
-  if (source.rate > 0) draw_faults(source, nodes, horizon, random, inactive_reasons);
-  std::ranges::stable_sort(inactive_reasons, {},
+  Faults faults = source.trace.empty() ? Faults() : read_trace(source.trace);
+  if (!source.trace.empty() && faults.empty()) notices.emplace_back("the fault trace is empty");
+  map_to_cluster_nodes(faults, nodes, random, notices);
+  if (source.rate > 0) draw_faults(source, nodes, horizon, random, faults);
+  std::ranges::stable_sort(faults, {},
                            [](const NodeFault& one) { return std::pair(one.at, !one.begins); });
-  return inactive_reasons;
+  return faults;
 }
 
 }  // namespace muster::sim

@@ -20,20 +20,18 @@ using OwnerLinks = std::map<std::string, OwnerLink>;
 
 // The owner that the scheduler would choose: the topmost with a queue, or else the topmost. Empty
 // unless that owner is a framework's job.
-std::optional<OwnerReference> top_framework(const OwnerLinks& worker_connections,
-                                            const std::string& ns,
+std::optional<OwnerReference> top_framework(const OwnerLinks& links, const std::string& ns,
                                             std::optional<OwnerReference> next) {
   constexpr int kMostOwners = 8;
   std::optional<OwnerReference> top;
   bool is_queued = false;
   for (int step = 0; next && step < kMostOwners; ++step) {
-    const auto known = worker_connections.find(FakeApiServer::key_of(ns, *next));
-    if (known == worker_connections.end()) break;
-    const OwnerLink& worker_connection = known->second;
-    if (worker_connection.is_queued || !is_queued)
-      top = worker_connection.is_framework ? next : std::nullopt;
-    is_queued |= worker_connection.is_queued;
-    next = worker_connection.owner;
+    const auto known = links.find(FakeApiServer::key_of(ns, *next));
+    if (known == links.end()) break;
+    const OwnerLink& link = known->second;
+    if (link.is_queued || !is_queued) top = link.is_framework ? next : std::nullopt;
+    is_queued |= link.is_queued;
+    next = link.owner;
   }
   return top;
 }
@@ -66,29 +64,28 @@ void flatten_owners(std::vector<Scenario::TimedChange>& changes) {
   };
   if (std::ranges::none_of(changes, is_framework)) return;
   detach_helpers(changes);
-  OwnerLinks worker_connections;
+  OwnerLinks links;
   for (Scenario::TimedChange& change : changes) {
     if (change.deletes) continue;
     if (const dialects::OwnerObject* object = dialects::as_owner_object(change.object)) {
-      worker_connections[FakeApiServer::key_of(*object)] = {object->owner, is_framework(change),
-                                                            !object->queue_request.queue.empty()};
+      links[FakeApiServer::key_of(*object)] = {object->owner, is_framework(change),
+                                               !object->queue_request.queue.empty()};
     } else if (const auto* pod = std::get_if<dialects::Pod>(&change.object)) {
-      worker_connections[FakeApiServer::key_of(pod->metadata.ns, {"Pod", pod->metadata.name})] = {
+      links[FakeApiServer::key_of(pod->metadata.ns, {"Pod", pod->metadata.name})] = {
           pod->controller()};
     }
   }
   for (Scenario::TimedChange& change : changes) {
     auto* pod = std::get_if<dialects::Pod>(&change.object);
     if (!pod) continue;
-    if (auto top = top_framework(worker_connections, pod->metadata.ns, pod->controller()))
+    if (auto top = top_framework(links, pod->metadata.ns, pod->controller()))
       pod->owner = CopyOnWrite(std::move(*top));
   }
   std::vector<Scenario::TimedChange> kept;
   for (Scenario::TimedChange& change : changes) {
     const dialects::OwnerObject* object = dialects::as_owner_object(change.object);
     const std::optional<OwnerReference> top =
-        object ? top_framework(worker_connections, object->metadata.ns, as_owner(*object))
-               : std::nullopt;
+        object ? top_framework(links, object->metadata.ns, as_owner(*object)) : std::nullopt;
     if (!top || *top == as_owner(*object)) kept.push_back(std::move(change));
   }
   changes = std::move(kept);

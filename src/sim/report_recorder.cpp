@@ -52,7 +52,7 @@ std::string pod_set_of(const PodRecord& extra) {
   std::string name =
       child_workload.pod_set.empty() ? std::string(cache::kOnlyPodSet) : child_workload.pod_set;
   child_workload.increment->root.for_each_pod_set([&](const Group& pod_set) {
-    if (std::ranges::count(pod_set.node_entries, extra.id, &Member::pod) > 0) name = pod_set.name;
+    if (std::ranges::count(pod_set.members, extra.id, &Member::pod) > 0) name = pod_set.name;
   });
   return name;
 }
@@ -71,9 +71,7 @@ void name_after_owner(const WorkloadEntry& group, const cache::Cache& cache,
   const std::vector<const PodRecord*> pods = cache.pods_under(*group.key);
   const std::optional<dialects::OwnerReference> first =
       pods.empty() ? std::nullopt : pods[0]->pod.controller();
-  const auto has_it = [&](const PodRecord* ground_truth) {
-    return ground_truth->pod.controller() == first;
-  };
+  const auto has_it = [&](const PodRecord* record) { return record->pod.controller() == first; };
   if (!first || !pods[0]->pod.spec.common->queue_annotations || !std::ranges::all_of(pods, has_it))
     return;
   const WorkloadEntry* owner = cache.workload(WorkloadKey::of(row.ns, first->name, first->kind));
@@ -90,8 +88,8 @@ std::optional<State> ending_of(const WorkloadEntry& entry) {
 }
 
 void name_pod_sets(const Group& group, std::map<int, status::Report::Pod>& pods) {
-  for (const Member& node_entry : group.node_entries) {
-    if (const auto pod = pods.find(node_entry.rank); pod != pods.end())
+  for (const Member& member : group.members) {
+    if (const auto pod = pods.find(member.rank); pod != pods.end())
       pod->second.pod_set = group.name;
   }
   for (const Group& child : group.children) name_pod_sets(child, pods);
@@ -106,24 +104,23 @@ void ReportRecorder::on_changes(const cache::CacheChanges& changes) {
 void ReportRecorder::on_changes(WorkloadId id) {
   const WorkloadEntry* entry = scheduler_.cache().workload(id);
   const auto known = by_id_.find(id);
-  Record* ground_truth = known == by_id_.end() ? nullptr : &ground_truths_[known->second];
+  Record* record = known == by_id_.end() ? nullptr : &records_[known->second];
   // What turns out to be a part of something is shown in that row.
   if (entry && entry->is_increment()) add_increment(*entry);
   if (entry && (shares_row(*entry) || entry->is_part || is_divided(*entry, scheduler_.cache()))) {
-    if (ground_truth) by_id_.erase(std::exchange(ground_truth->id, WorkloadId::None));
+    if (record) by_id_.erase(std::exchange(record->id, WorkloadId::None));
     return;
   }
   const bool has_owner = entry && !entry->is_group() && entry->owner_object();
   const bool has_pods = entry && entry->pods.size() + entry->child_pods.size() > 0;
   // The pods of a deleted owner linger, and those of a dump may never have had one.
-  const bool lost_its_owner = ground_truth && ground_truth->has_owner && !has_owner;
+  const bool lost_its_owner = record && record->has_owner && !has_owner;
   if ((has_owner || has_pods) && !lost_its_owner) {
     if (entry->is_ours) update(*entry);
-  } else if (ground_truth && !ground_truth->row.finished) {
-    if (!ground_truth->has_owner && ground_truth->row.kind != "Job" && has_lost_pods(*ground_truth))
-      note_loss(*ground_truth, true);
-    end(*ground_truth, State::Failed,
-        ground_truth->last_words.empty() ? "was deleted" : ground_truth->last_words);
+  } else if (record && !record->row.finished) {
+    if (!record->has_owner && record->row.kind != "Job" && has_lost_pods(*record))
+      note_loss(*record, true);
+    end(*record, State::Failed, record->last_words.empty() ? "was deleted" : record->last_words);
   }
 }
 
@@ -131,70 +128,68 @@ void ReportRecorder::on_changes(WorkloadId id) {
 void ReportRecorder::add_increment(const WorkloadEntry& increment) {
   const auto known = by_id_.find(increment.as_child->parent);
   if (known != by_id_.end() && increment.waiting_pods == std::ssize(increment.pods)) return;
-  if (known == by_id_.end() || ground_truths_[known->second].row.state != State::Running)
+  if (known == by_id_.end() || records_[known->second].row.state != State::Running)
     return on_changes(increment.as_child->parent);
-  Record& ground_truth = ground_truths_[known->second];
+  Record& record = records_[known->second];
   for (const auto& [id, pod] : increment.pods) {
-    if (!pod->running() || ground_truth.extras.contains(id)) continue;
-    add_extra(ground_truth, *pod);
-    begin_runs(ground_truth, {pod}, false);
-    add_holdings(ground_truth, *pod);
-    note_use(ground_truth, ground_truth.held);
-    if (ground_truth.ends != kNever && ground_truth.ends > cluster_.now())
+    if (!pod->running() || record.extras.contains(id)) continue;
+    add_extra(record, *pod);
+    begin_runs(record, {pod}, false);
+    add_holdings(record, *pod);
+    note_use(record, record.held);
+    if (record.ends != kNever && record.ends > cluster_.now())
       kubelets_.set_end(pod->pod.metadata.key(),
-                        ground_truth.candidate_list.is_halted() ? kNever : ground_truth.ends);
+                        record.run_progress.is_halted() ? kNever : record.ends);
   }
 }
 
 void ReportRecorder::on_write(const controllers::Write& write) {
   if (const auto* failure = std::get_if<controllers::FailPod>(&write.any_write))
-    ground_truths_[by_id_.at(write.workload)].last_words = failure->message;
+    records_[by_id_.at(write.workload)].last_words = failure->message;
   const auto* evict = std::get_if<controllers::Evict>(&write.any_write);
   if (!evict || evict->uses_eviction_api) return;
   const WorkloadEntry& victim = *scheduler_.cache().workload(write.workload);
-  Record& ground_truth =
-      ground_truths_[by_id_.at(shares_row(victim) ? victim.as_child->parent : victim.id)];
-  ground_truth.was_evicted |= shares_row(victim);
-  if (evict->deletes && !shares_row(victim)) ground_truth.last_words = evict->message;
+  Record& record = records_[by_id_.at(shares_row(victim) ? victim.as_child->parent : victim.id)];
+  record.was_evicted |= shares_row(victim);
+  if (evict->deletes && !shares_row(victim)) record.last_words = evict->message;
 }
 
 void ReportRecorder::update(const WorkloadEntry& entry) {
   const std::optional<State> ending = ending_of(entry);
-  Record& ground_truth = record_of(entry, ending.has_value());
-  if (ground_truth.row.finished) return;
+  Record& record = record_of(entry, ending.has_value());
+  if (record.row.finished) return;
 
   const bool has_lost_all = (entry.is_group() || entry.gang_state) && !entry.has_live_pods();
-  const bool lost = has_lost_pods(ground_truth) && !(ending && ground_truth.has_owner) &&
+  const bool lost = has_lost_pods(record) && !(ending && record.has_owner) &&
                     (ending || has_lost_all || counts_every_loss(entry) || !is_whole(entry));
-  if (std::exchange(ground_truth.was_evicted, false) || lost) note_loss(ground_truth, lost);
-  for (const PodId pod : ground_truth.running) {
+  if (std::exchange(record.was_evicted, false) || lost) note_loss(record, lost);
+  for (const PodId pod : record.running) {
     const PodRecord* member = scheduler_.cache().pod(pod);
-    if (!member || !member->running()) ground_truth.candidate_list.forget(pod);
+    if (!member || !member->running()) record.run_progress.forget(pod);
   }
-  ground_truth.checkpoints = cache::checkpoints_of(entry);
+  record.checkpoints = cache::checkpoints_of(entry);
   const Pods extras = extras_of(entry);
-  remember(ground_truth, entry, extras);
-  if (entry.is_dispatched) follow_dispatch(ground_truth, entry);
+  remember(record, entry, extras);
+  if (entry.is_dispatched) follow_dispatch(record, entry);
   if (const dialects::Condition* cause = deactivation_of(entry))
-    return end(ground_truth, State::Failed, cause->message);
-  if (const auto* job = entry.volcano_job()) ground_truth.last_words = job->status.message;
-  if (entry.job && entry.job->ended()) ground_truth.last_words = entry.job->failure;
+    return end(record, State::Failed, cause->message);
+  if (const auto* job = entry.volcano_job()) record.last_words = job->status.message;
+  if (entry.job && entry.job->ended()) record.last_words = entry.job->failure;
   if (const dialects::Job* job =
           ending && entry.group ? scheduler_.cache().job_of(entry.first_pod()) : nullptr)
-    ground_truth.last_words = job->failure;
-  if (ending)
-    return end(ground_truth, *ending, ending == State::Failed ? ground_truth.last_words : "");
-  if (!entry.is_dispatched) follow(ground_truth, entry, extras, lost);
+    record.last_words = job->failure;
+  if (ending) return end(record, *ending, ending == State::Failed ? record.last_words : "");
+  if (!entry.is_dispatched) follow(record, entry, extras, lost);
 }
 
 // Its pods, and when they start, are in the history of its worker.
-void ReportRecorder::follow_dispatch(Record& ground_truth, const WorkloadEntry& entry) {
+void ReportRecorder::follow_dispatch(Record& record, const WorkloadEntry& entry) {
   const dialects::KueueWorkload* workload = entry.kueue_workload;
-  status::Report::Workload& row = ground_truth.row;
+  status::Report::Workload& row = record.row;
   row.queue = entry.queue;
   const bool runs = workload && workload->admitted() && !workload->evicted();
   if (std::exchange(row.state, runs ? State::Running : State::Pending) == State::Running && !runs)
-    record_event("Evicted", ground_truth);
+    record_event("Evicted", record);
   const std::string cluster = workload ? workload->status.cluster : "";
   if (std::exchange(row.cluster, cluster) != cluster && !cluster.empty())
     record_event(
@@ -202,7 +197,7 @@ void ReportRecorder::follow_dispatch(Record& ground_truth, const WorkloadEntry& 
 }
 
 // Of one that has not ended.
-void ReportRecorder::follow(Record& ground_truth, const WorkloadEntry& entry, const Pods& extras,
+void ReportRecorder::follow(Record& record, const WorkloadEntry& entry, const Pods& extras,
                             bool lost) {
   Pods running;
   for (const auto& [pod, member] : entry.pods) {
@@ -212,83 +207,79 @@ void ReportRecorder::follow(Record& ground_truth, const WorkloadEntry& entry, co
   const bool is_one = runs_together(entry);
   const bool runs = !std::ranges::all_of(running, is_delayed) &&
                     (!is_one || (is_whole(entry) && std::ranges::none_of(running, is_delayed)));
-  ground_truth.held = {};
-  for (const PodRecord* member : running) add_holdings(ground_truth, *member);
-  if (runs || !ground_truth.row.usage.empty()) note_use(ground_truth, ground_truth.held);
-  ground_truth.row.queue = entry.queue;
-  begin_runs(ground_truth, is_one ? extras : running, !is_one);
-  if (runs && (ground_truth.row.state != State::Running || (lost && is_one))) {
-    start(ground_truth, entry, running);
+  record.held = {};
+  for (const PodRecord* member : running) add_holdings(record, *member);
+  if (runs || !record.row.usage.empty()) note_use(record, record.held);
+  record.row.queue = entry.queue;
+  begin_runs(record, is_one ? extras : running, !is_one);
+  if (runs && (record.row.state != State::Running || (lost && is_one))) {
+    start(record, entry, running);
   } else if (!runs) {
-    ground_truth.row.state = State::Pending;
+    record.row.state = State::Pending;
     for (const PodRecord* member : running) kubelets_.set_end(member->pod.metadata.key(), kNever);
-  } else if (entry.gang_state && ground_truth.ends != kNever &&
-             ground_truth.ends > cluster_.now()) {
+  } else if (entry.gang_state && record.ends != kNever && record.ends > cluster_.now()) {
     // Those that joined it later end with it.
     for (const PodRecord* member : running)
-      kubelets_.set_end(member->pod.metadata.key(), ground_truth.ends);
+      kubelets_.set_end(member->pod.metadata.key(), record.ends);
   }
-  if (runs && is_one) follow_halts(ground_truth, running);
+  if (runs && is_one) follow_halts(record, running);
 }
 
-void ReportRecorder::follow_halts(Record& ground_truth, const Pods& running) {
+void ReportRecorder::follow_halts(Record& record, const Pods& running) {
   const bool is_halted = std::ranges::any_of(running, [](const PodRecord* member) {
     return !member->pod.ready && !shares_row(*member->entry);
   });
   if (is_halted) {
-    if (!ground_truth.candidate_list.is_halted()) ground_truth.candidate_list.halt(cluster_.now());
-  } else if (ground_truth.candidate_list.is_halted()) {
-    const Duration pause = ground_truth.candidate_list.resume(cluster_.now());
-    if (ground_truth.ends != kNever) ground_truth.ends += pause;
+    if (!record.run_progress.is_halted()) record.run_progress.halt(cluster_.now());
+  } else if (record.run_progress.is_halted()) {
+    const Duration pause = record.run_progress.resume(cluster_.now());
+    if (record.ends != kNever) record.ends += pause;
   } else {
     return;
   }
   for (const PodRecord* member : running)
-    kubelets_.set_end(member->pod.metadata.key(), is_halted ? kNever : ground_truth.ends);
+    kubelets_.set_end(member->pod.metadata.key(), is_halted ? kNever : record.ends);
 }
 
-void ReportRecorder::add_useful_time(Record& ground_truth, Time now) {
-  if (now <= ground_truth.first_start) return;
-  ground_truth.row.useful_fraction =
-      std::chrono::duration<double>(ground_truth.candidate_list.useful_time(now)) /
-      (now - ground_truth.first_start);
+void ReportRecorder::add_useful_time(Record& record, Time now) {
+  if (now <= record.first_start) return;
+  record.row.useful_fraction = std::chrono::duration<double>(record.run_progress.useful_time(now)) /
+                               (now - record.first_start);
 }
 
 // A workload that is made again under its name starts afresh, in the row of the one before.
 ReportRecorder::Record& ReportRecorder::record_of(const WorkloadEntry& assembly, bool ended) {
   const WorkloadKey& workload_key = *assembly.key;
-  const auto [entry, added] = by_identity_.try_emplace(workload_key, ground_truths_.size());
-  if (added) ground_truths_.emplace_back();
-  Record& ground_truth = ground_truths_[entry->second];
+  const auto [entry, added] = by_identity_.try_emplace(workload_key, records_.size());
+  if (added) records_.emplace_back();
+  Record& record = records_[entry->second];
   const std::string uid = uid_of(assembly);
-  if (ground_truth.id != assembly.id || ground_truth.uid != uid ||
-      (ground_truth.row.finished && !ended)) {
-    const bool resumes = uid.empty() && ground_truth.row.state == State::Failed;
-    RunProgress candidate_list = resumes ? std::move(ground_truth.candidate_list) : RunProgress();
-    by_id_.erase(ground_truth.id);
+  if (record.id != assembly.id || record.uid != uid || (record.row.finished && !ended)) {
+    const bool resumes = uid.empty() && record.row.state == State::Failed;
+    RunProgress run_progress = resumes ? std::move(record.run_progress) : RunProgress();
+    by_id_.erase(record.id);
     by_id_[assembly.id] = entry->second;
-    ground_truth = {
-        {.ns = workload_key.ns,
-         .name = workload_key.name,
-         .kind = kind_of(assembly),
-         .submitted = resumes ? ground_truth.row.submitted : cluster_.now() - start_,
-         .evictions = resumes ? ground_truth.row.evictions : 0,
-         .usage = resumes ? ground_truth.row.usage : std::vector<status::Report::Usage>()},
-        assembly.id,
-        uid};
-    ground_truth.candidate_list = std::move(candidate_list);
-    ground_truth.row.lost_gpu_hours = ground_truth.candidate_list.lost_gpu_hours();
+    record = {{.ns = workload_key.ns,
+               .name = workload_key.name,
+               .kind = kind_of(assembly),
+               .submitted = resumes ? record.row.submitted : cluster_.now() - start_,
+               .evictions = resumes ? record.row.evictions : 0,
+               .usage = resumes ? record.row.usage : std::vector<status::Report::Usage>()},
+              assembly.id,
+              uid};
+    record.run_progress = std::move(run_progress);
+    record.row.lost_gpu_hours = record.run_progress.lost_gpu_hours();
     if (const dialects::OwnerObject* work = assembly.owner_object();
         work && work->dispatch_source) {
-      ground_truth.row.uid = uid;
-      ground_truth.row.original_uid = work->dispatch_source->original;
+      record.row.uid = uid;
+      record.row.original_uid = work->dispatch_source->original;
     }
     if (assembly.is_group() && !assembly.as_child)
-      name_after_owner(assembly, scheduler_.cache(), ground_truth.row);
-    ground_truth.has_owner = !assembly.is_group() && assembly.owner_object() &&
-                             assembly.key->kind != WorkloadKey::Kind::Pod;
+      name_after_owner(assembly, scheduler_.cache(), record.row);
+    record.has_owner = !assembly.is_group() && assembly.owner_object() &&
+                       assembly.key->kind != WorkloadKey::Kind::Pod;
   }
-  return ground_truth;
+  return record;
 }
 
 bool ReportRecorder::is_lost(PodId pod) const {
@@ -296,29 +287,27 @@ bool ReportRecorder::is_lost(PodId pod) const {
   return !member || (!member->pod.live() && member->pod.phase != Phase::Succeeded);
 }
 
-bool ReportRecorder::has_lost_pods(const Record& ground_truth) const {
-  return std::ranges::any_of(ground_truth.running, [&](PodId pod) { return is_lost(pod); });
+bool ReportRecorder::has_lost_pods(const Record& record) const {
+  return std::ranges::any_of(record.running, [&](PodId pod) { return is_lost(pod); });
 }
 
-void ReportRecorder::note_loss(Record& ground_truth, bool of_gang) {
-  record_event("Evicted", ground_truth);
-  if (of_gang)
-    ground_truth.candidate_list.lose(PodId::None, ground_truth.checkpoints, cluster_.now());
-  ground_truth.is_interrupted |= of_gang;
+void ReportRecorder::note_loss(Record& record, bool of_gang) {
+  record_event("Evicted", record);
+  if (of_gang) record.run_progress.lose(PodId::None, record.checkpoints, cluster_.now());
+  record.is_interrupted |= of_gang;
   const auto lose = [&](PodId pod) {
-    if (is_lost(pod))
-      ground_truth.candidate_list.lose(pod, ground_truth.checkpoints, cluster_.now());
+    if (is_lost(pod)) record.run_progress.lose(pod, record.checkpoints, cluster_.now());
   };
-  std::ranges::for_each(ground_truth.running, lose);
-  std::ranges::for_each(ground_truth.extras, lose);
-  ground_truth.row.lost_gpu_hours = ground_truth.candidate_list.lost_gpu_hours();
+  std::ranges::for_each(record.running, lose);
+  std::ranges::for_each(record.extras, lose);
+  record.row.lost_gpu_hours = record.run_progress.lost_gpu_hours();
 }
 
 // Of pods that each run by themselves. Those that add to a gang end with it, whatever they saved.
-void ReportRecorder::begin_runs(Record& ground_truth, const Pods& pods, bool resumes) {
+void ReportRecorder::begin_runs(Record& record, const Pods& pods, bool resumes) {
   for (const PodRecord* member : pods) {
-    if (ground_truth.candidate_list.has(member->id)) continue;
-    const Duration saved = ground_truth.candidate_list.begin(
+    if (record.run_progress.has(member->id)) continue;
+    const Duration saved = record.run_progress.begin(
         member->id, scheduler_.cache().accelerators_of(*member), cluster_.now());
     const std::optional<Duration> runs_for = cluster_.runs_for(member->pod.metadata.uid);
     if (resumes && runs_for && saved > Duration::zero())
@@ -340,14 +329,12 @@ ReportRecorder::Pods ReportRecorder::extras_of(const WorkloadEntry& entry) const
   return extras;
 }
 
-void ReportRecorder::remember(Record& ground_truth, const WorkloadEntry& assembly,
-                              const Pods& extras) {
-  ground_truth.running.clear();
-  ground_truth.extras.clear();
+void ReportRecorder::remember(Record& record, const WorkloadEntry& assembly, const Pods& extras) {
+  record.running.clear();
+  record.extras.clear();
   if (assembly.gang_state && (assembly.has_live_pods() || !extras.empty())) {
-    std::erase_if(ground_truth.last, [&](const auto& entry) {
-      const PodRecord* member =
-          scheduler_.cache().pod(ground_truth.row.ns + '/' + entry.second.name);
+    std::erase_if(record.last, [&](const auto& entry) {
+      const PodRecord* member = scheduler_.cache().pod(record.row.ns + '/' + entry.second.name);
       return !member || member->pod.phase != Phase::Succeeded;
     });
   }
@@ -355,36 +342,36 @@ void ReportRecorder::remember(Record& ground_truth, const WorkloadEntry& assembl
     const dialects::Pod& pod = member->pod;
     // The pods of a group that makes no sense have no ranks.
     const int rank =
-        member->first_rank + member->rank.value_or(static_cast<int>(ground_truth.running.size()));
+        member->first_rank + member->rank.value_or(static_cast<int>(record.running.size()));
     const status::Report::Pod row{pod.metadata.name, std::string(cache::kOnlyPodSet), rank,
                                   pod.spec.node, scheduler_.cache().devices_of(*member)};
     if (member->running()) {
-      ground_truth.running.push_back(id);
+      record.running.push_back(id);
       // The gang's own run covers a pod that has joined its quorum.
-      if (assembly.gang_state && runs_together(assembly)) ground_truth.candidate_list.forget(id);
-      ground_truth.last.insert_or_assign(rank, row);
+      if (assembly.gang_state && runs_together(assembly)) record.run_progress.forget(id);
+      record.last.insert_or_assign(rank, row);
     } else if (pod.bound() && pod.phase == Phase::Succeeded && !member->is_of_past_run &&
                (member->rank || !assembly.gang_state)) {
-      ground_truth.last.try_emplace(rank, row);
+      record.last.try_emplace(rank, row);
     }
   }
   if (const Workload* workload = scheduler_.engine().workload(assembly.id)) {
-    name_pod_sets(workload->root, ground_truth.last);
+    name_pod_sets(workload->root, record.last);
   }
   for (const bool has_rank : {true, false}) {
     for (const PodRecord* extra : extras) {
-      if (extra->rank.has_value() == has_rank) add_extra(ground_truth, *extra);
+      if (extra->rank.has_value() == has_rank) add_extra(record, *extra);
     }
   }
 }
 
-void ReportRecorder::add_extra(Record& ground_truth, const PodRecord& extra) {
-  ground_truth.extras.insert(extra.id);
+void ReportRecorder::add_extra(Record& record, const PodRecord& extra) {
+  record.extras.insert(extra.id);
   int rank = extra.first_rank + extra.rank.value_or(0);
-  if (!extra.entry->is_increment() || !extra.rank || ground_truth.last.contains(rank))
-    rank = ground_truth.last.empty() ? 0 : ground_truth.last.rbegin()->first + 1;
-  ground_truth.last[rank] = {extra.pod.metadata.name, pod_set_of(extra), rank, extra.pod.spec.node,
-                             scheduler_.cache().devices_of(extra)};
+  if (!extra.entry->is_increment() || !extra.rank || record.last.contains(rank))
+    rank = record.last.empty() ? 0 : record.last.rbegin()->first + 1;
+  record.last[rank] = {extra.pod.metadata.name, pod_set_of(extra), rank, extra.pod.spec.node,
+                       scheduler_.cache().devices_of(extra)};
 }
 
 bool ReportRecorder::is_whole(const WorkloadEntry& entry) const {
@@ -402,57 +389,54 @@ bool ReportRecorder::is_whole(const WorkloadEntry& entry) const {
 }
 
 // One run time, from whichever pod states it, holds for a whole gang.
-void ReportRecorder::start(Record& ground_truth, const WorkloadEntry& entry, const Pods& running) {
-  ground_truth.row.state = State::Running;
+void ReportRecorder::start(Record& record, const WorkloadEntry& entry, const Pods& running) {
+  record.row.state = State::Running;
   // The next of a row of steps is no new start.
   const bool goes_on = entry.gang_state && entry.gang_state->gang.is_under_way;
-  if (std::exchange(ground_truth.is_interrupted, false) || !goes_on) {
-    ground_truth.row.started = cluster_.now() - start_;
-    ground_truth.row.start = scheduler_.engine().start_of(entry.id).second;
-    record_event("Started", ground_truth);
+  if (std::exchange(record.is_interrupted, false) || !goes_on) {
+    record.row.started = cluster_.now() - start_;
+    record.row.start = scheduler_.engine().start_of(entry.id).second;
+    record_event("Started", record);
   }
   std::vector<std::string> nodes;
-  nodes.reserve(ground_truth.last.size());
-  for (const auto& [rank, pod] : ground_truth.last) nodes.push_back(pod.node);
+  nodes.reserve(record.last.size());
+  for (const auto& [rank, pod] : record.last) nodes.push_back(pod.node);
   const Ring ring(nodes, scheduler_.engine().ledger(), topology());
-  ground_truth.row.ring_links = ring.links();
+  record.row.ring_links = ring.links();
   if (!runs_together(entry)) return;
-  if (running.size() > 1)
-    ground_truth.first_start = std::min(ground_truth.first_start, cluster_.now());
+  if (running.size() > 1) record.first_start = std::min(record.first_start, cluster_.now());
   std::optional<Duration> runs_for = cluster_.runs_for(entry.metadata()->uid);
   double gpus = 0;
   for (const PodRecord* member : running) {
     runs_for = std::max(runs_for, cluster_.runs_for(member->pod.metadata.uid));
-    if (!ground_truth.candidate_list.has(member->id))
-      gpus += scheduler_.cache().accelerators_of(*member);
+    if (!record.run_progress.has(member->id)) gpus += scheduler_.cache().accelerators_of(*member);
   }
   const double stretch = network_.model ? ring.stretch(*network_.model) : 1;
-  const Duration saved =
-      ground_truth.candidate_list.begin(PodId::None, gpus, cluster_.now(), stretch);
+  const Duration saved = record.run_progress.begin(PodId::None, gpus, cluster_.now(), stretch);
   if (runs_for)
     runs_for = std::chrono::round<Duration>(std::max(Duration{}, *runs_for - saved) * stretch);
-  ground_truth.ends = runs_for ? cluster_.now() + *runs_for : kNever;
+  record.ends = runs_for ? cluster_.now() + *runs_for : kNever;
   for (const PodRecord* member : running)
-    kubelets_.set_end(member->pod.metadata.key(), ground_truth.ends);
+    kubelets_.set_end(member->pod.metadata.key(), record.ends);
 }
 
-void ReportRecorder::end(Record& ground_truth, State state, std::string reason) {
-  ground_truth.row.state = state;
-  ground_truth.row.finished = cluster_.now() - start_;
-  ground_truth.row.reason = std::move(reason);
-  record_event(status::name_of(state), ground_truth);
-  add_useful_time(ground_truth, cluster_.now());
-  if (!ground_truth.row.usage.empty()) note_use(ground_truth, {});
+void ReportRecorder::end(Record& record, State state, std::string reason) {
+  record.row.state = state;
+  record.row.finished = cluster_.now() - start_;
+  record.row.reason = std::move(reason);
+  record_event(status::name_of(state), record);
+  add_useful_time(record, cluster_.now());
+  if (!record.row.usage.empty()) note_use(record, {});
   ++ended_;
 }
 
-void ReportRecorder::add_holdings(Record& ground_truth, const PodRecord& pod) const {
-  ground_truth.held.gpus += scheduler_.cache().accelerators_of(pod);
-  ground_truth.held.cpu += pod.shape().requests[kCpu];
+void ReportRecorder::add_holdings(Record& record, const PodRecord& pod) const {
+  record.held.gpus += scheduler_.cache().accelerators_of(pod);
+  record.held.cpu += pod.shape().requests[kCpu];
 }
 
-void ReportRecorder::note_use(Record& ground_truth, const Holdings& held) {
-  std::vector<status::Report::Usage>& usages = ground_truth.row.usage;
+void ReportRecorder::note_use(Record& record, const Holdings& held) {
+  std::vector<status::Report::Usage>& usages = record.row.usage;
   const status::Report::Usage usage{cluster_.now() - start_, held.gpus, held.cpu};
   if (usages.empty() || usages.back().gpus != usage.gpus || usages.back().cpu != usage.cpu)
     usages.push_back(usage);
@@ -462,9 +446,9 @@ const Topology& ReportRecorder::topology() const {
   return network_.topology ? *network_.topology : scheduler_.engine().topology();
 }
 
-void ReportRecorder::record_event(std::string_view event, Record& ground_truth) {
-  ground_truth.row.evictions += event == "Evicted" ? 1 : 0;
-  record_event({.type = event, .workload = ground_truth.row.ns + '/' + ground_truth.row.name});
+void ReportRecorder::record_event(std::string_view event, Record& record) {
+  record.row.evictions += event == "Evicted" ? 1 : 0;
+  record_event({.type = event, .workload = record.row.ns + '/' + record.row.name});
 }
 
 void ReportRecorder::record_event(status::Report::Event event) {
@@ -504,18 +488,17 @@ std::string ReportRecorder::reason_to_wait(const WorkloadEntry& entry) {
   return {};
 }
 
-void ReportRecorder::add_estimate(Record& ground_truth) {
-  const WorkloadEntry& entry = *scheduler_.cache().workload(ground_truth.id);
+void ReportRecorder::add_estimate(Record& record) {
+  const WorkloadEntry& entry = *scheduler_.cache().workload(record.id);
   if (entry.is_dispatched && entry.recorded_admission()) return;
   const bool goes_by_pod =
       entry.gang_state && !entry.gang_state->has_gang && !entry.gang_state->children.empty();
   const engine::StartEstimate estimate =
       scheduler_.engine()
-          .estimate(goes_by_pod ? *entry.gang_state->children.begin() : ground_truth.id,
-                    cluster_.now())
+          .estimate(goes_by_pod ? *entry.gang_state->children.begin() : record.id, cluster_.now())
           .value_or(engine::StartEstimate{});
-  if (estimate.start != kNever) ground_truth.row.estimated_start = estimate.start - start_;
-  ground_truth.row.estimate =
+  if (estimate.start != kNever) record.row.estimated_start = estimate.start - start_;
+  record.row.estimate =
       status::describe(estimate, [&](Time time) { return format_duration(time - start_); });
 }
 
@@ -523,11 +506,11 @@ status::Report ReportRecorder::finish(Time end) {
   status::Report report{.time = end - start_,
                         .events = std::move(events_),
                         .is_modelled = network_.model.has_value()};
-  for (Record& ground_truth : ground_truths_) {
-    status::Report::Workload& row = ground_truth.row;
-    if (ground_truth.id == WorkloadId::None) continue;
+  for (Record& record : records_) {
+    status::Report::Workload& row = record.row;
+    if (record.id == WorkloadId::None) continue;
     std::vector<std::string> nodes;
-    for (auto& [rank, pod] : ground_truth.last) {
+    for (auto& [rank, pod] : record.last) {
       const PodRecord* member = scheduler_.cache().pod(row.ns + '/' + pod.name);
       if (!row.finished && !(member && member->running())) continue;
       nodes.push_back(pod.node);
@@ -535,11 +518,11 @@ status::Report ReportRecorder::finish(Time end) {
     }
     row.placement =
         status::placement_summary(std::move(nodes), scheduler_.engine().ledger(), topology());
-    if (!row.finished) add_useful_time(ground_truth, end);
-    if (!row.finished) row.reason = reason_to_wait(*scheduler_.cache().workload(ground_truth.id));
+    if (!row.finished) add_useful_time(record, end);
+    if (!row.finished) row.reason = reason_to_wait(*scheduler_.cache().workload(record.id));
     if (row.state == State::Pending && row.reason.empty())
       row.reason = "is not whole, and has no pod to place";
-    if (row.state == State::Pending) add_estimate(ground_truth);
+    if (row.state == State::Pending) add_estimate(record);
     report.workloads.push_back(std::move(row));
   }
   status::add_nodes(report, scheduler_.engine().ledger(), topology());

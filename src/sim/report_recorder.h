@@ -57,7 +57,7 @@ class ReportRecorder {
     absl::btree_set<PodId> extras = {};
     Holdings held = {};
     std::map<int, status::Report::Pod> last = {};  // where each rank last ran
-    RunProgress candidate_list = {};
+    RunProgress run_progress = {};
     Checkpoints checkpoints = {};
     Time ends = kNever;
     Time first_start = kNever;  // of a gang of several pods
@@ -69,28 +69,27 @@ class ReportRecorder {
 
   void on_changes(WorkloadId id);
   void add_increment(const cache::WorkloadEntry& increment);
-  void add_extra(Record& ground_truth, const cache::PodRecord& extra);
+  void add_extra(Record& record, const cache::PodRecord& extra);
   void update(const cache::WorkloadEntry& entry);
-  void follow(Record& ground_truth, const cache::WorkloadEntry& entry, const Pods& extras,
-              bool lost);
-  void follow_halts(Record& ground_truth, const Pods& running);
-  static void add_useful_time(Record& ground_truth, Time now);
-  void follow_dispatch(Record& ground_truth, const cache::WorkloadEntry& entry);
+  void follow(Record& record, const cache::WorkloadEntry& entry, const Pods& extras, bool lost);
+  void follow_halts(Record& record, const Pods& running);
+  static void add_useful_time(Record& record, Time now);
+  void follow_dispatch(Record& record, const cache::WorkloadEntry& entry);
   Record& record_of(const cache::WorkloadEntry& entry, bool ended);
   bool is_lost(PodId pod) const;
-  bool has_lost_pods(const Record& ground_truth) const;
-  void note_loss(Record& ground_truth, bool of_gang);
-  void begin_runs(Record& ground_truth, const Pods& pods, bool resumes);
+  bool has_lost_pods(const Record& record) const;
+  void note_loss(Record& record, bool of_gang);
+  void begin_runs(Record& record, const Pods& pods, bool resumes);
   Pods extras_of(const cache::WorkloadEntry& entry) const;
-  void remember(Record& ground_truth, const cache::WorkloadEntry& entry, const Pods& extras);
-  void start(Record& ground_truth, const cache::WorkloadEntry& entry, const Pods& running);
-  void end(Record& ground_truth, State state, std::string reason = {});
-  void record_event(std::string_view event, Record& ground_truth);
+  void remember(Record& record, const cache::WorkloadEntry& entry, const Pods& extras);
+  void start(Record& record, const cache::WorkloadEntry& entry, const Pods& running);
+  void end(Record& record, State state, std::string reason = {});
+  void record_event(std::string_view event, Record& record);
   bool is_whole(const cache::WorkloadEntry& entry) const;
-  void add_holdings(Record& ground_truth, const cache::PodRecord& pod) const;
-  void note_use(Record& ground_truth, const Holdings& held);
+  void add_holdings(Record& record, const cache::PodRecord& pod) const;
+  void note_use(Record& record, const Holdings& held);
   const Topology& topology() const;
-  void add_estimate(Record& ground_truth);
+  void add_estimate(Record& record);
   std::string reason_to_wait(const cache::WorkloadEntry& entry);
 
   loop::Scheduler& scheduler_;
@@ -100,7 +99,7 @@ class ReportRecorder {
   Time start_;
   size_t ended_ = 0;
 
-  std::vector<Record> ground_truths_;  // in order of submission
+  std::vector<Record> records_;  // in order of submission
   std::map<cache::WorkloadKey, size_t> by_identity_;
   absl::flat_hash_map<WorkloadId, size_t> by_id_;
   std::vector<status::Report::Event> events_;

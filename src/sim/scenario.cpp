@@ -97,16 +97,16 @@ class ScenarioReader {
   }
 
   // Jobs are read after the nodes, since they are split into pods that fit the largest node.
-  void read(const Trace& fingerprint_source, double limit_factor) {
-    for (const auto& [what, origin] : fingerprint_source.notices) notice(what, origin);
-    if (fingerprint_source.has_network) read_json(dialects::network_manifest(), {});
+  void read(const Trace& trace, double limit_factor) {
+    for (const auto& [what, origin] : trace.notices) notice(what, origin);
+    if (trace.has_network) read_json(dialects::network_manifest(), {});
     std::map<std::string, Origin> hosts;
-    for (const auto& [origin, node] : fingerprint_source.hosts) {
+    for (const auto& [origin, node] : trace.hosts) {
       refuse_repeat(hosts, node.name, origin);
       read_json(dialects::node_manifest(node), origin);
     }
     std::map<std::string, Origin> jobs;
-    for (Trace::Job job : fingerprint_source.jobs) {
+    for (Trace::Job job : trace.jobs) {
       // Dependencies stay within a namespace, and a trace may name a job that it does not contain.
       if (!job.follows.empty() && !jobs.contains(job.ns + '/' + job.follows)) {
         notice("a job does not wait for one that is missing or in another queue", job.origin);
@@ -125,10 +125,10 @@ class ScenarioReader {
       flatten_owners(changes);
       drop_unlisted_requests(changes);
     }
-    for (const auto& [what, pod_counts] : notice_counts_) {
-      const int more = pod_counts.count - 1;
+    for (const auto& [what, notice_count] : notice_counts_) {
+      const int more = notice_count.count - 1;
       scenario_.notices.push_back(
-          fmt::format("{}: {}{}", pod_counts.first, what,
+          fmt::format("{}: {}{}", notice_count.first, what,
                       more == 0 ? "" : fmt::format(" (and {} more)", more)));
     }
     return std::move(scenario_);
@@ -188,8 +188,8 @@ class ScenarioReader {
 
   // Equal notices are counted and reported once, since a dump has thousands of objects of a kind.
   void notice(std::string what, const Origin& origin) {
-    NoticeCount& pod_counts = notice_counts_[std::move(what)];
-    if (pod_counts.count++ == 0) pod_counts.first = origin.where();
+    NoticeCount& notice_count = notice_counts_[std::move(what)];
+    if (notice_count.count++ == 0) notice_count.first = origin.where();
   }
 
   void skip(const Value& manifest, const Origin& origin) {
@@ -254,13 +254,13 @@ Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Se
     read(dialects::gpu_flavor_manifest());
     options.cluster->for_each_node(read);
   }
-  Trace fingerprint_source;
+  Trace trace;
   for (const std::filesystem::path& path : paths) {
     const std::string extension = absl::AsciiStrToLower(path.extension().string());
     if (extension == ".csv" || extension == ".tsv") {
-      read_csv_trace(path, fingerprint_source);
+      read_csv_trace(path, trace);
     } else if (extension == ".swf") {
-      read_swf_trace(path, fingerprint_source);
+      read_swf_trace(path, trace);
     } else {
       formats::read_manifests(path, [&](const Value& manifest, const Origin& origin) {
         reader.read(manifest, origin);
@@ -272,10 +272,10 @@ Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Se
       reader.read(manifest, origin, worker.first);
     });
   }
-  reader.read(fingerprint_source, options.limit_factor);
+  reader.read(trace, options.limit_factor);
   Scenario scenario = reader.finish();
   if (!options.faults.trace.empty() || options.faults.rate > 0) {
-    scenario.inactive_reasons =
+    scenario.faults =
         list_faults(options.faults, node_names(scenario), options.horizon, scenario.notices);
   }
   return scenario;

@@ -32,7 +32,7 @@ struct Scenario {
   std::vector<std::string> notices = {};  // about input that was skipped or has no effect
   std::map<std::string, std::vector<TimedChange>> workers =
       {};  // by name; the other changes are then the manager's
-  std::optional<std::vector<NodeFault>> inactive_reasons = {};
+  std::optional<std::vector<NodeFault>> faults = {};
 };
 
 // How the input is read, and what is added to the files' objects.

@@ -93,7 +93,7 @@ controllers::Outcome SimulatedCluster::execute(const controllers::Write& write) 
 status::Report SimulatedCluster::finish(Time end) {
   status::Report report = recorder_.finish(end);
   report.costs = meter_.costs_at(end);
-  if (scenario_.inactive_reasons) report.faults = faults_.outages();
+  if (scenario_.faults) report.faults = faults_.outages();
   report.is_scaled = cloud_.has_groups();
   return report;
 }

@@ -56,7 +56,7 @@ class SimulatedCluster final : public Watcher {
   size_t applied_ = 0;
   loop::Scheduler scheduler_;
   FakeApiServer api_server_;
-  FaultPlayer faults_{api_server_, scenario_.inactive_reasons.value_or(std::vector<NodeFault>())};
+  FaultPlayer faults_{api_server_, scenario_.faults.value_or(std::vector<NodeFault>())};
   FakeKubelets kubelets_;
   FakeCronJobController crons_;
   FakeJobController jobs_;

@@ -60,7 +60,7 @@ class Simulation {
       cluster.apply_due_changes();
     }
     for (SimulatedCluster& worker : clusters_ | std::views::drop(1)) worker.run_until_idle();
-    for (auto& [name, worker_connection] : connections_) worker_connection.deliver();
+    for (auto& [name, link] : connections_) link.deliver();
     manager().run_until_idle();
     size_t ended = 0;
     for (const SimulatedCluster& cluster : clusters_) ended += cluster.ended();
@@ -98,7 +98,7 @@ class Simulation {
   status::Report finish(Time end) {
     status::Report report = manager().finish(end);
     auto worker = clusters_.begin();
-    for (const auto& [name, worker_connection] : connections_)
+    for (const auto& [name, link] : connections_)
       status::merge_worker_report(report, name, (++worker)->finish(end));
     return report;
   }

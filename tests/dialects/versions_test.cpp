@@ -34,11 +34,10 @@ std::vector<std::string> surveyed_warnings(const std::string& in_v1) {
       {"/apis/ray.io/v2", R"({"groupVersion":"ray.io/v2","resources":[{"name":"rayjobs"}]})"},
       {"/apis/ray.io/v1",
        R"({"groupVersion":"ray.io/v1","resources":[{"name":")" + in_v1 + "\"}]}"}};
-  VersionDiscovery cluster_inventory(kinds());
-  while (!cluster_inventory.is_done()) cluster_inventory.read(answers.at(cluster_inventory.path()));
+  VersionDiscovery survey(kinds());
+  while (!survey.is_done()) survey.read(answers.at(survey.path()));
   std::vector<std::string> warnings;
-  for (const UnknownVersions& unknown : cluster_inventory.result())
-    warnings.push_back(unknown.warning());
+  for (const UnknownVersions& unknown : survey.result()) warnings.push_back(unknown.warning());
   return warnings;
 }
 

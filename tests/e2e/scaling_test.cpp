@@ -43,11 +43,11 @@ class Scaling : public ClusterTest {
   }
 
   std::string reach(const StandInCloud& cloud, const http::Authority& signer) {
-    const http::ClientIdentity workload_key = signer.issue("muster", "schedulers");
+    const http::ClientIdentity identity = signer.issue("muster", "schedulers");
     return fmt::format(
         "externalGrpc: [{{address: '{}', cacert: {}, cert: {}, key: {}, grpc_timeout: 2s}}]",
         cloud.address(), save("cloud-ca.pem", authority.certificate()),
-        save("cloud.pem", workload_key.certificate), save("cloud.key", workload_key.key));
+        save("cloud.pem", identity.certificate), save("cloud.key", identity.key));
   }
 
   int64_t replicas(const std::string& group, const std::string& kind = "MachineDeployment") {

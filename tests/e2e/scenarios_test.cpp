@@ -18,12 +18,11 @@ struct Seen {
 class Live : public ClusterTest, public testing::WithParamInterface<std::string> {
  protected:
   std::map<std::string, Seen> workloads() {
-    std::map<std::string, Seen> visited_object;
+    std::map<std::string, Seen> seen;
     for (const Object& object : api().list(kPod)) {
       const dialects::Pod pod = dialects::decode_pod(object);
       const std::string owner = pod.owner ? pod.owner->name : pod.metadata.name;
-      Seen& workload =
-          visited_object[pod.membership->group.empty() ? owner : pod.membership->group];
+      Seen& workload = seen[pod.membership->group.empty() ? owner : pod.membership->group];
       if (pod.bound()) {
         workload.nodes[pod.completion_index.value_or(pod.bound_rank.value_or(0))] = pod.spec.node;
       } else {
@@ -35,17 +34,17 @@ class Live : public ClusterTest, public testing::WithParamInterface<std::string>
       const dialects::KueueWorkload record = dialects::decode_workload(object);
       const dialects::Condition* reserved = record.status.conditions.find("QuotaReserved");
       if (reserved && !reserved->is_true)
-        visited_object[record.owners.at(0).name].messages.insert(reserved->message);
+        seen[record.owners.at(0).name].messages.insert(reserved->message);
     }
-    return visited_object;
+    return seen;
   }
 
   // Empty when all is as expected.
   std::string differences(const Value& expectations) {
-    std::map<std::string, Seen> visited_object = workloads();
+    std::map<std::string, Seen> seen = workloads();
     std::string text;
     for (const Value& expected : expectations.fields()) {
-      const Seen& workload = visited_object[std::string(expected.key())];
+      const Seen& workload = seen[std::string(expected.key())];
       std::vector<std::string> nodes;
       nodes.reserve(workload.nodes.size());
       for (const auto& [rank, node] : workload.nodes) nodes.push_back(node);

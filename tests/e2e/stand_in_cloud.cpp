@@ -41,11 +41,11 @@ std::string template_node() {
 class StandInCloud::Server final : public grpc::CallbackGenericService {
  public:
   Server(const http::Authority& authority, http::ApiServer server) : api_(std::move(server)) {
-    const http::ClientIdentity workload_key = authority.issue("cloud", "clouds");
+    const http::ClientIdentity identity = authority.issue("cloud", "clouds");
     grpc::SslServerCredentialsOptions tls(
         GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
     tls.pem_root_certs = authority.certificate();
-    tls.pem_key_cert_pairs.push_back({workload_key.key, workload_key.certificate});
+    tls.pem_key_cert_pairs.push_back({identity.key, identity.certificate});
     running = grpc::ServerBuilder()
                   .AddListeningPort("127.0.0.1:0", grpc::SslServerCredentials(tls), &port)
                   .RegisterCallbackGenericService(this)

@@ -23,13 +23,13 @@ class Views : public ClusterTest {
   }
 
   // Straight to Muster's own port.
-  kube::Response call(const http::ClientIdentity& workload_key, const kube::Request& request) {
+  kube::Response call(const http::ClientIdentity& identity, const kube::Request& request) {
     const std::string flag = sandbox().views_flag();
     http::ApiServer server{"https://" + flag.substr(flag.find('=') + 1)};
     absl::Base64Unescape(api().get(kSecret, "kube-system/muster-webhook")["data"]["ca.crt"].text(),
                          &server.certificate_authority);
-    if (!workload_key.token.empty() || !workload_key.key.empty())
-      server.credentials = http::stored_credentials({workload_key});
+    if (!identity.token.empty() || !identity.key.empty())
+      server.credentials = http::stored_credentials({identity});
     return http::Client(server, 0).call(request);
   }
 };

@@ -54,7 +54,7 @@ class Churn {
     }
     const std::map<int, std::string> placed = decide_and_bind(veteran_);
     EXPECT_EQ(placed, ask_a_novice());
-    for (const auto& [pod, node] : placed) occupy(pod, {node, gang_->root.node_entries[0].profile});
+    for (const auto& [pod, node] : placed) occupy(pod, {node, gang_->root.members[0].profile});
     if (placed.empty()) return false;
     veteran_.remove_workload(WorkloadId{1});
     gang_.reset();
@@ -73,7 +73,7 @@ class Churn {
       decisions = veteran_.decide({}, 1 + static_cast<int64_t>(below(10)));
       for (const auto& [workload, pod, rank] : decisions.binds) {
         occupy(static_cast<int>(pod),
-               {*veteran_.begin_bind(pod), backlog_.at(workload).root.node_entries[0].profile});
+               {*veteran_.begin_bind(pod), backlog_.at(workload).root.members[0].profile});
         started.insert(workload);
       }
     }

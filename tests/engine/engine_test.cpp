@@ -120,7 +120,7 @@ TEST_F(EngineTest, KeepsRoomForAReplacementThatIsStillToCome) {
   add_nodes({"b0-r0-n0", "b0-r0-n1"});
   occupy(10, "b0-r0-n0");
   Workload broken = gang(kFirst, 2, kOneRack);
-  broken.root.node_entries[1].pod = PodId::None;
+  broken.root.members[1].pod = PodId::None;
   engine.set_workload(kFirst, broken);
   engine.set_workload(kSecond, gang(kSecond, 1));
   EXPECT_THAT(decide_and_bind(engine), IsEmpty());

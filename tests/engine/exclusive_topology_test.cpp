@@ -28,7 +28,7 @@ Workload exclusive_jobs(int pod_sets, int jobs_in_each, int size, Amount gpus) {
     Group pods{.name = std::to_string(set), .topology_request = {.slices = {{kRack, size, true}}}};
     for (int position = 0; position < jobs_in_each * size; ++position, ++rank) {
       const PodProfile pod{shape, "default", {{"job", std::to_string(rank / size)}}};
-      pods.node_entries.push_back(
+      pods.members.push_back(
           {static_cast<PodId>(rank + 1), rank, position, std::make_shared<PodProfile>(pod)});
     }
     workload.root.children.push_back(std::move(pods));
@@ -127,7 +127,7 @@ TEST(ExclusiveTopology, PassesOverARackWithATaintedNodeThoughLeadersDifferFromFo
   PodShape leader = exclusive_shape(8);
   leader.node_rules.tolerations.push_back({.key = "other"});
   for (const int rank : {0, kSize}) {
-    ProfileRef& profile = workload.root.node_entries[rank].profile;
+    ProfileRef& profile = workload.root.members[rank].profile;
     profile = profile_of(leader, profile->labels);
   }
   engine.set_workload(WorkloadId{1}, std::move(workload));

@@ -95,19 +95,19 @@ bool can_arrive(const Puzzle& puzzle, const Pods& gang) {
   return reached.back();
 }
 
-size_t node_of(const Member& node_entry, const Assignment& assignment) {
-  return assignment.at(static_cast<size_t>(node_entry.pod) - 1);
+size_t node_of(const Member& member, const Assignment& assignment) {
+  return assignment.at(static_cast<size_t>(member.pod) - 1);
 }
 
 bool keeps_wishes(const Puzzle& puzzle, const Group& group, const Assignment& assignment) {
   std::map<std::pair<std::string, int>, std::set<std::string>> domains;
-  group.for_each_member([&](const Member& node_entry) {
-    const Node& node = puzzle.nodes[node_of(node_entry, assignment)];
+  group.for_each_member([&](const Member& member) {
+    const Node& node = puzzle.nodes[node_of(member, assignment)];
     if (group.topology_request.kind == TopologyRequest::Kind::Required) {
       domains[{"", 0}].insert(domain(node, group.topology_request.level));
     }
     for (const auto& [level, size, is_exclusive] : group.topology_request.slices) {
-      domains[{level, node_entry.position / size}].insert(domain(node, level));
+      domains[{level, member.position / size}].insert(domain(node, level));
     }
   });
   return std::ranges::all_of(domains, [](const auto& entry) { return entry.second.size() == 1; }) &&
@@ -119,8 +119,7 @@ bool keeps_wishes(const Puzzle& puzzle, const Group& group, const Assignment& as
 class Enumeration {
  public:
   explicit Enumeration(const Puzzle& puzzle) : puzzle_(puzzle), present_(puzzle.occupants) {
-    puzzle.gang.for_each_member(
-        [&](const Member& node_entry) { node_entries_.push_back(&node_entry); });
+    puzzle.gang.for_each_member([&](const Member& member) { members_.push_back(&member); });
     extend();
   }
 
@@ -131,18 +130,17 @@ class Enumeration {
     const size_t next = assignment_.size();
     const Footprint so_far = footprint(puzzle_, assignment_);
     if (least && so_far >= *least) return;
-    if (next == node_entries_.size()) {
+    if (next == members_.size()) {
       if (is_legal(puzzle_, assignment_)) least = so_far;
       return;
     }
     // Swapping equal pods changes nothing, unless they are in different slices.
-    const bool like_last = next > 0 &&
-                           node_entries_[next]->profile == node_entries_[next - 1]->profile &&
+    const bool like_last = next > 0 && members_[next]->profile == members_[next - 1]->profile &&
                            puzzle_.gang.topology_request.slices.empty();
     for (size_t node = like_last ? assignment_.back() : 0; node < puzzle_.nodes.size(); ++node) {
-      if (!has_room(puzzle_, present_, *node_entries_[next]->profile->shape, node)) continue;
+      if (!has_room(puzzle_, present_, *members_[next]->profile->shape, node)) continue;
       assignment_.push_back(node);
-      present_.emplace_back(node, node_entries_[next]->profile);
+      present_.emplace_back(node, members_[next]->profile);
       extend();
       present_.pop_back();
       assignment_.pop_back();
@@ -150,7 +148,7 @@ class Enumeration {
   }
 
   const Puzzle& puzzle_;
-  std::vector<const Member*> node_entries_;
+  std::vector<const Member*> members_;
   Assignment assignment_;
   Pods present_;
 };
@@ -159,8 +157,8 @@ class Enumeration {
 
 bool is_legal(const Puzzle& puzzle, const Assignment& assignment) {
   Pods gang;
-  puzzle.gang.for_each_member([&](const Member& node_entry) {
-    gang.emplace_back(node_of(node_entry, assignment), node_entry.profile);
+  puzzle.gang.for_each_member([&](const Member& member) {
+    gang.emplace_back(node_of(member, assignment), member.profile);
   });
   return keeps_wishes(puzzle, puzzle.gang, assignment) && can_arrive(puzzle, gang);
 }

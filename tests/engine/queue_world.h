@@ -40,7 +40,7 @@ class QueueWorld {
                   .root = pod_set(0, pods, profile, wish),
                   .queue_binding = CopyOnWrite(QueueBinding{queue, queue}),
                   .timing = timing};
-    for (Member& node_entry : spec.root.node_entries) node_entry.pod = PodId::None;
+    for (Member& member : spec.root.members) member.pod = PodId::None;
     engine.set_workload(id, gangs.emplace(id, Gang{spec}).first->second.spec);
     return id;
   }
@@ -54,8 +54,7 @@ class QueueWorld {
 
   void make_pods(WorkloadId id) {
     Workload& spec = gangs.at(id).spec;
-    for (Member& node_entry : spec.root.node_entries)
-      node_entry.pod = static_cast<PodId>(++last_id_);
+    for (Member& member : spec.root.members) member.pod = static_cast<PodId>(++last_id_);
     engine.set_workload(id, spec);
   }
 
@@ -64,15 +63,14 @@ class QueueWorld {
       const std::string* node = engine.begin_bind(pod);
       if (!node) continue;
       Gang& gang = gangs.at(id);
-      engine.set_assigned_pod(pod,
-                              {gang.nodes[rank] = *node, gang.spec.root.node_entries[0].profile});
+      engine.set_assigned_pod(pod, {gang.nodes[rank] = *node, gang.spec.root.members[0].profile});
     }
   }
 
   void take_away(WorkloadId id) {
     Gang& gang = gangs.at(id);
-    for (Member& node_entry : gang.spec.root.node_entries) {
-      engine.remove_assigned_pod(std::exchange(node_entry.pod, PodId::None));
+    for (Member& member : gang.spec.root.members) {
+      engine.remove_assigned_pod(std::exchange(member.pod, PodId::None));
     }
     gang.nodes.clear();
     gang.spec.queue_binding.edit() = {gang.spec.queue_binding->queue,

@@ -119,7 +119,7 @@ class RandomArrivals {
     std::map<std::string, Amount> used;
     for (const auto& [id, gang] : world_.gangs) {
       for (const auto& [rank, node] : gang.nodes) {
-        const Amount gpus = gang.spec.root.node_entries[0].profile->shape->requests[kGpu];
+        const Amount gpus = gang.spec.root.members[0].profile->shape->requests[kGpu];
         EXPECT_LE(used[node] += gpus, 8);
         EXPECT_LE(used[gang.spec.queue_binding->queue] += gpus, quota_);
       }

@@ -101,8 +101,8 @@ class Sharing {
     Amount use = 0;
     for (const auto& [id, gang] : world_.gangs) {
       if (!world_.engine.admission(id) || gang.spec.queue_binding->queue != queue.name) continue;
-      use += std::ssize(gang.spec.root.node_entries) *
-             gang.spec.root.node_entries[0].profile->shape->requests[kGpu];
+      use += std::ssize(gang.spec.root.members) *
+             gang.spec.root.members[0].profile->shape->requests[kGpu];
     }
     for (const Queue& child : forest_.queues) {
       if (child.parent == queue.name)
@@ -119,7 +119,7 @@ class Sharing {
     std::map<std::string, Amount> gpus;
     for (const auto& [id, gang] : world_.gangs) {
       for (const auto& [rank, node] : gang.nodes) {
-        EXPECT_LE(gpus[node] += gang.spec.root.node_entries[0].profile->shape->requests[kGpu], 8)
+        EXPECT_LE(gpus[node] += gang.spec.root.members[0].profile->shape->requests[kGpu], 8)
             << node;
       }
     }
@@ -137,8 +137,8 @@ class Sharing {
       if ((id != waiting && gang.nodes.empty()) || std::ranges::count(gone, id) > 0) continue;
       novice.set_workload(id, gang.spec);
       for (const auto& [rank, node] : gang.nodes) {
-        const Member& node_entry = gang.spec.root.node_entries[rank];
-        novice.set_assigned_pod(node_entry.pod, {node, node_entry.profile});
+        const Member& member = gang.spec.root.members[rank];
+        novice.set_assigned_pod(member.pod, {node, member.profile});
       }
     }
     return !novice.decide(world_.now, INT64_MAX).admissions.empty();

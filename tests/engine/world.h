@@ -39,7 +39,7 @@ inline Group pod_set(int first_pod, int pods, const ProfileRef& profile,
                      TopologyRequest wish = {}) {
   Group group{.name = "main", .topology_request = std::move(wish)};
   for (int rank = 0; rank < pods; ++rank) {
-    group.node_entries.push_back({static_cast<PodId>(first_pod + rank), rank, rank, profile});
+    group.members.push_back({static_cast<PodId>(first_pod + rank), rank, rank, profile});
   }
   return group;
 }

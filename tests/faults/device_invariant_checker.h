@@ -41,7 +41,7 @@ class DeviceInvariantChecker final : public Checker {
 
   const FaultScenario& scenario_;
   const sim::FakeApiServer& cluster_;
-  DeviceGroundTruth truth_{scenario_};
+  DeviceGroundTruth record_{scenario_};
   std::optional<Sender> sender_;
   std::set<std::string> bound_;    // pods, by uid
   std::set<std::string> stopped_;  // likewise

@@ -24,8 +24,8 @@ bool Entitlements::could_have_borrowed(size_t team, Time since) const {
   int wanted = 0;
   for (size_t task = 0; task < scenario_.tasks.size(); ++task) {
     const Task& work = scenario_.tasks[task];
-    const GroundTruth::TaskProgress& run_state = truth_.run_states[task];
-    if (work.team == team && std::max(run_state.waited, run_state.ran) >= since)
+    const GroundTruth::TaskProgress& task_progress = truth_.task_progress[task];
+    if (work.team == team && std::max(task_progress.waited, task_progress.ran) >= since)
       wanted += work.most_pods() * work.gpus;
   }
   return scenario_.is_one_cohort && wanted > std::ranges::min(scenario_.teams[team].nominal);
@@ -46,8 +46,8 @@ GroundTruth::Tasks Entitlements::evictable() const {
   GroundTruth::Tasks tasks;
   for (size_t task = 0; task < scenario_.tasks.size(); ++task) {
     const Task& work = scenario_.tasks[task];
-    const GroundTruth::TaskProgress& run_state = truth_.run_states[task];
-    if (run_state.running > 0 && !run_state.is_disputed && !work.is_protected &&
+    const GroundTruth::TaskProgress& task_progress = truth_.task_progress[task];
+    if (task_progress.running > 0 && !task_progress.is_disputed && !work.is_protected &&
         work.kind != Task::Kind::Foreign)
       tasks.insert(task);
   }
@@ -141,12 +141,12 @@ bool Entitlements::is_starved(size_t task, Time since) const {
     if (scenario_.tasks[other].is_in_stream) stream.insert(other);
   }
   if (stream.empty() || work.is_in_stream || work.team != scenario_.tasks.back().team ||
-      truth_.run_states[task].ran >= since || !truth_.fits(task, since, stream))
+      truth_.task_progress[task].ran >= since || !truth_.fits(task, since, stream))
     return false;
   // Behind a reservation that waits in vain, its turn may come after the stream has ended.
   return std::ranges::none_of(all, [&](size_t other) {
     const bool yields_to_stream = scenario_.tasks[other].team != work.team;
-    return truth_.run_states[other].waited >= since && !stream.contains(other) &&
+    return truth_.task_progress[other].waited >= since && !stream.contains(other) &&
            (yields_to_stream || !truth_.fits(other, since, stream)) &&
            truth_.fits(other, since, all);
   });

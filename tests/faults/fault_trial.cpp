@@ -81,10 +81,10 @@ class FaultTrial final : public sim::Watcher {
       advance();
     }
     auditor_->check_rest();
-    return plan_result_;
+    return trial_result_;
   } catch (const BrokenPromise& broken_promise) {
-    tell(plan_result_.violation = broken_promise.what());
-    return plan_result_;
+    tell(trial_result_.violation = broken_promise.what());
+    return trial_result_;
   }
 
  private:
@@ -144,7 +144,7 @@ class FaultTrial final : public sim::Watcher {
   void fail(const Process& leader) {
     const bool freezes = random_.percent(scenario_.fault_rates.freezes);
     tell(freezes ? "the leader freezes" : "the leader crashes");
-    ++plan_result_.crashes;
+    ++trial_result_.crashes;
     is_leaderless_ = true;
     leader->frozen_until = freezes ? now() + kLease + random_.up_to(30s) : kNever;
     event_schedule_.at(freezes ? leader->frozen_until + random_.up_to(5s) : now(), [this, leader] {
@@ -232,12 +232,12 @@ class FaultTrial final : public sim::Watcher {
   void note(const controllers::Write& write) {
     const std::string line = describe(write);
     tell(line);
-    boost::hash_combine(plan_result_.fingerprint, line);
-    if (++plan_result_.writes > kMostWrites)
+    boost::hash_combine(trial_result_.fingerprint, line);
+    if (++trial_result_.writes > kMostWrites)
       throw BrokenPromise("rest: writes go on, such as " + line);
-    plan_result_.binds += std::holds_alternative<controllers::Bind>(write.any_write) ? 1 : 0;
-    plan_result_.evictions += std::holds_alternative<controllers::Evict>(write.any_write) ? 1 : 0;
-    plan_result_.resizes +=
+    trial_result_.binds += std::holds_alternative<controllers::Bind>(write.any_write) ? 1 : 0;
+    trial_result_.evictions += std::holds_alternative<controllers::Evict>(write.any_write) ? 1 : 0;
+    trial_result_.resizes +=
         std::holds_alternative<controllers::ResizeNodeGroup>(write.any_write) ? 1 : 0;
     if (now() > last_change() + kRest / 2 &&
         ++writes_at_rest_[subject_of(write)] >
@@ -262,7 +262,7 @@ class FaultTrial final : public sim::Watcher {
   Time last_reserved_ = {};
   bool is_leaderless_ = false;
   std::map<std::string, int64_t> writes_at_rest_;
-  TrialResult plan_result_;
+  TrialResult trial_result_;
 };
 
 }  // namespace

@@ -25,10 +25,10 @@ bool is_caught(Bug bug, const std::string& promise) {
 TEST(Faults, EveryPromiseIsKept) {
   TrialResult sum;
   for (uint64_t seed = 0; seed < 300; ++seed) {
-    const TrialResult plan_result = run_trial(seed);
-    EXPECT_EQ(plan_result.violation, "") << "./dev faults --show " << seed;
-    sum.evictions += plan_result.evictions;
-    sum.crashes += plan_result.crashes;
+    const TrialResult trial_result = run_trial(seed);
+    EXPECT_EQ(trial_result.violation, "") << "./dev faults --show " << seed;
+    sum.evictions += trial_result.evictions;
+    sum.crashes += trial_result.crashes;
   }
   EXPECT_GT(sum.evictions, 100);
   EXPECT_GT(sum.crashes, 100);
@@ -44,11 +44,11 @@ TEST(Faults, EveryPromiseIsKeptWhileGangsGrowAndShrink) {
 TEST(Faults, EveryPromiseIsKeptWithDevicesVolumesAndNodeGroups) {
   TrialResult sum;
   for (uint64_t seed = 0; seed < 300; ++seed) {
-    const TrialResult plan_result = run_trial(seed, Bug::None, Family::Devices);
-    EXPECT_EQ(plan_result.violation, "") << "./dev faults --devices --show " << seed;
-    sum.evictions += plan_result.evictions;
-    sum.crashes += plan_result.crashes;
-    sum.resizes += plan_result.resizes;
+    const TrialResult trial_result = run_trial(seed, Bug::None, Family::Devices);
+    EXPECT_EQ(trial_result.violation, "") << "./dev faults --devices --show " << seed;
+    sum.evictions += trial_result.evictions;
+    sum.crashes += trial_result.crashes;
+    sum.resizes += trial_result.resizes;
   }
   EXPECT_GT(sum.evictions, 100);
   EXPECT_GT(sum.crashes, 100);

@@ -7,25 +7,25 @@ namespace muster::faults {
 
 GroundTruth::GroundTruth(const FaultScenario& told)
     : scenario(told),
-      run_states(told.tasks.size()),
+      task_progress(told.tasks.size()),
       conditions(told.machines.size()),
       states(told.machines.size(), Machine::State::Well) {}
 
 void GroundTruth::advance(Time now) {
   present = now;
-  for (size_t task = 0; task < run_states.size(); ++task) {
-    TaskProgress& run_state = run_states[task];
+  for (size_t task = 0; task < task_progress.size(); ++task) {
+    TaskProgress& course = task_progress[task];
     const Task& work = scenario.tasks[task];
-    const int pods_now = run_state.running + run_state.succeeded;
+    const int pods_now = course.running + course.succeeded;
     const bool waits = is_wanted(task, now) && pods_now < work.pods_at(now);
     const int astray = waits ? in_partial_steps(task) : 0;
-    const bool is_partial = waits && run_state.running > 0 && work.is_gang() &&
+    const bool is_partial = waits && course.running > 0 && work.is_gang() &&
                             (pods_now < work.least_needed() || astray > 0);
-    if (waits) run_state.waited = now;
-    if (waits && pods_now - astray < work.most_needed()) run_state.was_short = now;
-    if (run_state.running > 0) run_state.ran = now;
-    if (is_partial) run_state.was_partial = now;
-    run_state.partial_since = is_partial ? std::min(run_state.partial_since, now) : kNever;
+    if (waits) course.waited = now;
+    if (waits && pods_now - astray < work.most_needed()) course.was_short = now;
+    if (course.running > 0) course.ran = now;
+    if (is_partial) course.was_partial = now;
+    course.partial_since = is_partial ? std::min(course.partial_since, now) : kNever;
   }
   using enum Machine::State;
   for (size_t machine = 0; machine < states.size(); ++machine) {
@@ -40,7 +40,7 @@ void GroundTruth::advance(Time now) {
 bool GroundTruth::is_wanted(size_t task, Time now) const {
   const Task& work = scenario.tasks[task];
   return work.kind != Task::Kind::Foreign && work.submitted <= now && now <= work.deleted &&
-         !run_states[task].has_ended;
+         !task_progress[task].has_ended;
 }
 
 // The pods that run in a step that lacks others.
@@ -61,10 +61,10 @@ int GroundTruth::in_partial_steps(size_t task) const {
 
 int GroundTruth::wanted(size_t task) const {
   const Task& work = scenario.tasks[task];
-  const TaskProgress& run_state = run_states[task];
+  const TaskProgress& course = task_progress[task];
   if (!work.is_gang()) return 1;
-  const int needed = std::min(work.most_needed(), work.pods_at(present)) - run_state.succeeded;
-  return work.minimum && (run_state.running > 0 || needed <= 0) ? work.step : needed;
+  const int needed = std::min(work.most_needed(), work.pods_at(present)) - course.succeeded;
+  return work.minimum && (course.running > 0 || needed <= 0) ? work.step : needed;
 }
 
 // Growth keeps to the rack and the flavor of the pods that run.

@@ -70,9 +70,9 @@ struct GroundTruth {
   int headroom(size_t team, size_t flavor, const std::vector<int>& use) const;
 
   const FaultScenario& scenario;
-  std::map<std::string, Pod> pods = {};  // by uid
-  std::vector<TaskProgress> run_states;  // by task
-  std::vector<Condition> conditions;     // by machine
+  std::map<std::string, Pod> pods = {};     // by uid
+  std::vector<TaskProgress> task_progress;  // by task
+  std::vector<Condition> conditions;        // by machine
   std::vector<Machine::State> states;
   Time present = {};
 

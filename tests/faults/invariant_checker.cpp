@@ -32,9 +32,9 @@ void InvariantChecker::changed(const dialects::Object& object) {
 }
 
 void InvariantChecker::follow(const dialects::OwnerObject& owner, size_t task) {
-  GroundTruth::TaskProgress& run_state = truth_.run_states[task];
-  run_state.has_ended = owner.ended();
-  if (owner.phase == dialects::Phase::Failed && run_state.failed == 0)
+  GroundTruth::TaskProgress& task_progress = truth_.task_progress[task];
+  task_progress.has_ended = owner.ended();
+  if (owner.phase == dialects::Phase::Failed && task_progress.failed == 0)
     reject("lost", task, "has failed, though none of its pods did");
 }
 
@@ -45,21 +45,21 @@ void InvariantChecker::deleted(const dialects::Object& object) {
 }
 
 void InvariantChecker::note_bind(GroundTruth::Pod& pod, const std::string& node) {
-  GroundTruth::TaskProgress& run_state = truth_.run_states[pod.task];
+  GroundTruth::TaskProgress& task_progress = truth_.task_progress[pod.task];
   pod.machine = &*std::ranges::find(scenario_.machines, node, &Machine::name);
   pod.bound = last_move_ = cluster_.now();
-  ++run_state.running;
+  ++task_progress.running;
   evicted_.erase(pod.task);
-  run_state.is_disputed |= sender_ && sender_->is_deposed;
+  task_progress.is_disputed |= sender_ && sender_->is_deposed;
   if (sender_) check_constraints(pod);
-  if (sender_ && !run_state.is_disputed) check_sums(pod);
+  if (sender_ && !task_progress.is_disputed) check_sums(pod);
 }
 
 void InvariantChecker::follow(const dialects::Pod& pod, bool is_gone) {
   const Time now = cluster_.now();
   GroundTruth::Pod& known =
       truth_.pods.try_emplace(pod.metadata.uid, GroundTruth::Pod{task_of(pod.spec)}).first->second;
-  GroundTruth::TaskProgress& run_state = truth_.run_states[known.task];
+  GroundTruth::TaskProgress& task_progress = truth_.task_progress[known.task];
   if (const std::string* replica = pod.spec.labels.find("ray.io/worker-group-replica-index"))
     known.step = std::stoi(*replica);
   if (const std::string* index = pod.spec.labels.find("volcano.sh/task-index"))
@@ -68,21 +68,21 @@ void InvariantChecker::follow(const dialects::Pod& pod, bool is_gone) {
   if ((is_gone || !pod.live()) && known.stopped == kNever) {
     known.stopped = last_move_ = now;
     known.has_succeeded = pod.phase == dialects::Phase::Succeeded;
-    run_state.running -= known.machine ? 1 : 0;
-    ++(known.has_succeeded ? run_state.succeeded : run_state.lost);
-    run_state.failed += pod.phase == dialects::Phase::Failed ? 1 : 0;
+    task_progress.running -= known.machine ? 1 : 0;
+    ++(known.has_succeeded ? task_progress.succeeded : task_progress.lost);
+    task_progress.failed += pod.phase == dialects::Phase::Failed ? 1 : 0;
   }
   // A Job that waits to see how a deleted pod ends takes an exit with 0 for a success.
   if (pod.tracked && pod.phase == dialects::Phase::Succeeded &&
       scenario_.tasks[known.task].has_failure_policy) {
     known.is_evicted = false;
-    run_state.lost -= known.has_succeeded ? 0 : 1;
-    run_state.succeeded += std::exchange(known.has_succeeded, true) ? 0 : 1;
+    task_progress.lost -= known.has_succeeded ? 0 : 1;
+    task_progress.succeeded += std::exchange(known.has_succeeded, true) ? 0 : 1;
   }
   // It ended as its gang was evicted, and runs again with the others.
   if (is_gone && known.is_evicted && std::exchange(known.has_succeeded, false)) {
-    --run_state.succeeded;
-    ++run_state.lost;
+    --task_progress.succeeded;
+    ++task_progress.lost;
   }
   if (is_gone || pod.ended()) known.left = std::min(known.left, now);
   truth_.advance(now);
@@ -97,7 +97,7 @@ void InvariantChecker::follow(const dialects::KueueWorkload& workload, bool is_g
     marked_.erase(task);
   const bool was_admitted = admissions_.erase(workload.metadata.key()) > 0;
   const bool is_admitted = !is_gone && workload.status.admission && !workload.finished();
-  truth_.run_states[task].is_disputed |=
+  truth_.task_progress[task].is_disputed |=
       sender_ && sender_->is_deposed && was_admitted != is_admitted;
   if (was_admitted || is_admitted)
     last_admitted_[scenario_.tasks[task].name] = is_admitted ? kNever : cluster_.now();
@@ -133,7 +133,7 @@ void InvariantChecker::check_constraints(const GroundTruth::Pod& pod) const {
   if (condition.usable < since || (task.shuns_heat && condition.cool < since))
     reject("constraint", pod.task,
            "is bound to " + machine.name + ", which has long been ruled out");
-  if (truth_.run_states[pod.task].is_disputed) return;
+  if (truth_.task_progress[pod.task].is_disputed) return;
   for (const auto& [uid, other] : truth_.pods) {
     if (&other == &pod || other.task != pod.task || !other.machine || other.stopped != kNever)
       continue;
@@ -150,14 +150,15 @@ void InvariantChecker::check_constraints(const GroundTruth::Pod& pod) const {
 bool InvariantChecker::could_have_known(const GroundTruth::Pod& pod) const {
   return scenario_.tasks[pod.task].kind == Task::Kind::Foreign
              ? pod.bound < sender_->horizon
-             : !truth_.run_states[pod.task].is_disputed;
+             : !truth_.task_progress[pod.task].is_disputed;
 }
 
 void InvariantChecker::check_sums(const GroundTruth::Pod& pod) const {
   const Task& task = scenario_.tasks[pod.task];
-  const GroundTruth::TaskProgress& run_state = truth_.run_states[pod.task];
+  const GroundTruth::TaskProgress& task_progress = truth_.task_progress[pod.task];
   // Pods for an owner that is gone are collected at once.
-  if (run_state.running + run_state.succeeded > task.most_pods() && cluster_.now() < task.deleted)
+  if (task_progress.running + task_progress.succeeded > task.most_pods() &&
+      cluster_.now() < task.deleted)
     reject("run twice", pod.task, "has a pod too many");
   int gpus = 0;
   std::vector<int> use(scenario_.teams.size());
@@ -187,7 +188,7 @@ void InvariantChecker::on_write(const controllers::Write& write, const Sender& s
     pod.is_evicted = true;
     // Its growth gives way to what it cannot do without.
     const bool is_for_itself = evict->message.ends_with("cannot do without") &&
-                               truth_.run_states[pod.task].was_short >= since;
+                               truth_.task_progress[pod.task].was_short >= since;
     if (!sender.is_deposed && !is_for_itself && !marked_.contains(pod.task))
       check_eviction(pod.task, evict->reason == "PreemptionByScheduler", since);
   }
@@ -214,16 +215,16 @@ void InvariantChecker::check_eviction(size_t victim, bool is_preempted, Time sin
   };
   if (std::ranges::any_of(truth_.pods, is_on_bad_node)) return;
   if (!is_preempted) {
-    if (std::max(truth_.run_states[victim].was_short, truth_.run_states[victim].was_partial) <
+    if (std::max(truth_.task_progress[victim].was_short, truth_.task_progress[victim].was_partial) <
         since)
       reject("eviction", victim, "is released though it had its minimum");
     return;
   }
-  const auto has_waited = [&](const GroundTruth::TaskProgress& run_state) {
-    return run_state.waited >= since;
+  const auto has_waited = [&](const GroundTruth::TaskProgress& task_progress) {
+    return task_progress.waited >= since;
   };
   const bool is_crowded =
-      std::ranges::count_if(truth_.run_states, has_waited) > 1 || !disputed_claims_.empty();
+      std::ranges::count_if(truth_.task_progress, has_waited) > 1 || !disputed_claims_.empty();
   if (scenario_.tasks[victim].is_protected) reject("protection", victim, "is preempted");
   for (size_t task = 0; task < scenario_.tasks.size(); ++task) {
     // Small work in a cohort may take its queue's own nodes back, though there is room elsewhere.
@@ -231,7 +232,8 @@ void InvariantChecker::check_eviction(size_t victim, bool is_preempted, Time sin
                                 (scenario_.tasks[task].minimum ? 1 : scenario_.tasks[task].pods) *
                                         scenario_.tasks[task].gpus <
                                     8;
-    if (has_waited(truth_.run_states[task]) && entitlements_.could_outrank(task, victim, since) &&
+    if (has_waited(truth_.task_progress[task]) &&
+        entitlements_.could_outrank(task, victim, since) &&
         (is_crowded || keeps_together || !truth_.fits(task, since)))
       return;
   }
@@ -245,10 +247,10 @@ void InvariantChecker::on_time_passing() {
     if (node_fault.at <= now) truth_.states[node_fault.machine] = node_fault.state;
   }
   for (size_t task = 0; task < scenario_.tasks.size(); ++task) {
-    const Time since = truth_.run_states[task].partial_since;
+    const Time since = truth_.task_progress[task].partial_since;
     // A member that has left no trace may have succeeded, for all that a new leader knows.
     const bool is_unknowable = scenario_.tasks[task].is_bare() &&
-                               truth_.run_states[task].lost > 0 &&
+                               truth_.task_progress[task].lost > 0 &&
                                scenario_.fault_rates.crashes > 0;
     if (since != kNever && !is_unknowable &&
         std::max(since, kCalm) + scenario_.settings.gang_timeout + kTimeToAct < now)
@@ -271,13 +273,13 @@ void InvariantChecker::check_starvation() const {
 // Whether it does not wait, or has a reason to that no eviction would remove.
 bool InvariantChecker::is_excused(size_t task) const {
   const Task& work = scenario_.tasks[task];
-  if (truth_.run_states[task].waited != cluster_.now() || work.misstates_limit) return true;
-  if (work.is_bare() && truth_.run_states[task].lost > 0) return true;
+  if (truth_.task_progress[task].waited != cluster_.now() || work.misstates_limit) return true;
+  if (work.is_bare() && truth_.task_progress[task].lost > 0) return true;
   if (work.devices > 0 && !disputed_claims_.empty()) return true;
   if (!work.team || !scenario_.teams[*work.team].is_strict) return false;
   for (size_t other = 0; other < scenario_.tasks.size(); ++other) {
     if (other != task && scenario_.tasks[other].team == work.team &&
-        truth_.run_states[other].waited == cluster_.now())
+        truth_.task_progress[other].waited == cluster_.now())
       return true;
   }
   return false;

@@ -31,16 +31,16 @@ int main(int argc, char** argv) try {
   TrialResult sum;
   int failures = 0;
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    TrialResult plan_result = run_trial(seed, Bug::None, family);
-    if (repeats && run_trial(seed, Bug::None, family).fingerprint != plan_result.fingerprint)
-      plan_result.violation = "seed: a second run writes something else";
-    sum.writes += plan_result.writes;
-    sum.binds += plan_result.binds;
-    sum.evictions += plan_result.evictions;
-    sum.crashes += plan_result.crashes;
-    if (plan_result.violation.empty()) continue;
+    TrialResult trial_result = run_trial(seed, Bug::None, family);
+    if (repeats && run_trial(seed, Bug::None, family).fingerprint != trial_result.fingerprint)
+      trial_result.violation = "seed: a second run writes something else";
+    sum.writes += trial_result.writes;
+    sum.binds += trial_result.binds;
+    sum.evictions += trial_result.evictions;
+    sum.crashes += trial_result.crashes;
+    if (trial_result.violation.empty()) continue;
     ++failures;
-    fmt::print(stderr, "{} {}\n", seed, plan_result.violation);
+    fmt::print(stderr, "{} {}\n", seed, trial_result.violation);
   }
   fmt::print("{} of {} seeds failed, in {} writes, {} binds, {} evictions and {} crashes\n",
              failures, count, sum.writes, sum.binds, sum.evictions, sum.crashes);

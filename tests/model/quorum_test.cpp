@@ -22,7 +22,7 @@ class RandomTree {
       set.quorum = CopyOnWrite(Quorum{.pods = step * below(steps + 1), .step = step});
       for (int position = 0; position < step * steps; ++position) {
         if (position % step == 0 ? below(3) > 0 : running.contains(rank - 1)) running.insert(rank);
-        set.node_entries.push_back({PodId::None, rank++, position, profile});
+        set.members.push_back({PodId::None, rank++, position, profile});
       }
     }
     root.quorum = CopyOnWrite(Quorum{.pods = below(rank + 1)});
@@ -30,7 +30,7 @@ class RandomTree {
 
   bool is_met_by(const std::set<int>& ranks) const {
     const auto is_met = [&](const Group& set) {
-      return std::ranges::count_if(set.node_entries, [&](const Member& one) {
+      return std::ranges::count_if(set.members, [&](const Member& one) {
                return ranks.contains(one.rank);
              }) >= set.quorum->pods;
     };
@@ -46,9 +46,9 @@ class RandomTree {
   std::mt19937 random_;
 };
 
-std::set<int> ranks_of(const MemberList& node_entries) {
+std::set<int> ranks_of(const MemberList& members) {
   std::set<int> ranks;
-  for (const Member* node_entry : node_entries) ranks.insert(node_entry->rank);
+  for (const Member* member : members) ranks.insert(member->rank);
   return ranks;
 }
 
@@ -57,20 +57,19 @@ TEST(Quorum, MeetsEveryMinimumWithMembersThatRunWheneverTheyCan) {
   for (int seed = 0; seed < 2000; ++seed) {
     SCOPED_TRACE(seed);
     const RandomTree tree(seed);
-    const QuorumSelection list_options =
-        select_quorum(tree.root, [&](std::span<const Member* const> node_entries) {
-          return IncrementKey{tree.running.contains(node_entries[0]->rank) ? 0 : 1, 0};
+    const QuorumSelection selection =
+        select_quorum(tree.root, [&](std::span<const Member* const> members) {
+          return IncrementKey{tree.running.contains(members[0]->rank) ? 0 : 1, 0};
         });
-    std::set<int> all = ranks_of(list_options.quorum);
-    EXPECT_TRUE(list_options.is_complete && tree.is_met_by(all));
+    std::set<int> all = ranks_of(selection.quorum);
+    EXPECT_TRUE(selection.is_complete && tree.is_met_by(all));
     EXPECT_EQ(std::ranges::includes(tree.running, all), tree.is_met_by(tree.running));
     whole += static_cast<int>(tree.is_met_by(tree.running));
-    for (const Increment& one : list_options.increments) {
+    for (const Increment& one : selection.increments) {
       const int step = one.path[0]->quorum->step;
-      EXPECT_EQ(std::ssize(one.node_entries), step);
-      EXPECT_EQ(one.node_entries[0]->position % step, 0);
-      for (const Member* node_entry : one.node_entries)
-        EXPECT_TRUE(all.insert(node_entry->rank).second);
+      EXPECT_EQ(std::ssize(one.members), step);
+      EXPECT_EQ(one.members[0]->position % step, 0);
+      for (const Member* member : one.members) EXPECT_TRUE(all.insert(member->rank).second);
     }
     EXPECT_EQ(std::ssize(all), tree.root.size());
   }

@@ -10,24 +10,24 @@
 namespace muster::test {
 namespace {
 
-struct RandomNodeGroups {
+struct ScalingScenario {
   std::string manifests = topology();
   std::map<std::string, int> most_by_group;
   std::map<std::string, bool> fits_by_job;
 };
 
-RandomNodeGroups random_market(unsigned seed) {
+ScalingScenario random_scaling_scenario(unsigned seed) {
   std::mt19937 random(seed);
   const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
-  RandomNodeGroups scale_up_input;
+  ScalingScenario scenario;
   int all = 0;
   int largest = 0;
   for (int index = up_to(3); index > 0; --index) {
     const Machines group{
         fmt::format("g{}", index), up_to(6),
         fmt::format("muster.dev/boot-time: {}m, muster.dev/price: '{}'", up_to(9), index)};
-    scale_up_input.manifests += node_group(group);
-    scale_up_input.most_by_group[group.name] = group.most;
+    scenario.manifests += node_group(group);
+    scenario.most_by_group[group.name] = group.most;
     all += group.most;
     largest = std::max(largest, group.most);
   }
@@ -40,33 +40,33 @@ RandomNodeGroups random_market(unsigned seed) {
                    .gpus = 1 << up_to(3),
                    .annotations = annotations,
                    .submitted = std::chrono::minutes(up_to(90))};
-    scale_up_input.manifests += indexed_job(job);
-    scale_up_input.fits_by_job[job.name] = job.pods * job.gpus <= 8 * (needs_rack ? largest : all);
+    scenario.manifests += indexed_job(job);
+    scenario.fits_by_job[job.name] = job.pods * job.gpus <= 8 * (needs_rack ? largest : all);
   }
-  return scale_up_input;
+  return scenario;
 }
 
 TEST(Scaling, AllThatCanFitRunsNoGangIsBrokenAndEveryNodeIsGivenBack) {
   for (unsigned seed = 0; seed < 150; ++seed) {
     SCOPED_TRACE(seed);
-    const RandomNodeGroups scale_up_input = random_market(seed);
+    const ScalingScenario scenario = random_scaling_scenario(seed);
     const sandbox::TemporaryFolder folder;
     const Settings settings{.autoscaling = {.is_on = true}};
     const status::Report report = sim::simulate(
-        sim::read_scenario({folder.write("market.yaml", scale_up_input.manifests)}, settings),
-        settings, std::nullopt);
+        sim::read_scenario({folder.write("market.yaml", scenario.manifests)}, settings), settings,
+        std::nullopt);
 
     bool any_fits = false;
     for (const status::Report::Workload& job : report.workloads) {
-      any_fits |= scale_up_input.fits_by_job.at(job.name);
-      EXPECT_EQ(job.finished.has_value(), scale_up_input.fits_by_job.at(job.name)) << job.name;
+      any_fits |= scenario.fits_by_job.at(job.name);
+      EXPECT_EQ(job.finished.has_value(), scenario.fits_by_job.at(job.name)) << job.name;
       EXPECT_TRUE(job.evictions == 0 || job.pods.size() == 1) << job.name;
     }
     std::map<std::string, int> sizes;
     for (const status::Report::Event& event : report.events) {
       if (event.group.empty()) continue;
       sizes[event.group] += event.type == "ScaleUp" ? event.nodes : -event.nodes;
-      EXPECT_LE(sizes[event.group], scale_up_input.most_by_group.at(event.group));
+      EXPECT_LE(sizes[event.group], scenario.most_by_group.at(event.group));
     }
     EXPECT_EQ(!sizes.empty(), any_fits);
     for (const auto& [group, size] : sizes) EXPECT_EQ(size, 0) << group;

@@ -42,11 +42,11 @@ class StandInServer {
  private:
   std::unique_ptr<httplib::Server> secure_server() const {
     const http::Authority authority;
-    const http::ClientIdentity workload_key = authority.issue("stand-in", "stand-ins");
+    const http::ClientIdentity identity = authority.issue("stand-in", "stand-ins");
     folder_.write("authority", authority.certificate());
     return std::make_unique<httplib::SSLServer>(
-        folder_.write("certificate", workload_key.certificate).c_str(),
-        folder_.write("key", workload_key.key).c_str());
+        folder_.write("certificate", identity.certificate).c_str(),
+        folder_.write("key", identity.key).c_str());
   }
 
   std::unique_ptr<httplib::Server> routed(std::unique_ptr<httplib::Server> routes) {

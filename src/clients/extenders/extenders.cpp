@@ -40,34 +40,34 @@ Extenders::Extenders(http::ApiServer cluster, std::vector<ExtenderSettings> exte
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
 
-void Extenders::ask(Question query) {
+void Extenders::ask(Question question) {
   const std::scoped_lock lock(mutex_);
-  queries_.push_back(std::move(query));
+  questions_.push_back(std::move(question));
   has_question_.notify_one();
 }
 
 void Extenders::work(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (has_question_.wait(lock, stop, [&] { return !queries_.empty(); }) &&
+  while (has_question_.wait(lock, stop, [&] { return !questions_.empty(); }) &&
          !stop.stop_requested()) {
-    const Question query = std::move(queries_.front());
-    queries_.pop_front();
+    const Question question = std::move(questions_.front());
+    questions_.pop_front();
     lock.unlock();
-    query.on_answer(call_all(query));
+    question.on_answer(call_all(question));
     lock.lock();
   }
 }
 
 // A node that came after the list has not been judged.
-NodeVerdicts Extenders::call_all(const Question& query) {
+NodeVerdicts Extenders::call_all(const Question& question) {
   const auto is_needed = [&](size_t index) { return !extenders_[index].is_ignorable; };
   try {
-    const std::string pod = pod_of(query);
+    const std::string pod = pod_of(question);
     ExtenderNodes nodes = list_nodes();
     NodeVerdicts node_verdicts{.reasons = {"not yet judged by an extender"},
                                .others = {.reason = 0}};
     for (const auto& [name, json] : nodes) node_verdicts.nodes.try_emplace(name);
-    for (const size_t index : query.extenders) {
+    for (const size_t index : question.extenders) {
       try {
         call(index, pod, nodes, node_verdicts);
       } catch (const std::runtime_error&) {
@@ -76,7 +76,7 @@ NodeVerdicts Extenders::call_all(const Question& query) {
     }
     return node_verdicts;
   } catch (const std::runtime_error& error) {
-    if (std::ranges::none_of(query.extenders, is_needed)) return {};
+    if (std::ranges::none_of(question.extenders, is_needed)) return {};
     return {.reasons = {"not judged, as an extender failed: " +
                         kube::shortened(error.what(), kLongestReason)},
             .others = {.reason = 0}};
@@ -120,14 +120,14 @@ void Extenders::call(size_t index, const std::string& pod, ExtenderNodes& nodes,
   }
 }
 
-std::string Extenders::pod_of(const Question& query) const {
-  const dialects::ObjectMeta& name = query.pod;
+std::string Extenders::pod_of(const Question& question) const {
+  const dialects::ObjectMeta& name = question.pod;
   if (!name.uid.empty())
     return http::Client(cluster_).require(
         {.path = fmt::format("/api/v1/namespaces/{}/pods/{}", kube::escape(name.ns),
                              kube::escape(name.name))});
   boost::json::value pod =
-      dialects::copy_of(formats::JsonParser().parse(query.source ? *query.source : "{}"));
+      dialects::copy_of(formats::JsonParser().parse(question.source ? *question.source : "{}"));
   dialects::mapping_at(pod, {"metadata"})["namespace"] = name.ns;
   dialects::mapping_at(pod, {"metadata"})["name"] = name.name.empty() ? "template" : name.name;
   return boost::json::serialize(pod);

@@ -28,14 +28,14 @@ class Extenders {
   Extenders(http::ApiServer cluster, std::vector<ExtenderSettings> extenders);
 
   // Safe on any thread. The caller bounds how many are open.
-  void ask(Question query);
+  void ask(Question question);
 
  private:
   void work(const std::stop_token& stop);
-  NodeVerdicts call_all(const Question& query);
+  NodeVerdicts call_all(const Question& question);
   void call(size_t index, const std::string& pod, dialects::ExtenderNodes& nodes,
             NodeVerdicts& node_verdicts) const;
-  std::string pod_of(const Question& query) const;
+  std::string pod_of(const Question& question) const;
   dialects::ExtenderNodes list_nodes();
 
   http::ApiServer cluster_;
@@ -43,7 +43,7 @@ class Extenders {
   std::vector<http::ApiServer> servers_;
   std::mutex mutex_;
   std::condition_variable_any has_question_;
-  std::deque<Question> queries_;
+  std::deque<Question> questions_;
   std::mutex listing_;
   dialects::ExtenderNodes nodes_;
   std::chrono::steady_clock::time_point nodes_expire_;

@@ -20,18 +20,18 @@ constexpr Duration kShortestLifetime = 1s;
 constexpr Duration kLongestLifetime = 24h * 365;
 
 ClientIdentity read_identity(const StoredIdentity& stored) {
-  ClientIdentity workload_key = stored.given;
+  ClientIdentity identity = stored.given;
   if (!stored.certificate_file.empty()) {
-    workload_key.certificate = formats::read_file(stored.certificate_file);
+    identity.certificate = formats::read_file(stored.certificate_file);
   }
-  if (!stored.key_file.empty()) workload_key.key = formats::read_file(stored.key_file);
-  if (!stored.token_file.empty()) workload_key.token = formats::read_file(stored.token_file);
-  workload_key.lifetime = kRereadInterval;
-  workload_key = checked(std::move(workload_key));
-  if (!stored.token_file.empty() && workload_key.token.empty()) {
+  if (!stored.key_file.empty()) identity.key = formats::read_file(stored.key_file);
+  if (!stored.token_file.empty()) identity.token = formats::read_file(stored.token_file);
+  identity.lifetime = kRereadInterval;
+  identity = checked(std::move(identity));
+  if (!stored.token_file.empty() && identity.token.empty()) {
     throw InputError(stored.token_file.string() + ": the token file is empty");
   }
-  return workload_key;
+  return identity;
 }
 
 }  // namespace
@@ -46,18 +46,18 @@ Credentials::State Credentials::current() {
   return state_;
 }
 
-void Credentials::refused(const std::shared_ptr<const ClientIdentity>& workload_key) {
+void Credentials::refused(const std::shared_ptr<const ClientIdentity>& identity) {
   const std::scoped_lock lock(mutex_);
-  if (workload_key && workload_key == state_.workload_key) next_fetch_ = {};
+  if (identity && identity == state_.identity) next_fetch_ = {};
 }
 
 void Credentials::fetch(const std::stop_token& stop) {
   State fetched;
   Duration lifetime = kShortestLifetime;
   try {
-    fetched.workload_key = std::make_shared<const ClientIdentity>(source_(stop));
-    lifetime = std::clamp(fetched.workload_key->lifetime.value_or(kLongestLifetime),
-                          kShortestLifetime, kLongestLifetime);
+    fetched.identity = std::make_shared<const ClientIdentity>(source_(stop));
+    lifetime = std::clamp(fetched.identity->lifetime.value_or(kLongestLifetime), kShortestLifetime,
+                          kLongestLifetime);
   } catch (const std::exception& error) {
     fetched.error = std::string("no credentials: ") + error.what();
   }
@@ -78,15 +78,15 @@ std::shared_ptr<Credentials> stored_credentials(const StoredIdentity& stored) {
   });
 }
 
-ClientIdentity checked(ClientIdentity workload_key) {
-  absl::StripAsciiWhitespace(&workload_key.token);
-  if (std::ranges::any_of(workload_key.token, absl::ascii_iscntrl)) {
+ClientIdentity checked(ClientIdentity identity) {
+  absl::StripAsciiWhitespace(&identity.token);
+  if (std::ranges::any_of(identity.token, absl::ascii_iscntrl)) {
     throw InputError("the token holds a line break or another control character");
   }
-  if (workload_key.certificate.empty() != workload_key.key.empty()) {
+  if (identity.certificate.empty() != identity.key.empty()) {
     throw InputError("a client certificate and its key must be given together");
   }
-  return workload_key;
+  return identity;
 }
 
 }  // namespace muster::http

@@ -33,10 +33,10 @@ class Credentials {
 
   // Holds one of the two, or neither while a fetch is under way.
   struct State {
-    std::shared_ptr<const ClientIdentity> workload_key = {};
+    std::shared_ptr<const ClientIdentity> identity = {};
     std::string error = {};
 
-    bool fetching() const { return !workload_key && error.empty(); }
+    bool fetching() const { return !identity && error.empty(); }
   };
 
   explicit Credentials(Source source) : source_(std::move(source)) {}
@@ -45,7 +45,7 @@ class Credentials {
   State current();
 
   // The server answered 401. Many requests may say so of one identity, and cause one fetch.
-  void refused(const std::shared_ptr<const ClientIdentity>& workload_key);
+  void refused(const std::shared_ptr<const ClientIdentity>& identity);
 
  private:
   void fetch(const std::stop_token& stop);
@@ -69,6 +69,6 @@ struct StoredIdentity {
 std::shared_ptr<Credentials> stored_credentials(const StoredIdentity& stored);
 
 // Trims the token. Throws InputError for an identity that cannot be sent.
-ClientIdentity checked(ClientIdentity workload_key);
+ClientIdentity checked(ClientIdentity identity);
 
 }  // namespace muster::http

@@ -155,7 +155,7 @@ class CurlTransport::Loop {
     if (waiting_.empty()) return false;
     Credentials::State credentials;
     if (server_.credentials) credentials = server_.credentials->current();
-    const bool ready = !server_.credentials || credentials.workload_key;
+    const bool ready = !server_.credentials || credentials.identity;
 
     bool failed = false;
     const Ticket last = last_ticket_;
@@ -168,7 +168,7 @@ class CurlTransport::Loop {
         failed = true;
       } else if (ready && in_flight_.size() < kMaxInFlight) {
         in_flight_.insert(waiting_.extract(ticket));
-        start_call(*call, credentials.workload_key);
+        start_call(*call, credentials.identity);
       } else if (ready) {
         break;  // a long queue is not walked on every turn
       }
@@ -177,13 +177,13 @@ class CurlTransport::Loop {
     return failed;
   }
 
-  void start_call(Call& call, const std::shared_ptr<const ClientIdentity>& workload_key) {
+  void start_call(Call& call, const std::shared_ptr<const ClientIdentity>& identity) {
     if (idle_.empty()) idle_.push_back(std::make_unique<Transfer>(server_));
     call.transfer = std::move(idle_.back());
     idle_.pop_back();
     call.started = Clock::now();
     call.result.reset();
-    call.transfer->prepare(call.request, workload_key, until(call.deadline));
+    call.transfer->prepare(call.request, identity, until(call.deadline));
     curl_easy_setopt(call.transfer->handle(), CURLOPT_PRIVATE, &call);
     if (curl_multi_add_handle(multi_.get(), call.transfer->handle()) != CURLM_OK) {
       call.result = CURLE_FAILED_INIT;
@@ -223,7 +223,7 @@ class CurlTransport::Loop {
   void finish(Ticket ticket, const std::shared_ptr<Call>& call) {
     Response response = call->transfer->finish(*call->result);
     const bool refused = response.status == 401 && server_.credentials;
-    if (refused) server_.credentials->refused(call->transfer->workload_key());
+    if (refused) server_.credentials->refused(call->transfer->identity());
     if (response.status != 0) last_heard_ = Clock::now();
     cancel(ticket);
 

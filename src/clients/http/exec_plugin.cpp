@@ -68,19 +68,19 @@ ClientIdentity identity_in(const std::string& output, const std::string& api_ver
     throw InputError("expected an ExecCredential of " + api_version);
   }
   const Value status = credential["status"];
-  ClientIdentity workload_key = checked({.token = status["token"].text(),
-                                         .certificate = status["clientCertificateData"].text(),
-                                         .key = status["clientKeyData"].text()});
-  if (workload_key.token.empty() && workload_key.certificate.empty()) {
+  ClientIdentity identity = checked({.token = status["token"].text(),
+                                     .certificate = status["clientCertificateData"].text(),
+                                     .key = status["clientKeyData"].text()});
+  if (identity.token.empty() && identity.certificate.empty()) {
     throw InputError("it holds neither a token nor a certificate");
   }
   if (const Value expiry = status["expirationTimestamp"]) {
     const std::optional<Time> expires = parse_time(expiry.text());
     if (!expires) expiry.reject("expected an RFC 3339 time");
     const Time now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
-    workload_key.lifetime = *expires - now - kExpiryMargin;
+    identity.lifetime = *expires - now - kExpiryMargin;
   }
-  return workload_key;
+  return identity;
 }
 
 std::shared_ptr<Credentials> plugin_credentials(const Value& exec,

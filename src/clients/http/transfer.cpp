@@ -87,10 +87,9 @@ void Transfer::trust(const ApiServer& server) {
 }
 
 void Transfer::prepare(const kube::Request& request,
-                       const std::shared_ptr<const ClientIdentity>& workload_key,
-                       Duration timeout) {
-  if (!headers_ || workload_key != workload_key_ || request.content_type != content_type_) {
-    present(workload_key, request.content_type);
+                       const std::shared_ptr<const ClientIdentity>& identity, Duration timeout) {
+  if (!headers_ || identity != identity_ || request.content_type != content_type_) {
+    present(identity, request.content_type);
   }
   is_read_ = request.method == "GET";
   sent_ = false;
@@ -108,9 +107,9 @@ void Transfer::prepare(const kube::Request& request,
   }
 }
 
-void Transfer::present(const std::shared_ptr<const ClientIdentity>& workload_key,
+void Transfer::present(const std::shared_ptr<const ClientIdentity>& identity,
                        const std::string& content_type) {
-  workload_key_ = workload_key;
+  identity_ = identity;
   content_type_ = content_type;
 
   curl_slist_free_all(std::exchange(headers_, nullptr));
@@ -118,12 +117,11 @@ void Transfer::present(const std::shared_ptr<const ClientIdentity>& workload_key
   append(headers_, "Expect:");  // or a large body waits for leave to be sent
   append(headers_, "Content-Type: " + content_type);
   if (!host_header_.empty()) append(headers_, host_header_);
-  if (workload_key) {
-    if (!workload_key->token.empty())
-      append(headers_, "Authorization: Bearer " + workload_key->token);
+  if (identity) {
+    if (!identity->token.empty()) append(headers_, "Authorization: Bearer " + identity->token);
     // libcurl shares a connection only between requests that have the same certificate.
-    set_pem(handle_, CURLOPT_SSLCERT_BLOB, workload_key->certificate);
-    set_pem(handle_, CURLOPT_SSLKEY_BLOB, workload_key->key);
+    set_pem(handle_, CURLOPT_SSLCERT_BLOB, identity->certificate);
+    set_pem(handle_, CURLOPT_SSLKEY_BLOB, identity->key);
   }
   curl_easy_setopt(handle_, CURLOPT_HTTPHEADER, headers_);
 }

@@ -25,11 +25,11 @@ class Transfer {
   ~Transfer();
 
   void* handle() const { return handle_; }
-  const std::shared_ptr<const ClientIdentity>& workload_key() const { return workload_key_; }
+  const std::shared_ptr<const ClientIdentity>& identity() const { return identity_; }
 
   // The request must live until the handle has left libcurl's care.
-  void prepare(const kube::Request& request,
-               const std::shared_ptr<const ClientIdentity>& workload_key, Duration timeout);
+  void prepare(const kube::Request& request, const std::shared_ptr<const ClientIdentity>& identity,
+               Duration timeout);
 
   // Whether a successful answer has begun.
   bool succeeding() const;
@@ -42,7 +42,7 @@ class Transfer {
 
  private:
   void trust(const ApiServer& server);
-  void present(const std::shared_ptr<const ClientIdentity>& workload_key,
+  void present(const std::shared_ptr<const ClientIdentity>& identity,
                const std::string& content_type);
   int status() const;
 
@@ -56,7 +56,7 @@ class Transfer {
   std::string host_header_;
 
   // What `headers_` was built for.
-  std::shared_ptr<const ClientIdentity> workload_key_;
+  std::shared_ptr<const ClientIdentity> identity_;
   std::string content_type_;
 
   bool is_read_ = false;

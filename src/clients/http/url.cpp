@@ -9,9 +9,9 @@
 namespace muster::http {
 namespace {
 
-std::string part_of(CURLU* url, CURLUPart group_to_place) {
+std::string part_of(CURLU* url, CURLUPart part) {
   char* text = nullptr;
-  if (curl_url_get(url, group_to_place, &text, CURLU_DEFAULT_PORT) != CURLUE_OK) return {};
+  if (curl_url_get(url, part, &text, CURLU_DEFAULT_PORT) != CURLUE_OK) return {};
   const std::unique_ptr<char, decltype(&curl_free)> owner(text, curl_free);
   return text;
 }

@@ -20,15 +20,15 @@ class Message {
  public:
   explicit Message(std::string_view bytes) try {
     for (protozero::pbf_reader reader(bytes.data(), bytes.size()); reader.next();) {
-      Field& queue_state = queue_states_.emplace_back(Field{reader.tag()});
+      Field& field = fields_.emplace_back(Field{reader.tag()});
       if (reader.wire_type() == pbf_wire_type::length_delimited) {
         const protozero::data_view view = reader.get_view();
-        queue_state.bytes = {view.data(), view.size()};
+        field.bytes = {view.data(), view.size()};
       } else if (reader.wire_type() == pbf_wire_type::fixed32) {
         reader.skip();
       } else {
-        queue_state.bits = reader.wire_type() == pbf_wire_type::varint ? reader.get_uint64()
-                                                                       : reader.get_fixed64();
+        field.bits = reader.wire_type() == pbf_wire_type::varint ? reader.get_uint64()
+                                                                 : reader.get_fixed64();
       }
     }
   } catch (const protozero::exception&) {
@@ -39,12 +39,12 @@ class Message {
   std::string text(uint32_t tag) const { return std::string(last(tag).bytes); }
   int64_t integer(uint32_t tag) const { return static_cast<int64_t>(last(tag).bits); }
   double real(uint32_t tag) const { return std::bit_cast<double>(last(tag).bits); }
-  bool empty() const { return queue_states_.empty(); }
+  bool empty() const { return fields_.empty(); }
 
   std::vector<Message> all(uint32_t tag) const {
     std::vector<Message> messages;
-    for (const Field& queue_state : queue_states_) {
-      if (queue_state.tag == tag) messages.emplace_back(queue_state.bytes);
+    for (const Field& field : fields_) {
+      if (field.tag == tag) messages.emplace_back(field.bytes);
     }
     return messages;
   }
@@ -57,12 +57,11 @@ class Message {
   };
 
   Field last(uint32_t tag) const {
-    const auto found =
-        std::ranges::find(queue_states_.rbegin(), queue_states_.rend(), tag, &Field::tag);
-    return found == queue_states_.rend() ? Field{} : *found;
+    const auto found = std::ranges::find(fields_.rbegin(), fields_.rend(), tag, &Field::tag);
+    return found == fields_.rend() ? Field{} : *found;
   }
 
-  std::vector<Field> queue_states_;
+  std::vector<Field> fields_;
 };
 
 int size_in(const Message& message, uint32_t tag) {

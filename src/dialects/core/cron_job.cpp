@@ -14,39 +14,38 @@ namespace {
 
 using formats::InputError;
 
-struct Field {
+struct CronField {
   int least;
   int most;
   std::string_view names = {};  // of three letters each
 };
 
 enum : size_t { Minute, Hour, Day, Month, Weekday };
-constexpr std::array<Field, 5> kFields = {{{0, 59},
-                                           {0, 23},
-                                           {1, 31},
-                                           {1, 12, "janfebmaraprmayjunjulaugsepoctnovdec"},
-                                           {0, 6, "sunmontuewedthufrisat"}}};
+constexpr std::array<CronField, 5> kFields = {{{0, 59},
+                                               {0, 23},
+                                               {1, 31},
+                                               {1, 12, "janfebmaraprmayjunjulaugsepoctnovdec"},
+                                               {0, 6, "sunmontuewedthufrisat"}}};
 
-int number_of(const std::string& word, const Field& queue_state) {
-  const size_t at = word.size() == 3 ? queue_state.names.find(word) : std::string_view::npos;
-  if (at != std::string_view::npos && at % 3 == 0)
-    return queue_state.least + static_cast<int>(at / 3);
+int number_of(const std::string& word, const CronField& field) {
+  const size_t at = word.size() == 3 ? field.names.find(word) : std::string_view::npos;
+  if (at != std::string_view::npos && at % 3 == 0) return field.least + static_cast<int>(at / 3);
   int number = 0;
-  if (absl::SimpleAtoi(word, &number) && number >= queue_state.least && number <= queue_state.most)
+  if (absl::SimpleAtoi(word, &number) && number >= field.least && number <= field.most)
     return number;
-  throw InputError(fmt::format("schedule: \"{}\" is not from {} to {}", word, queue_state.least,
-                               queue_state.most));
+  throw InputError(
+      fmt::format("schedule: \"{}\" is not from {} to {}", word, field.least, field.most));
 }
 
-std::bitset<60> parse_field(const std::string& text, const Field& queue_state) {
+std::bitset<60> parse_field(const std::string& text, const CronField& field) {
   std::bitset<60> chosen;
   for (const absl::string_view item : absl::StrSplit(text, ',')) {
     const std::pair<std::string, std::string> stepped = absl::StrSplit(item, '/');
     const std::pair<std::string, std::string> ends = absl::StrSplit(stepped.first, '-');
     const bool is_all = stepped.first == "*" || stepped.first == "?";
-    const int first = is_all ? queue_state.least : number_of(ends.first, queue_state);
-    int last = is_all || !stepped.second.empty() ? queue_state.most : first;
-    if (!ends.second.empty()) last = number_of(ends.second, queue_state);
+    const int first = is_all ? field.least : number_of(ends.first, field);
+    int last = is_all || !stepped.second.empty() ? field.most : first;
+    if (!ends.second.empty()) last = number_of(ends.second, field);
     if (last < first) throw InputError(fmt::format("schedule: \"{}\" runs backwards", text));
     const int step = stepped.second.empty() ? 1 : number_of(stepped.second, {1, 1000});
     for (int number = first; number <= last; number += step) chosen.set(number);

@@ -13,11 +13,11 @@ using Rule = JobFailurePolicy::Rule;
 
 Rule decode_rule(const Value& fields) {
   const Value codes = fields["onExitCodes"];
-  Rule rule{.any_write = decode_choice<Action>(fields, "action",
-                                               {{"Count", Action::Count},
-                                                {"Ignore", Action::Ignore},
-                                                {"FailIndex", Action::FailIndex},
-                                                {"FailJob", Action::FailJob}}),
+  Rule rule{.action = decode_choice<Action>(fields, "action",
+                                            {{"Count", Action::Count},
+                                             {"Ignore", Action::Ignore},
+                                             {"FailIndex", Action::FailIndex},
+                                             {"FailJob", Action::FailJob}}),
             .negates = equals_ignoring_case(codes["operator"].text(), "NotIn")};
   for (const Value& code : codes["values"].items())
     rule.exit_codes.push_back(code.integer().value_or(0));
@@ -36,12 +36,12 @@ Action JobFailurePolicy::action_for(const Pod& failed) const {
     const bool is_listed = std::ranges::count(one.exit_codes, failed.exit_code) > 0;
     return failed.exit_code != 0 && is_listed != one.negates;
   });
-  return rule == rules.end() ? Action::Count : rule->any_write;
+  return rule == rules.end() ? Action::Count : rule->action;
 }
 
 bool JobFailurePolicy::counts_disruptions() const {
   const auto rule = std::ranges::find_if(rules, &Rule::on_disruption);
-  return rule != rules.end() && rule->any_write != Action::Ignore;
+  return rule != rules.end() && rule->action != Action::Ignore;
 }
 
 JobFailurePolicy decode_failure_policy(const Value& job_spec) {

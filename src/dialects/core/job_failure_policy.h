@@ -13,7 +13,7 @@ struct JobFailurePolicy {
   enum class Action { Count, Ignore, FailIndex, FailJob };
 
   struct Rule {
-    Action any_write = Action::Count;
+    Action action = Action::Count;
     bool on_disruption = false;
     std::vector<int64_t> exit_codes = {};
     bool negates = false;  // it is about all other codes

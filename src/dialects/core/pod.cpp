@@ -209,16 +209,14 @@ PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
     if (const std::string* app = decoded.labels.find("app"); app && *app == kIntelPluginApp)
       common.intel_plugin = decode_intel_plugin(object);
     common.preemptable = is_preemptable(metadata);
-    common.worker_connection = decode_link(spec, decoded.labels);
+    common.link = decode_link(spec, decoded.labels);
     common.network = decode_pod_set_topology(metadata, usual_slice_size);
     common.queue_annotations = decode_queue_annotations(metadata, common.scheduler, decoded.labels);
-    if (common.queue_annotations && !common.worker_connection)
-      common.worker_connection = link_of(*common.queue_annotations, decoded.labels);
-    if (const std::string* gang = decoded.labels.find("grove.io/podgang");
-        gang && !common.worker_connection)
-      common.worker_connection = GroupLink{kPodGangType, *gang};
-    if (common.queue_annotations && !common.worker_connection &&
-        common.network.topology == TopologyRequest{})
+    if (common.queue_annotations && !common.link)
+      common.link = link_of(*common.queue_annotations, decoded.labels);
+    if (const std::string* gang = decoded.labels.find("grove.io/podgang"); gang && !common.link)
+      common.link = GroupLink{kPodGangType, *gang};
+    if (common.queue_annotations && !common.link && common.network.topology == TopologyRequest{})
       common.network.topology = volcano::decode_annotated_topology(metadata["annotations"]);
     keep_to_tpu_slice(common, *decoded.shape, usual_slice_size);
     common.timing_options = decode_timing_options(metadata["annotations"]);

@@ -71,7 +71,7 @@ struct ExecutorPods {
 // All that is usually the same for the pods of one template.
 struct PodCommon {
   PodSetTopology network = {};
-  std::optional<GroupLink> worker_connection = {};
+  std::optional<GroupLink> link = {};
   CopyOnWrite<QueueAnnotations> queue_annotations = {};
   std::string scheduler = {};
   std::string priority_class = {};
@@ -189,8 +189,8 @@ struct Pod {
   void set_disruption(std::string_view reason);
   // Its owner, but for a ReplicaSet, whose name tells its Deployment.
   std::optional<OwnerReference> controller() const;
-  std::string claim_name(const ClaimUse& usage) const {
-    return usage.ephemeral ? metadata.name + '-' + usage.name : usage.name;
+  std::string claim_name(const ClaimUse& use) const {
+    return use.ephemeral ? metadata.name + '-' + use.name : use.name;
   }
 };
 

@@ -39,9 +39,9 @@ Amounts requests_or_limits(const Value& resources) {
 }
 
 // While a resize is under way, the larger of the old and the new size is taken.
-class Resize {
+class InPlaceResize {
  public:
-  explicit Resize(const Value& status)
+  explicit InPlaceResize(const Value& status)
       : is_infeasible_(find_condition(status, "PodResizePending")["reason"].text() ==
                        "Infeasible") {
     for (const char* list : {"containerStatuses", "initContainerStatuses"}) {
@@ -114,7 +114,7 @@ Resources effective_limits(const Value& spec, const Resources& defaults) {
 }
 
 Resources effective_requests(const Value& spec, const Value& status, const Resources& defaults) {
-  const Resize resize(status);
+  const InPlaceResize resize(status);
   Amounts total = peak_of(spec, [&](const Value& container, bool keeps_running) {
     return resize.apply(with_defaults(requests_or_limits(container["resources"]), defaults),
                         keeps_running ? resize.status_of(container) : Value());

@@ -58,10 +58,10 @@ Value class_named_by(const Value& object) {
 
 VolumeSpec decode_owner_metadata(const Value& object, const Value& size) {
   const Value spec = object["spec"];
-  VolumeSpec constraints{class_named_by(object).text(), size_in(size), spec["accessModes"].texts(),
-                         equals_ignoring_case(spec["volumeMode"].text(), "Block")};
-  std::ranges::sort(constraints.access_modes);
-  return constraints;
+  VolumeSpec terms{class_named_by(object).text(), size_in(size), spec["accessModes"].texts(),
+                   equals_ignoring_case(spec["volumeMode"].text(), "Block")};
+  std::ranges::sort(terms.access_modes);
+  return terms;
 }
 
 void decode_class(const Value& object, StorageRule& rule) {

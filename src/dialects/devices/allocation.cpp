@@ -116,16 +116,16 @@ std::string encode_extended_claim(const ObjectMeta& pod, const ClaimSpec& spec,
                   {"uid", pod.uid},
                   {"controller", true}});
   for (const std::vector<ClaimSpec::Choice>& request : spec.requests) {
-    const ClaimSpec::Choice& conditional_rule = request[0];
-    json::value exactly = json::object{{"deviceClassName", conditional_rule.device_class},
-                                       {"count", conditional_rule.count}};
+    const ClaimSpec::Choice& choice = request[0];
+    json::value exactly =
+        json::object{{"deviceClassName", choice.device_class}, {"count", choice.count}};
     const auto allocated =
-        std::ranges::find(allocation.devices, conditional_rule.name, &DeviceAllocation::choice);
+        std::ranges::find(allocation.devices, choice.name, &DeviceAllocation::choice);
     if (allocated == allocation.devices.end()) continue;
-    if (conditional_rule.is_fraction)
+    if (choice.is_fraction)
       mapping_at(exactly, {"capacity", "requests"}) = encode_amounts(allocated->amounts);
     list_in(mapping_at(claim, {"spec", "devices"}), "requests")
-        .push_back({{"name", conditional_rule.name}, {"exactly", exactly}});
+        .push_back({{"name", choice.name}, {"exactly", exactly}});
   }
   return json::serialize(claim);
 }

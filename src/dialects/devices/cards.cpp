@@ -77,9 +77,8 @@ Resources limits_of(const Value& container) {
   return limits;
 }
 
-void add_filter(const Value& annotation, Operator op, DeviceChoice& conditional_rule) {
-  if (annotation)
-    conditional_rule.attributes.push_back({"id", op, split_words(annotation.text(), ",; ")});
+void add_filter(const Value& annotation, Operator op, DeviceChoice& choice) {
+  if (annotation) choice.attributes.push_back({"id", op, split_words(annotation.text(), ",; ")});
 }
 
 std::string fraction_resource(const std::string& device_class) {
@@ -87,9 +86,7 @@ std::string fraction_resource(const std::string& device_class) {
                               : std::string(kClassResourcePrefix) + device_class;
 }
 
-bool is_vgpu(const DeviceChoice& conditional_rule) {
-  return conditional_rule.name.starts_with(kVgpu);
-}
+bool is_vgpu(const DeviceChoice& choice) { return choice.name.starts_with(kVgpu); }
 
 CopyOnWrite<SharedGpuRequest> decode_shared_gpu_request(const Value& object) {
   const Value annotations = object["metadata"]["annotations"];

@@ -37,7 +37,7 @@ struct SharedGpuRequest {
 
 // What a container must name for a part of a GPU to reach it, by the setting for that.
 std::string fraction_resource(const std::string& device_class);
-bool is_vgpu(const DeviceChoice& conditional_rule);
+bool is_vgpu(const DeviceChoice& choice);
 
 // Takes a pod or a template.
 CopyOnWrite<SharedGpuRequest> decode_shared_gpu_request(const formats::Value& object);
@@ -66,6 +66,6 @@ Devices cards_of_whole_gpus(const Node& node, Amount memory_factor);
 // Of a card. A vGPU counts as its part of the memory or of the cores, whichever is larger.
 Amount thousandths_of(const DeviceChoice& vgpus, const CardSizes& sizes);
 // Charges a container's vGPUs, or a pod's fraction, in every spelling of their size.
-void add_vgpu_charges(const DeviceChoice& conditional_rule, bool is_fraction, PodShape& shape);
+void add_vgpu_charges(const DeviceChoice& choice, bool is_fraction, PodShape& shape);
 
 }  // namespace muster::dialects

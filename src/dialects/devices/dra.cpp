@@ -224,12 +224,12 @@ DeviceConstraint decode_constraint(const Value& fields, const ClaimSpec& spec) {
                               distinct};
   const std::vector<std::string> names = fields["requests"].texts();
   for (const std::vector<ClaimSpec::Choice>& request : spec.requests) {
-    for (const ClaimSpec::Choice& conditional_rule : request) {
+    for (const ClaimSpec::Choice& choice : request) {
       const auto names_it = [&](const std::string& name) {
-        return conditional_rule.name == name || conditional_rule.name.starts_with(name + '/');
+        return choice.name == name || choice.name.starts_with(name + '/');
       };
       if (names.empty() || std::ranges::any_of(names, names_it))
-        constraint.choices.push_back(conditional_rule.name);
+        constraint.choices.push_back(choice.name);
     }
   }
   return constraint;
@@ -239,12 +239,11 @@ std::shared_ptr<const ClaimSpec> decode_spec(const Value& devices) {
   ClaimSpec spec{.configs = sources_of(devices["config"])};
   for (const Value& request : at_most(kMaxEntries, devices["requests"])) {
     const std::string name = request["name"].text();
-    std::vector<ClaimSpec::Choice>& conditional_rules = spec.requests.emplace_back();
+    std::vector<ClaimSpec::Choice>& choices = spec.requests.emplace_back();
     for (const Value& choice : at_most(8, request["firstAvailable"]))
-      conditional_rules.push_back(decode_request(choice, name + '/' + choice["name"].text()));
-    if (conditional_rules.empty())
-      conditional_rules.push_back(
-          decode_request(request["exactly"] ? request["exactly"] : request, name));
+      choices.push_back(decode_request(choice, name + '/' + choice["name"].text()));
+    if (choices.empty())
+      choices.push_back(decode_request(request["exactly"] ? request["exactly"] : request, name));
   }
   for (const Value& constraint : at_most(kMaxEntries, devices["constraints"]))
     spec.constraints.push_back(decode_constraint(constraint, spec));

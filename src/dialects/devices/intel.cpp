@@ -68,31 +68,31 @@ void add_intel_gpus(const Value& annotations, const Value& container, size_t ind
   if (annotations["gas-allocate-xelink"])
     throw InputError("Muster does not honour gas-allocate-xelink");
   if (tiles % cards != 0) throw InputError("gpu.intel.com/tiles must be the same for each card");
-  DeviceChoice conditional_rule{.attributes = {{"kind", Operator::In, {kIntel}}},
-                                .count = tiles > 0 ? 1 : static_cast<int>(cards)};
+  DeviceChoice choice{.attributes = {{"kind", Operator::In, {kIntel}}},
+                      .count = tiles > 0 ? 1 : static_cast<int>(cards)};
   for (const char* part : kIntelParts) {
     if (const Amount amount = limits[fmt::format("gpu.intel.com/{}", part)]; amount > 0)
-      conditional_rule.amounts[part] = amount / cards;
+      choice.amounts[part] = amount / cards;
   }
-  if (conditional_rule.amounts.empty() && tiles == 0) return;
-  add_filter(annotations["gas-allow"], Operator::In, conditional_rule);
-  add_filter(annotations["gas-deny"], Operator::NotIn, conditional_rule);
+  if (choice.amounts.empty() && tiles == 0) return;
+  add_filter(annotations["gas-allow"], Operator::In, choice);
+  add_filter(annotations["gas-deny"], Operator::NotIn, choice);
   DeviceConstraint apart{"card", true};
-  for (Amount card = 0; card < cards / conditional_rule.count; ++card) {
-    conditional_rule.name = fmt::format("{}/{}/{}", kIntel, index, card);
-    gpus.devices.requests.push_back({conditional_rule});
-    apart.choices.push_back(conditional_rule.name);
+  for (Amount card = 0; card < cards / choice.count; ++card) {
+    choice.name = fmt::format("{}/{}/{}", kIntel, index, card);
+    gpus.devices.requests.push_back({choice});
+    apart.choices.push_back(choice.name);
     if (std::ranges::count(split_words(annotations["gas-same-gpu"].text(), ", "),
                            container["name"].text()) > 0)
-      join_constraint("id", conditional_rule.name, gpus.devices);
+      join_constraint("id", choice.name, gpus.devices);
     if (annotations["gas-allocate-single-numa"].boolean().value_or(false))
-      join_constraint("numa", conditional_rule.name, gpus.devices);
+      join_constraint("numa", choice.name, gpus.devices);
     if (tiles == 0) continue;
-    const DeviceChoice its_tiles{.name = conditional_rule.name + "/tiles",
+    const DeviceChoice its_tiles{.name = choice.name + "/tiles",
                                  .attributes = {{"kind", Operator::In, {kTile}}},
                                  .count = static_cast<int>(std::min(tiles / cards, kMaxTiles + 1))};
     gpus.devices.requests.push_back({its_tiles});
-    gpus.devices.constraints.push_back({"card", false, {conditional_rule.name, its_tiles.name}});
+    gpus.devices.constraints.push_back({"card", false, {choice.name, its_tiles.name}});
   }
   if (apart.choices.size() > 1) gpus.devices.constraints.push_back(std::move(apart));
 }

@@ -19,7 +19,7 @@ using Annotations = std::map<std::string, std::string>;
 
 std::vector<std::string> split_words(const std::string& text, const char* marks);
 Resources limits_of(const formats::Value& container);
-void add_filter(const formats::Value& annotation, Operator op, DeviceChoice& conditional_rule);
+void add_filter(const formats::Value& annotation, Operator op, DeviceChoice& choice);
 
 // vgpu.cpp
 void add_fraction(const formats::Value& object, SharedGpuRequest& gpus);

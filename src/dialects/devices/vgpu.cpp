@@ -32,46 +32,44 @@ Amount whole_in(const std::string& text, std::string_view where) {
 }
 
 DeviceChoice vgpu_choice(const Value& annotations, size_t container, int count) {
-  DeviceChoice conditional_rule{
+  DeviceChoice choice{
       fmt::format("{}/{}", kVgpu, container),
       {{"kind", Operator::In, {kVgpu}}},
       split_words(absl::AsciiStrToLower(annotations["nvidia.com/use-gputype"].text()), ","),
       split_words(absl::AsciiStrToLower(annotations["nvidia.com/nouse-gputype"].text()), ","),
       count};
-  add_filter(annotations["volcano.sh/vgpu-use-gpuuuid"], Operator::In, conditional_rule);
-  add_filter(annotations["volcano.sh/vgpu-nouse-gpuuuid"], Operator::NotIn, conditional_rule);
-  return conditional_rule;
+  add_filter(annotations["volcano.sh/vgpu-use-gpuuuid"], Operator::In, choice);
+  add_filter(annotations["volcano.sh/vgpu-nouse-gpuuuid"], Operator::NotIn, choice);
+  return choice;
 }
 
 // A partition has a size of its own, so only an amount of memory can be met by one.
-void add_request(const Value& annotations, DeviceChoice conditional_rule, SharedGpuRequest& gpus) {
+void add_request(const Value& annotations, DeviceChoice choice, SharedGpuRequest& gpus) {
   const Value mode = annotations["volcano.sh/vgpu-mode"];
   const bool wants_mig = equals_ignoring_case(mode.text(), kMigMode);
-  if (wants_mig && conditional_rule.millionths > 0)
+  if (wants_mig && choice.millionths > 0)
     mode.reject("a MIG partition is asked for by its memory, not as a part of a card");
-  if (mode || !conditional_rule.amounts.contains(std::string(kMemory)))
-    conditional_rule.attributes.push_back(
-        {"mode", wants_mig ? Operator::In : Operator::NotIn, {kMigMode}});
-  gpus.devices.requests.push_back({std::move(conditional_rule)});
+  if (mode || !choice.amounts.contains(std::string(kMemory)))
+    choice.attributes.push_back({"mode", wants_mig ? Operator::In : Operator::NotIn, {kMigMode}});
+  gpus.devices.requests.push_back({std::move(choice)});
 }
 
-Amount asked_of(const DeviceChoice& conditional_rule, std::string_view capacity) {
-  const auto asked = conditional_rule.amounts.find(std::string(capacity));
-  return asked == conditional_rule.amounts.end() ? 0 : asked->second;
+Amount asked_of(const DeviceChoice& choice, std::string_view capacity) {
+  const auto asked = choice.amounts.find(std::string(capacity));
+  return asked == choice.amounts.end() ? 0 : asked->second;
 }
 
 // The plugin gives a container that names no size its cards whole.
-Amount millionths_of(const DeviceChoice& conditional_rule) {
-  return conditional_rule.millionths > 0 ? conditional_rule.millionths : kMillion;
+Amount millionths_of(const DeviceChoice& choice) {
+  return choice.millionths > 0 ? choice.millionths : kMillion;
 }
 
 // Of one card, which costs `whole`.
-CardCharge as_part(const DeviceChoice& conditional_rule, const std::string& resource,
-                   Amount whole) {
-  const Amount memory = asked_of(conditional_rule, kMemory);
+CardCharge as_part(const DeviceChoice& choice, const std::string& resource, Amount whole) {
+  const Amount memory = asked_of(choice, kMemory);
   return memory > 0 ? CardCharge{resource, CardCharge::Basis::Memory, 1, whole, memory}
                     : CardCharge{resource, CardCharge::Basis::Count, 1,
-                                 whole * millionths_of(conditional_rule) / kMillion};
+                                 whole * millionths_of(choice) / kMillion};
 }
 
 }  // namespace
@@ -90,22 +88,22 @@ void add_fraction(const Value& object, SharedGpuRequest& gpus) {
     if (name && name.text() == containers[index]["name"].text()) container = index;
   }
   if (!container) name.reject(fmt::format("no regular container is named {}", name.text()));
-  DeviceChoice conditional_rule =
+  DeviceChoice choice =
       vgpu_choice(annotations, *container,
                   decode_int32(annotations["gpu-fraction-num-devices"], 1, kMaxCards, 1));
   if (double part = 0;
       fraction && absl::SimpleAtod(fraction.text(), &part) && part >= 1e-6 && part < 1) {
-    conditional_rule.millionths = std::llround(part * kMillion);
+    choice.millionths = std::llround(part * kMillion);
   } else if (fraction) {
     fraction.reject(fmt::format("\"{}\" is not a number above 0 and below 1", fraction.text()));
   } else {
-    gpus.mebibytes = conditional_rule.amounts[std::string(kMemory)] =
+    gpus.mebibytes = choice.amounts[std::string(kMemory)] =
         decode_integer(memory, 1, kMaxAmount, 1);
-    conditional_rule.attributes.push_back({"sized", Operator::Exists});
+    choice.attributes.push_back({"sized", Operator::Exists});
   }
   gpus.is_fraction = true;
   gpus.fraction_container = *container;
-  add_request(annotations, std::move(conditional_rule), gpus);
+  add_request(annotations, std::move(choice), gpus);
 }
 
 void add_vgpus(const Value& annotations, size_t container, const Resources& limits,
@@ -116,12 +114,12 @@ void add_vgpus(const Value& annotations, size_t container, const Resources& limi
     throw InputError(fmt::format("volcano.sh/vgpu-number is over {}", kMaxCards));
   if (annotations["volcano.sh/vgpu-podgroup-policy"])
     throw InputError("Muster does not honour volcano.sh/vgpu-podgroup-policy");
-  DeviceChoice conditional_rule = vgpu_choice(annotations, container, static_cast<int>(count));
-  conditional_rule.millionths = std::min<Amount>(limits[kVgpuPercentage], 100) * kMillion / 100;
-  if (const Amount memory = limits[kVgpuMemory]; memory > 0 && conditional_rule.millionths == 0)
-    conditional_rule.amounts[std::string(kMemory)] = memory;
-  if (const Amount cores = limits[kVgpuCores]; cores > 0) conditional_rule.amounts["cores"] = cores;
-  add_request(annotations, std::move(conditional_rule), gpus);
+  DeviceChoice choice = vgpu_choice(annotations, container, static_cast<int>(count));
+  choice.millionths = std::min<Amount>(limits[kVgpuPercentage], 100) * kMillion / 100;
+  if (const Amount memory = limits[kVgpuMemory]; memory > 0 && choice.millionths == 0)
+    choice.amounts[std::string(kMemory)] = memory;
+  if (const Amount cores = limits[kVgpuCores]; cores > 0) choice.amounts["cores"] = cores;
+  add_request(annotations, std::move(choice), gpus);
 }
 
 void add_vgpu_cards(const Value& object, const Node& node, Devices& devices) {
@@ -189,27 +187,27 @@ Amount thousandths_of(const DeviceChoice& vgpus, const CardSizes& sizes) {
   return vgpus.count * std::max(as_part(vgpus, {}, kWholeCard).amount(sizes), by_cores);
 }
 
-void add_vgpu_charges(const DeviceChoice& conditional_rule, bool is_fraction, PodShape& shape) {
+void add_vgpu_charges(const DeviceChoice& choice, bool is_fraction, PodShape& shape) {
   using enum CardCharge::Basis;
   const std::string gpus(kGpuThousandths);
   const std::vector<std::string> vgpus = {kVgpuNumber, kVgpuMemory, kVgpuPercentage};
-  const Amount memory = asked_of(conditional_rule, kMemory);
+  const Amount memory = asked_of(choice, kMemory);
   // A queue that has a quota for only one family of resources charges the other as that.
   const auto add = [&](CardCharge charge, bool is_named) {
     const bool is_other_family = is_fraction != (charge.resource == gpus);
-    charge.cards = conditional_rule.count;
+    charge.cards = choice.count;
     charge.is_implied = is_other_family || !is_named;
     if (is_other_family) charge.unless = is_fraction ? std::vector{gpus} : vgpus;
     shape.card_charges.push_back(std::move(charge));
   };
-  add(as_part(conditional_rule, gpus, kWholeCard), true);
-  add(as_part(conditional_rule, kVgpuPercentage, 100), conditional_rule.millionths > 0);
+  add(as_part(choice, gpus, kWholeCard), true);
+  add(as_part(choice, kVgpuPercentage, 100), choice.millionths > 0);
   add({kVgpuNumber}, true);
   add(memory > 0 ? CardCharge{kVgpuMemory, Count, 1, memory}
-                 : CardCharge{kVgpuMemory, Part, 1, millionths_of(conditional_rule)},
+                 : CardCharge{kVgpuMemory, Part, 1, millionths_of(choice)},
       memory > 0);
   if (memory > 0) add({kVgpuMemory, Partition, 1, 1, memory}, true);
-  if (const Amount cores = asked_of(conditional_rule, "cores"); cores > 0)
+  if (const Amount cores = asked_of(choice, "cores"); cores > 0)
     add({kVgpuCores, Count, 1, cores}, true);
 }
 

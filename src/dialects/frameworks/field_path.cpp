@@ -16,9 +16,9 @@ using formats::InputError;
 using formats::Value;
 
 FieldRef child(const FieldRef& parent, const Value& value, std::string key) {
-  FieldRef queue_handle{value, parent.keys};
-  queue_handle.keys.push_back(std::move(key));
-  return queue_handle;
+  FieldRef field_ref{value, parent.keys};
+  field_ref.keys.push_back(std::move(key));
+  return field_ref;
 }
 
 // They come in order of name, since the API server does not keep the order that was typed.

@@ -68,18 +68,18 @@ void read_counts(const RoleRule& rule, const PathContext& context, Role& role) {
 void read_template(const JobKind& kind, const RoleRule& rule, const PathContext& context,
                    Role& role) {
   if (kind.builder != TemplateBuilder::None) return build_template(kind.builder, context, role);
-  FieldRef queue_handle;
+  FieldRef field_ref;
   for (const FieldPath& path : rule.templates) {
-    if (!queue_handle.value) queue_handle = path.find(context);
+    if (!field_ref.value) field_ref = path.find(context);
   }
   if (rule.default_container) {
-    read_template_or_default(queue_handle.value, *rule.default_container, context, role);
-  } else if (queue_handle.value) {
-    role.pods = decode_pod_template(queue_handle.value, role.size);
+    read_template_or_default(field_ref.value, *rule.default_container, context, role);
+  } else if (field_ref.value) {
+    role.pods = decode_pod_template(field_ref.value, role.size);
   } else {
     throw InputError(fmt::format("{} has no template", role.name));
   }
-  role.labels_at = role.template_at = std::move(queue_handle.keys);
+  role.labels_at = role.template_at = std::move(field_ref.keys);
   role.labels_at.insert(role.labels_at.end(), {"metadata", "labels"});
 }
 
@@ -241,11 +241,11 @@ std::vector<Role> decode_roles(const JobKind& kind, const FieldRef& object) {
   std::vector<Role> roles;
   for (const RoleRule& rule : kind.roles) {
     const FieldRef top = rule.within.empty() ? object : rule.within.find({object, object});
-    std::vector<FieldRef> queue_handles = rule.at.find_all({top, top});
-    if (queue_handles.empty() && rule.is_required)
+    std::vector<FieldRef> field_refs = rule.at.find_all({top, top});
+    if (field_refs.empty() && rule.is_required)
       throw InputError(fmt::format("has no {}", fmt::join(rule.at.find({top, top}).keys, ".")));
-    for (FieldRef& queue_handle : queue_handles) {
-      const PathContext context{std::move(queue_handle), top};
+    for (FieldRef& field_ref : field_refs) {
+      const PathContext context{std::move(field_ref), top};
       if (roles.size() > kMaxRoles || !(rule.when.empty() || any_holds(rule.when, context)))
         continue;
       Role role = decode_role(kind, rule, context);

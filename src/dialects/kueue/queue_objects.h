@@ -129,7 +129,7 @@ struct QueueStatus {
   int pending = 0;
   int reserving = 0;
   int admitted = 0;
-  std::vector<Use> usages = {};
+  std::vector<Use> uses = {};
   std::optional<int64_t> weighted_share = {};
   std::optional<PastUsage> past_usage = {};
   bool operator==(const QueueStatus&) const = default;

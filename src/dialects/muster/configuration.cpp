@@ -39,9 +39,9 @@ void describe_kind(const Value& description, Settings& settings) {
   settings.job_kinds.push_back(description.json());
 }
 
-class Reader {
+class ConfigurationReader {
  public:
-  explicit Reader(Settings& settings) : settings_(settings) {}
+  explicit ConfigurationReader(Settings& settings) : settings_(settings) {}
 
   void read(const Value& file) {
     if (const Value kind = file["kind"];
@@ -322,7 +322,7 @@ std::vector<std::string> read_configuration(const std::filesystem::path& file, S
   std::vector<std::string> ignored;
   int documents = 0;
   const auto read = [&](const Value& document, const formats::Origin& origin) {
-    Reader reader(settings);
+    ConfigurationReader reader(settings);
     try {
       if (equals_ignoring_case(document["kind"].text(), "JobKind"))
         return describe_kind(document, settings);

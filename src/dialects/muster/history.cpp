@@ -37,12 +37,11 @@ void decode_data(const Value& data, HistoryObject& history) {
                                                   decode_time(entry["created"])};
   }
   for (const Value& entry : entries("runTimes")) {
-    HistoryObject::RunTimes duration_samples{.updated = decode_time(entry["updated"])};
+    HistoryObject::RunTimes times{.updated = decode_time(entry["updated"])};
     for (const Value& time : entry["seconds"].items()) {
-      duration_samples.latest.emplace_back(seconds(decode_integer(time, 0, INT32_MAX, 0)));
+      times.latest.emplace_back(seconds(decode_integer(time, 0, INT32_MAX, 0)));
     }
-    if (!duration_samples.latest.empty())
-      history.run_times[std::string(entry.key())] = std::move(duration_samples);
+    if (!times.latest.empty()) history.run_times[std::string(entry.key())] = std::move(times);
   }
 }
 
@@ -61,12 +60,11 @@ std::map<std::string, std::string> encode_history(const HistoryObject& history) 
                       {"created", format_time(outcome.created)}};
   }
   json::object run_times;
-  for (const auto& [likeness, duration_samples] : history.run_times) {
+  for (const auto& [likeness, times] : history.run_times) {
     json::array latest;
-    for (const Duration time : duration_samples.latest)
+    for (const Duration time : times.latest)
       latest.emplace_back(std::chrono::ceil<seconds>(time).count());
-    run_times[likeness] = {{"seconds", std::move(latest)},
-                           {"updated", format_time(duration_samples.updated)}};
+    run_times[likeness] = {{"seconds", std::move(latest)}, {"updated", format_time(times.updated)}};
   }
   return {{"format", std::to_string(kFormat)},
           {"outcomes", json::serialize(outcomes)},

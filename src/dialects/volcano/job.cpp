@@ -36,10 +36,10 @@ JobEvent decode_event(const Value& word) {
 std::vector<LifecyclePolicy> decode_policies(const Value& list) {
   std::vector<LifecyclePolicy> policies;
   for (const Value& fields : list.items()) {
-    const std::optional<JobAction> any_write = action_named(fields["action"].text());
-    if (!any_write) fields.reject(fmt::format("\"{}\" is not an action", fields["action"].text()));
+    const std::optional<JobAction> action = action_named(fields["action"].text());
+    if (!action) fields.reject(fmt::format("\"{}\" is not an action", fields["action"].text()));
     LifecyclePolicy policy{.exit_code = decode_int32(fields["exitCode"], INT32_MIN, INT32_MAX, 0),
-                           .any_write = *any_write,
+                           .action = *action,
                            .timeout = decode_duration(fields["timeout"]).value_or(Duration{})};
     if (!fields["event"].text().empty()) policy.events.push_back(decode_event(fields["event"]));
     for (const Value& event : fields["events"].items())
@@ -95,7 +95,7 @@ void add_task(const Value& fields, const Value& spec, VolcanoJob& job, Framework
   role.minimum = (task.minimum + role.step() - 1) / role.step() * role.step();
   role.minimum = std::min(role.minimum, role.replicas);
   PodTemplate& pods = role.pods;
-  pods.common.edit().worker_connection.reset();
+  pods.common.edit().link.reset();
   pods.labels.set("volcano.sh/job-name", framework.metadata.name);
   if (pods.common->scheduler.empty()) pods.common.edit().scheduler = job.scheduler;
   if (pods.common->priority_class.empty())

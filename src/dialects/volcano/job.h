@@ -53,14 +53,14 @@ enum class JobPhase {
 };
 
 std::string_view name_of(JobEvent event);
-std::string_view name_of(JobAction any_write);
+std::string_view name_of(JobAction action);
 std::string_view name_of(JobPhase phase);
 std::optional<JobAction> action_named(std::string_view name);
 
 struct LifecyclePolicy {
   std::vector<JobEvent> events = {};
   int exit_code = 0;
-  JobAction any_write = JobAction::RestartJob;
+  JobAction action = JobAction::RestartJob;
   Duration timeout = {};
 };
 

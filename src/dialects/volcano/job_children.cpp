@@ -169,21 +169,21 @@ void JobChildren::add_volumes(json::value& pod) const {
   }
 }
 
-ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& controller,
+ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& step,
                      const JobTemplate& job_template) {
   formats::JsonParser parser;
   const Value source = parser.parse(job_template.source);
   const std::string prefix = flow.metadata.name + '-';
   ChildManifest job = job_from(source, metadata_under(flow.metadata, "flow.volcano.sh/v1alpha1",
-                                                      "JobFlow", prefix + controller.name));
+                                                      "JobFlow", prefix + step.name));
   for (const char* map : {"labels", "annotations"}) {
     json::object& entries = mapping_at(job.manifest, {"metadata", map});
     entries["volcano.sh/createdByJobFlow"] = flow.metadata.ns + '.' + flow.metadata.name;
-    entries["volcano.sh/createdByJobTemplate"] = flow.metadata.ns + '.' + controller.name;
+    entries["volcano.sh/createdByJobTemplate"] = flow.metadata.ns + '.' + step.name;
   }
-  if (!controller.targets.empty()) {
+  if (!step.targets.empty()) {
     mapping_at(job.manifest, {"metadata", "annotations"})["muster.dev/depends-on"] =
-        fmt::format("{}{}", prefix, fmt::join(controller.targets, ',' + prefix));
+        fmt::format("{}{}", prefix, fmt::join(step.targets, ',' + prefix));
   }
   return job;
 }

@@ -49,7 +49,7 @@ class JobChildren {
 };
 
 // Both throw InputError.
-ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& controller,
+ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& step,
                      const JobTemplate& job_template);
 ChildManifest job_of(const VolcanoCronJob& cron, Time scheduled);
 

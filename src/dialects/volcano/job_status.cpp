@@ -40,9 +40,7 @@ int number_in(const Value& value) { return decode_int32(value, 0, INT32_MAX, 0);
 }  // namespace
 
 std::string_view name_of(JobEvent event) { return kEvents.at(static_cast<size_t>(event)); }
-std::string_view name_of(JobAction any_write) {
-  return kActions.at(static_cast<size_t>(any_write));
-}
+std::string_view name_of(JobAction action) { return kActions.at(static_cast<size_t>(action)); }
 std::string_view name_of(JobPhase phase) { return kPhases.at(static_cast<size_t>(phase)); }
 
 std::optional<JobAction> action_named(std::string_view name) {

@@ -58,19 +58,19 @@ void decode_spec(const Value& fields, VolcanoQueue::Spec& spec) {
 
 HyperNode::Member decode_member(const Value& fields) {
   const Value selector = fields["selector"];
-  HyperNode::Member node_entry{
+  HyperNode::Member member{
       decode_choice<bool>(fields, "type", {{"Node", true}, {"HyperNode", false}}),
       selector["exactMatch"]["name"].text()};
   if (const Value pattern = selector["regexMatch"]["pattern"]) {
-    node_entry.pattern = std::make_shared<RE2>(pattern.text(), RE2::Quiet);
-    if (!node_entry.pattern->ok()) pattern.reject(node_entry.pattern->error());
+    member.pattern = std::make_shared<RE2>(pattern.text(), RE2::Quiet);
+    if (!member.pattern->ok()) pattern.reject(member.pattern->error());
   }
-  if (selector["labelMatch"]) node_entry.labels = decode_label_selector(selector["labelMatch"]);
-  const std::array ways = {!node_entry.name.empty(), node_entry.pattern != nullptr,
-                           node_entry.labels.has_value()};
-  if (std::ranges::count(ways, true) != 1 || (node_entry.labels && !node_entry.is_node))
+  if (selector["labelMatch"]) member.labels = decode_label_selector(selector["labelMatch"]);
+  const std::array ways = {!member.name.empty(), member.pattern != nullptr,
+                           member.labels.has_value()};
+  if (std::ranges::count(ways, true) != 1 || (member.labels && !member.is_node))
     throw InputError("a member needs one of exactMatch, regexMatch and, for nodes, labelMatch");
-  return node_entry;
+  return member;
 }
 
 }  // namespace
@@ -100,18 +100,18 @@ HyperNode decode_hyper_node(const Value& object) {
     node.tier = decode_int32(spec["tier"], 0, INT32_MAX, 1);
     node.tier_name = spec["tierName"].text();
     for (const Value& member : spec["members"].items())
-      node.node_entries.push_back(decode_member(member));
+      node.members.push_back(decode_member(member));
   });
   return node;
 }
 
 VolcanoCommand decode_command(const Value& object) {
-  VolcanoCommand subprocess{decode_metadata(object, ResourceScope::Namespaced)};
-  capture_error(subprocess.error, [&] {
-    subprocess.action = object["action"].text();
-    subprocess.target = decode_owner(object["target"]);
+  VolcanoCommand command{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(command.error, [&] {
+    command.action = object["action"].text();
+    command.target = decode_owner(object["target"]);
   });
-  return subprocess;
+  return command;
 }
 
 JobTemplate decode_job_template(const Value& object) {
@@ -127,9 +127,9 @@ JobFlow decode_job_flow(const Value& object) {
     const Value spec = object["spec"];
     for (const Value& step : spec["flows"].items()) {
       if (!step["name"]) step.reject("name is missing");
-      if (flow.controllers.size() == kMaxSteps)
+      if (flow.steps.size() == kMaxSteps)
         step.reject(fmt::format("has over {} entries", kMaxSteps));
-      flow.controllers.push_back({step["name"].text(), step["dependsOn"]["targets"].texts()});
+      flow.steps.push_back({step["name"].text(), step["dependsOn"]["targets"].texts()});
     }
     flow.deletes_jobs = decode_choice<bool>(spec, "jobRetainPolicy",
                                             {{"", false}, {"retain", false}, {"delete", true}});

@@ -51,7 +51,7 @@ struct HyperNode {
   ObjectMeta metadata;
   int tier = 1;
   std::string tier_name = {};
-  std::vector<Member> node_entries = {};
+  std::vector<Member> members = {};
   std::string source = {};  // its spec, by which a change is known
   std::string error = {};
 };
@@ -77,7 +77,7 @@ struct JobFlow {
   };
 
   ObjectMeta metadata;
-  std::vector<Step> controllers = {};
+  std::vector<Step> steps = {};
   bool deletes_jobs = false;
   // As its status lists them, by the name of the Job.
   std::set<std::string> completed = {};

@@ -31,14 +31,14 @@ void add_executors(FrameworkJob& driver, const Resources& all) {
 }  // namespace
 
 FrameworkJob with_owned_pod_group(FrameworkJob framework, const PodGroup& group) {
-  const GroupOptions& constraints = *group.options;
-  if (constraints.topology != TopologyRequest{}) framework.topology = constraints.topology;
+  const GroupOptions& terms = *group.options;
+  if (terms.topology != TopologyRequest{}) framework.topology = terms.topology;
   if (framework.is_driver()) {
-    add_executors(framework, constraints.min_resources);
+    add_executors(framework, terms.min_resources);
   } else if (framework.gang == GangMode::Whole && group.minimum > 0) {
     for (Role& role : framework.roles) {
-      const auto least = constraints.role_minimums.find(role.name);
-      if (least == constraints.role_minimums.end()) continue;
+      const auto least = terms.role_minimums.find(role.name);
+      if (least == terms.role_minimums.end()) continue;
       role.own_minimum = role.minimum = std::min(least->second, role.count());
     }
     set_minimum(framework.roles, group.minimum);

@@ -72,24 +72,23 @@ std::string VolcanoQueues::inactive_reason(const std::string& name) const {
 }
 
 QueuePlacement VolcanoQueues::place(std::string queue, const Labels& namespace_annotations,
-                                    const volcano::GroupOptions* constraints) {
+                                    const volcano::GroupOptions* terms) {
   has_grown_ |= !std::exchange(is_used_, true);
   if (queue.empty() || queue == volcano::kDefaultQueue) {
     const std::string* own = namespace_annotations.find(dialects::kVolcanoQueueAnnotation);
     queue = own && !own->empty() ? *own : std::string(volcano::kDefaultQueue);
   }
-  QueuePlacement placement{.waiting_time = constraints && constraints->waiting_time
-                                               ? constraints->waiting_time
-                                               : settings_.waiting_time,
-                           .preempts = settings_.preempts};
+  QueuePlacement placement{
+      .waiting_time = terms && terms->waiting_time ? terms->waiting_time : settings_.waiting_time,
+      .preempts = settings_.preempts};
   const auto line = ancestry(queue);
   const bool is_leaf = line && !parents_.contains(queue);
   if (is_leaf) placement.queue = forest_name(queue);
   std::string fault =
       line && !is_leaf ? "has children, and only they run work" : inactive_reason(queue);
-  if (fault.empty() && constraints) {
+  if (fault.empty() && terms) {
     for (const auto& [resource, most] : line->front()->spec.capability) {
-      if (constraints->min_resources[resource] > most)
+      if (terms->min_resources[resource] > most)
         fault = fmt::format("has a capability of {} below its minResources", resource);
     }
   }

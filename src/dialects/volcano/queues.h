@@ -23,7 +23,7 @@ class VolcanoQueues {
   bool remove(const std::string& name);
 
   QueuePlacement place(std::string queue, const Labels& namespace_annotations,
-                       const dialects::volcano::GroupOptions* constraints);
+                       const dialects::volcano::GroupOptions* terms);
   // Why it admits nothing; empty if it does.
   std::string inactive_reason(const std::string& name) const;
   void build_tree(QueueForest& forest) const;

@@ -42,26 +42,26 @@ void add_acl(const Value& acl, Principals& principals) {
   }
 }
 
-void decode_properties(const Value& map, QueueSettings& constraints) {
+void decode_properties(const Value& map, QueueSettings& queue_settings) {
   for (const Value& field : map.fields())
-    constraints.properties[std::string(field.key())] = field.text();
-  constraints.is_fair = decode_choice<bool>(
+    queue_settings.properties[std::string(field.key())] = field.text();
+  queue_settings.is_fair = decode_choice<bool>(
       map, "application.sort.policy",
-      {{"", constraints.is_fair}, {"fifo", false}, {"stateaware", false}, {"fair", true}});
-  constraints.by_priority =
-      decode_choice<bool>(map, "application.sort.priority",
-                          {{"", constraints.by_priority}, {"enabled", true}, {"disabled", false}});
-  constraints.has_priority_fence = decode_choice<bool>(
+      {{"", queue_settings.is_fair}, {"fifo", false}, {"stateaware", false}, {"fair", true}});
+  queue_settings.by_priority = decode_choice<bool>(
+      map, "application.sort.priority",
+      {{"", queue_settings.by_priority}, {"enabled", true}, {"disabled", false}});
+  queue_settings.has_priority_fence = decode_choice<bool>(
       map, "priority.policy", {{"", false}, {"default", false}, {"fence", true}});
-  constraints.priority_offset = decode_int32(map["priority.offset"], INT32_MIN, INT32_MAX, 0);
-  constraints.has_preemption_fence =
+  queue_settings.priority_offset = decode_int32(map["priority.offset"], INT32_MIN, INT32_MAX, 0);
+  queue_settings.has_preemption_fence =
       decode_choice<bool>(map, "preemption.policy",
                           {{"", false}, {"default", false}, {"disabled", false}, {"fence", true}});
-  constraints.is_preemption_disabled |=
+  queue_settings.is_preemption_disabled |=
       equals_ignoring_case(map["preemption.policy"].text(), "disabled");
-  constraints.preemption_delay =
-      decode_duration(map["preemption.delay"]).value_or(constraints.preemption_delay);
-  constraints.weight = decode_number(map["muster.dev/weight"], 1);
+  queue_settings.preemption_delay =
+      decode_duration(map["preemption.delay"]).value_or(queue_settings.preemption_delay);
+  queue_settings.weight = decode_number(map["muster.dev/weight"], 1);
 }
 
 void check_within(const Amounts& amounts, const Amounts& most, std::string_view complaint) {
@@ -83,7 +83,7 @@ std::shared_ptr<const RE2> pattern_in(const std::vector<std::string>& names) {
 }
 
 // It keeps the way to the field that it is at, so that a complaint can be given its line.
-class Reader {
+class QueuesYamlReader {
  public:
   void read(const Value& file) {
     bool has_default = false;
@@ -141,18 +141,18 @@ class Reader {
     });
   }
 
-  void read_settings(const Value& fields, QueueSettings& constraints) {
+  void read_settings(const Value& fields, QueueSettings& queue_settings) {
     at(fields, "resources", [&](const Value& resources) {
       expect(resources, {"guaranteed", "max"});
       at(resources, "guaranteed",
-         [&](const Value& map) { constraints.guaranteed = yunikorn::decode_amounts(map); });
+         [&](const Value& map) { queue_settings.guaranteed = yunikorn::decode_amounts(map); });
       at(resources, "max",
-         [&](const Value& map) { constraints.max = yunikorn::decode_amounts(map); });
-      check_within(constraints.guaranteed, constraints.max, "guaranteed is above max");
+         [&](const Value& map) { queue_settings.max = yunikorn::decode_amounts(map); });
+      check_within(queue_settings.guaranteed, queue_settings.max, "guaranteed is above max");
     });
     at(fields, "maxapplications",
-       [&](const Value& most) { constraints.max_applications = decode_most(most); });
-    at(fields, "properties", [&](const Value& map) { decode_properties(map, constraints); });
+       [&](const Value& most) { queue_settings.max_applications = decode_most(most); });
+    at(fields, "properties", [&](const Value& map) { decode_properties(map, queue_settings); });
   }
 
   void read_queue(const Value& fields, const std::string& parent) {
@@ -286,7 +286,7 @@ Amounts decode_amounts(const Value& map) {
 }
 
 YuniKornConfig decode_config(const std::string& text) {
-  Reader reader;
+  QueuesYamlReader reader;
   formats::read_documents(text, kFile, [&](const Value& file, const formats::Origin& origin) {
     if (!reader.config.queues.empty()) origin.reject("there must be only one document");
     try {

@@ -32,20 +32,20 @@ std::string application_id(const YuniKornQueues::Request& request, bool is_uniqu
 }
 
 // Throws InputError.
-void size_by_namespace(const Labels& annotations, yunikorn::QueueSettings& constraints) {
+void size_by_namespace(const Labels& annotations, yunikorn::QueueSettings& queue_settings) {
   formats::JsonParser parser;
   for (const std::string_view resource : {kCpu, kMemory}) {
     const std::string text = annotation(annotations, fmt::format("namespace.max.{}", resource));
     if (const auto most = parse_amount(resource, text))
-      constraints.max[std::string(resource)] = *most;
+      queue_settings.max[std::string(resource)] = *most;
   }
   if (const std::string text = annotation(annotations, "namespace.quota"); !text.empty())
-    constraints.max = yunikorn::decode_amounts(parser.parse(text));
+    queue_settings.max = yunikorn::decode_amounts(parser.parse(text));
   if (const std::string text = annotation(annotations, "namespace.guaranteed"); !text.empty())
-    constraints.guaranteed = yunikorn::decode_amounts(parser.parse(text));
+    queue_settings.guaranteed = yunikorn::decode_amounts(parser.parse(text));
   if (int most = 0;
       absl::SimpleAtoi(annotation(annotations, "namespace.maxApps"), &most) && most > 0)
-    constraints.max_applications = most;
+    queue_settings.max_applications = most;
 }
 
 // A limit that names the user is the only one for them. Otherwise that for all users holds, and
@@ -220,20 +220,20 @@ QueuePlacement YuniKornQueues::place(const Request& request) {
 void YuniKornQueues::build_tree(QueueForest& forest) const {
   std::vector<QueueShare> shares;
   for (const auto& [path, queue] : queues_) {
-    const yunikorn::QueueSettings& constraints = queue.settings;
+    const yunikorn::QueueSettings& queue_settings = queue.settings;
     const auto above = queues_.find(parent_of(path));
     const bool is_ranked = above != queues_.end() && above->second.settings.by_priority;
     QueueShare& share = shares.emplace_back(
         QueueShare{{.name = std::string(kPrefix) + path,
                     .parent = above == queues_.end() ? "" : std::string(kPrefix) + above->first,
-                    .weight = constraints.weight,
-                    .priority = is_ranked ? constraints.priority_offset : 0,
-                    .adds_priority = is_ranked && !constraints.has_priority_fence,
-                    .fenced = constraints.has_preemption_fence,
-                    .shielded = constraints.is_preemption_disabled},
+                    .weight = queue_settings.weight,
+                    .priority = is_ranked ? queue_settings.priority_offset : 0,
+                    .adds_priority = is_ranked && !queue_settings.has_priority_fence,
+                    .fenced = queue_settings.has_preemption_fence,
+                    .shielded = queue_settings.is_preemption_disabled},
                    {},
-                   constraints.guaranteed,
-                   constraints.max,
+                   queue_settings.guaranteed,
+                   queue_settings.max,
                    !queue.is_parent});
     bool is_guaranteed = false;
     for (std::string at = path; !at.empty(); at = parent_of(at))
@@ -243,7 +243,7 @@ void YuniKornQueues::build_tree(QueueForest& forest) const {
     share.queue.preemption = {.borrowers = PreemptionPolicy::Scope::NoHigher,
                               .by_pod_priority = false,
                               .for_fairness = false,
-                              .delay = constraints.preemption_delay};
+                              .delay = queue_settings.preemption_delay};
   }
   if (!shares.empty()) add_share_tree(std::move(shares), forest);
 }

@@ -7,12 +7,10 @@
 namespace muster::engine {
 namespace {
 
-bool is_absent(const Member& node_entry) {
-  return node_entry.late && node_entry.pod == PodId::None;
-}
+bool is_absent(const Member& member) { return member.late && member.pod == PodId::None; }
 
 void drop_absent(Group& group) {
-  std::erase_if(group.node_entries, is_absent);
+  std::erase_if(group.members, is_absent);
   for (Group& child : group.children) drop_absent(child);
 }
 
@@ -20,25 +18,25 @@ void drop_absent(Group& group) {
 
 PlanResult AdmissionPlanner::plan() {
   const WorkloadId outer_focus = std::exchange(context_.current_workload, workload_.id);
-  const CopyOnWrite<QueueBinding>& queue_binding = workload_.spec.queue_binding;
-  if (!queue_binding) {
+  const CopyOnWrite<QueueBinding>& binding = workload_.spec.queue_binding;
+  if (!binding) {
     result_.plan = weigh_unqueued();
   } else if (workload_.admission) {
     result_.plan = weigh_admitted();
   } else {
     QuotaForest& quotas = context_.quota_tracker.quotas();
-    queue_ = quotas.find(queue_binding->queue);
-    if (why_) why_->queue = queue_binding->queue;
+    queue_ = quotas.find(binding->queue);
+    if (why_) why_->queue = binding->queue;
     if (workload_.queue_handle && workload_.queue_handle->equivalence_class().flavor_options &&
-        !queue_binding->min_pods) {
+        !binding->min_pods) {
       result_.plan =
           weigh_queued(workload_.spec, *workload_.queue_handle->equivalence_class().flavor_options);
     } else {
       result_.plan = weigh_queued(workload_.spec, FlavorOptions::of(workload_.spec, queue_, quotas,
                                                                     context_.settings.charging));
     }
-    if (!result_.plan && queue_binding->min_pods && !why_ && query_ != Question::Moves)
-      result_.plan = weigh_fewer(*queue_binding->min_pods);
+    if (!result_.plan && binding->min_pods && !why_ && question_ != Question::Moves)
+      result_.plan = weigh_fewer(*binding->min_pods);
   }
   if (!result_.plan && workload_.started_at != kNever && !why_) result_.plan = weigh_arrivals();
   if (result_.plan) result_.plan->start = window_.start;
@@ -48,13 +46,13 @@ PlanResult AdmissionPlanner::plan() {
 }
 
 PlanResult AdmissionPlanner::plan_at(QuotaMode quota) {
-  query_ = Question::Future;
+  question_ = Question::Future;
   quota_ = quota;
   return plan();
 }
 
 PlanResult AdmissionPlanner::plan_with_moves() {
-  query_ = Question::Moves;
+  question_ = Question::Moves;
   return plan();
 }
 
@@ -80,9 +78,9 @@ std::optional<AdmissionPlan> AdmissionPlanner::weigh_admitted() {
 std::optional<AdmissionPlan> AdmissionPlanner::weigh_arrivals() {
   bool has_absent = false;
   bool has_arrived = false;
-  workload_.spec.root.for_each_member([&](const Member& node_entry) {
-    if (context_.workloads.node_of(workload_, node_entry) == kNone)
-      (is_absent(node_entry) ? has_absent : has_arrived) = true;
+  workload_.spec.root.for_each_member([&](const Member& member) {
+    if (context_.workloads.node_of(workload_, member) == kNone)
+      (is_absent(member) ? has_absent : has_arrived) = true;
   });
   if (!has_absent || !has_arrived) return std::nullopt;
   AdmissionPlan plan{.spec = std::make_unique<Workload>(
@@ -108,22 +106,21 @@ std::optional<AdmissionPlan> AdmissionPlanner::weigh_fewer(int fewest) {
 // have fewer.
 std::optional<AdmissionPlan> AdmissionPlanner::most_members(int fewest, PlanOf plan_of) {
   const Group& whole = workload_.spec.root;
-  const auto unplaced = [&](const Member& node_entry) {
-    return context_.workloads.node_of(workload_, node_entry) == kNone;
+  const auto unplaced = [&](const Member& member) {
+    return context_.workloads.node_of(workload_, member) == kNone;
   };
   const int step =
       whole.topology_request.slices.empty() ? 1 : whole.topology_request.slices[0].size;
   int low = (fewest + step - 1) / step;
-  int high = static_cast<int>(std::ranges::count_if(whole.node_entries, unplaced)) / step;
+  int high = static_cast<int>(std::ranges::count_if(whole.members, unplaced)) / step;
   std::optional<AdmissionPlan> best;
   while (low <= high) {
     const int middle = low + (high - low + 1) / 2;
     auto part = std::make_unique<Workload>(workload_.spec);
     part->root.minimum.reset();
-    std::erase_if(part->root.node_entries,
-                  [&, seats = middle * step](const Member& node_entry) mutable {
-                    return unplaced(node_entry) && seats-- <= 0;
-                  });
+    std::erase_if(part->root.members, [&, seats = middle * step](const Member& member) mutable {
+      return unplaced(member) && seats-- <= 0;
+    });
     if (std::optional<AdmissionPlan> plan = plan_of(std::move(part))) {
       best = std::move(plan);
       low = middle + 1;
@@ -142,8 +139,8 @@ bool AdmissionPlanner::may_evict_own_increments() const {
 bool AdmissionPlanner::may_evict(const Charges& charges) {
   const Workload& spec = workload_.spec;
   const QuotaForest& quotas = context_.quota_tracker.quotas();
-  if (query_ == Question::Moves) return quotas.fits(charges);
-  if (query_ == Question::Future) return false;
+  if (question_ == Question::Moves) return quotas.fits(charges);
+  if (question_ == Question::Future) return false;
   if (may_evict_own_increments()) return true;
   // A gang that is broken may be released, and its growth with it.
   const WorkloadInfo* gang = context_.workloads.gang_of(workload_);
@@ -179,11 +176,11 @@ void AdmissionPlanner::note_brake(const Charges& charges) {
 }
 
 Placement AdmissionPlanner::place(const Workload& spec, Refusal* why) {
-  const auto node_of = [&](const Member& node_entry) {
-    return context_.workloads.node_of(workload_, node_entry);
+  const auto node_of = [&](const Member& member) {
+    return context_.workloads.node_of(workload_, member);
   };
   Placement placement = context_.placer.place(spec, node_of, why);
-  if (query_ == Question::Start && !placement.assignments.empty()) {
+  if (question_ == Question::Start && !placement.assignments.empty()) {
     mind_repairs(spec, placement);
     if (workload_.started_at == kNever) leave_headroom(context_.placer, spec, node_of, placement);
   }

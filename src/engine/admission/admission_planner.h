@@ -18,7 +18,7 @@ struct AdmissionPlan {
   bool immediate = true;
   std::unique_ptr<Admission> admission = {};  // for a workload that needed one
   Charges charges = {};
-  QuotaOwnership capacity_type = QuotaOwnership::Own;  // in its own queue
+  QuotaOwnership ownership = QuotaOwnership::Own;  // in its own queue
   std::unique_ptr<Workload> spec = {};  // what the placement points into, if not the work's own
 
   Time start = {};
@@ -45,8 +45,8 @@ class AdmissionPlanner {
  public:
   // With `why` it looks for no victims, and says why the workload does not fit as things are.
   AdmissionPlanner(const SchedulingContext& context, const WorkloadInfo& workload,
-                   const PlanningWindow& planning_window = {}, Refusal* why = nullptr)
-      : context_(context), workload_(workload), window_(planning_window), why_(why) {}
+                   const PlanningWindow& window = {}, Refusal* why = nullptr)
+      : context_(context), workload_(workload), window_(window), why_(why) {}
 
   // What is free; that too, but whatever caps and reservations say; or all that could ever be.
   enum class QuotaMode { Free, Unreserved, Potential };
@@ -79,17 +79,15 @@ class AdmissionPlanner {
   Placement place(const Workload& spec, Refusal* why);
 
   // judge_flavors.cpp
-  std::optional<AdmissionPlan> weigh_queued(const Workload& spec,
-                                            const FlavorOptions& flavor_options);
+  std::optional<AdmissionPlan> weigh_queued(const Workload& spec, const FlavorOptions& options);
   std::optional<AdmissionPlan> plan_quota_only(const Workload& spec);
-  bool is_barred(const Workload& spec, const FlavorOptions& flavor_options);
-  void scan(const Workload& spec, const FlavorOptions& flavor_options, Way direction,
-            BestPlan& best_plan);
-  bool has_quota(const Charges& charges, Way direction);
-  std::optional<FlavorChoice> first_with_quota(const FlavorOptions& flavor_options) const;
-  std::optional<AdmissionPlan> try_choice(const Workload& spec, const FlavorOptions& flavor_options,
-                                          const FlavorChoice& choice, Way direction);
-  AdmissionPlan draft(const Workload& spec, const FlavorOptions& flavor_options,
+  bool is_barred(const Workload& spec, const FlavorOptions& options);
+  void scan(const Workload& spec, const FlavorOptions& options, Way way, BestPlan& best_plan);
+  bool has_quota(const Charges& charges, Way way);
+  std::optional<FlavorChoice> first_with_quota(const FlavorOptions& options) const;
+  std::optional<AdmissionPlan> try_choice(const Workload& spec, const FlavorOptions& options,
+                                          const FlavorChoice& choice, Way way);
+  AdmissionPlan draft(const Workload& spec, const FlavorOptions& options,
                       const FlavorChoice& choice);
   void note_miss(FlavorRefusal miss);
 
@@ -106,9 +104,9 @@ class AdmissionPlanner {
   // judge_in_time.cpp
   std::optional<AdmissionPlan> try_evicting(AdmissionPlan plan);
   bool place_in_time(AdmissionPlan& plan, Refusal* why);
-  const Reservation* place_around(const ProtectedReservations& heeded, AdmissionPlan& plan,
+  const Reservation* place_around(const ProtectedReservations& reservations, AdmissionPlan& plan,
                                   const Placement& unshielded);
-  bool deprives_of_quota(const ProtectedReservations& heeded, std::span<const Victim> victims,
+  bool deprives_of_quota(const ProtectedReservations& reservations, std::span<const Victim> victims,
                          Charges charges) const;
   const Workload& spec_of(const AdmissionPlan& plan) const {
     return plan.spec ? *plan.spec : workload_.spec;
@@ -118,7 +116,7 @@ class AdmissionPlanner {
   const WorkloadInfo& workload_;
   PlanningWindow window_;
   Refusal* why_;
-  Question query_ = Question::Start;
+  Question question_ = Question::Start;
   QuotaMode quota_ = QuotaMode::Free;
   QueueId queue_ = kNone;
   bool may_have_victims_ = false;  // in some flavor

@@ -7,10 +7,10 @@ namespace {
 
 constexpr size_t kMaxShapes = 4096;
 
-std::vector<const Flavor*> flavors_of(const PodSetAssignment& pod_set_assignment,
+std::vector<const Flavor*> flavors_of(const PodSetAssignment& assignment,
                                       const QuotaForest& quotas) {
   std::vector<const Flavor*> flavors;
-  for (const auto& [resource, name] : pod_set_assignment.flavors) {
+  for (const auto& [resource, name] : assignment.flavors) {
     const Flavor* flavor = quotas.flavor(name);
     if (flavor && std::ranges::count(flavors, flavor) == 0) flavors.push_back(flavor);
   }
@@ -21,9 +21,8 @@ std::vector<const Flavor*> flavors_of(const PodSetAssignment& pod_set_assignment
 
 ShapeRef FlavorInjector::apply(const ShapeRef& shape, const std::string& pod_set,
                                const Admission& admission, const QuotaForest& quotas) {
-  const PodSetAssignment* pod_set_assignment = admission.find(pod_set);
-  return pod_set_assignment ? flavored(shape, flavors_of(*pod_set_assignment, quotas), nullptr)
-                            : shape;
+  const PodSetAssignment* assignment = admission.find(pod_set);
+  return assignment ? flavored(shape, flavors_of(*assignment, quotas), nullptr) : shape;
 }
 
 Workload FlavorInjector::apply(const Workload& workload, const Admission& admission,
@@ -36,13 +35,12 @@ Workload FlavorInjector::apply(const Workload& workload, const Admission& admiss
 void FlavorInjector::apply(Group& group, const Admission& admission, const QuotaForest& quotas,
                            Workload& result) {
   for (Group& child : group.children) apply(child, admission, quotas, result);
-  const PodSetAssignment* pod_set_assignment = admission.find(group.name);
-  if (!pod_set_assignment || group.node_entries.empty()) return;
-  if (pod_set_assignment->pods < std::ssize(group.node_entries))
-    group.node_entries.resize(pod_set_assignment->pods);
-  if (group.node_entries.empty()) group.topology_request = {};
+  const PodSetAssignment* assignment = admission.find(group.name);
+  if (!assignment || group.members.empty()) return;
+  if (assignment->pods < std::ssize(group.members)) group.members.resize(assignment->pods);
+  if (group.members.empty()) group.topology_request = {};
 
-  const Flavors flavors = flavors_of(*pod_set_assignment, quotas);
+  const Flavors flavors = flavors_of(*assignment, quotas);
   const auto has_topology = [](const Flavor* flavor) { return !flavor->topology.empty(); };
   if (const auto own = std::ranges::find_if(flavors, has_topology); own != flavors.end()) {
     if (result.topology.empty()) result.topology = (*own)->topology;
@@ -56,14 +54,14 @@ void FlavorInjector::apply(Group& group, const Admission& admission, const Quota
   };
   if (!rules && std::ranges::all_of(flavors, is_plain)) return;
   ProfileRef plain;
-  ProfileRef dressed;
-  for (Member& node_entry : group.node_entries) {
-    if (node_entry.profile != plain) {
-      plain = node_entry.profile;
-      dressed = std::make_shared<PodProfile>(
+  ProfileRef flavored_profile;
+  for (Member& member : group.members) {
+    if (member.profile != plain) {
+      plain = member.profile;
+      flavored_profile = std::make_shared<PodProfile>(
           PodProfile{flavored(plain->shape, flavors, rules), plain->ns, plain->labels});
     }
-    node_entry.profile = dressed;
+    member.profile = flavored_profile;
   }
 }
 

@@ -31,8 +31,8 @@ class FlavorSearch {
     absl::FunctionRef<bool(const FlavorChoice&)> ends_with;
   };
 
-  FlavorSearch(const FlavorOptions& flavor_options, const Tests& tests)
-      : pod_sizes_(flavor_options.pod_sizes), tests_(tests), choice_(pod_sizes_.size()) {}
+  FlavorSearch(const FlavorOptions& options, const Tests& tests)
+      : needs_(options.needs), tests_(tests), choice_(needs_.size()) {}
 
   void run();
   int tries() const { return tries_; }
@@ -47,7 +47,7 @@ class FlavorSearch {
   size_t end_of_pod_set(size_t first) const;
   bool may_take(size_t need, const FlavorOptions::Option& option) const;
 
-  std::span<const FlavorOptions::Need> pod_sizes_;
+  std::span<const FlavorOptions::Need> needs_;
   Tests tests_;
   FlavorChoice choice_;
   FlavorChoice first_choice_;

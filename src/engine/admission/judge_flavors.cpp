@@ -50,15 +50,15 @@ FlavorRefusal lack_of_quota(const QuotaForest& quotas, const Charges& charges) {
 }
 
 // A pod set that needs another's pods beside it, or spreads among them, says nothing by itself.
-FlavorChoice without_dependants(FlavorChoice choice, const FlavorOptions& flavor_options,
+FlavorChoice without_dependants(FlavorChoice choice, const FlavorOptions& options,
                                 const Workload& workload) {
   const auto may_depend = [](const InterPodTerm& term) {
     return term.required() && term.kind != InterPodTerm::Kind::AntiAffinity;
   };
   const std::vector<const Group*> pod_sets = pod_sets_of(workload);
   for (size_t need = 0; need < choice.size(); ++need) {
-    const Group& pod_set = *pod_sets[flavor_options.pod_sizes[need].pod_set];
-    if (std::ranges::any_of(pod_set.node_entries[0].profile->shape->inter_pod_terms, may_depend))
+    const Group& pod_set = *pod_sets[options.needs[need].pod_set];
+    if (std::ranges::any_of(pod_set.members[0].profile->shape->inter_pod_terms, may_depend))
       choice[need] = nullptr;
   }
   return choice;
@@ -66,8 +66,8 @@ FlavorChoice without_dependants(FlavorChoice choice, const FlavorOptions& flavor
 
 // Whether it has that flavor already, or its gang has.
 bool is_own_flavor(const WorkloadInfo& workload, const std::string& flavor) {
-  const auto has_it = [&](const PodSetAssignment& pod_set_assignment) {
-    return std::ranges::count(pod_set_assignment.flavors | std::views::values, flavor) > 0;
+  const auto has_it = [&](const PodSetAssignment& assignment) {
+    return std::ranges::count(assignment.flavors | std::views::values, flavor) > 0;
   };
   return workload.admission ? std::ranges::any_of(workload.admission->pod_sets, has_it)
                             : std::ranges::count(workload.spec.queue_binding->flavors, flavor) > 0;
@@ -106,51 +106,50 @@ class AdmissionPlanner::BestPlan {
 };
 
 std::optional<AdmissionPlan> AdmissionPlanner::weigh_queued(const Workload& spec,
-                                                            const FlavorOptions& flavor_options) {
-  if (is_barred(spec, flavor_options)) return std::nullopt;
+                                                            const FlavorOptions& options) {
+  if (is_barred(spec, options)) return std::nullopt;
   const FlavorFungibility& rules = context_.quota_tracker.quotas().queue(queue_).fungibility;
   BestPlan best_plan(rules);
   may_have_victims_ = false;
-  scan(spec, flavor_options, rules.past_preemption || why_ ? Way::AsIs : Way::Either, best_plan);
+  scan(spec, options, rules.past_preemption || why_ ? Way::AsIs : Way::Either, best_plan);
   const bool would_rather_evict =
       !best_plan.best || (rules.prefers_preemption && rules.past_borrowing &&
                           best_plan.best->preemption.borrowing_height > 0);
   if (rules.past_preemption && !why_ && may_have_victims_ && would_rather_evict)
-    scan(spec, flavor_options, Way::Evicting, best_plan);
-  if (!best_plan.best && !result_.had_quota && flavor_options.pod_sizes.size() > 1)
-    result_.had_quota = first_with_quota(flavor_options).has_value();
+    scan(spec, options, Way::Evicting, best_plan);
+  if (!best_plan.best && !result_.had_quota && options.needs.size() > 1)
+    result_.had_quota = first_with_quota(options).has_value();
   return std::move(best_plan.best);
 }
 
 // In every flavor alike.
-bool AdmissionPlanner::is_barred(const Workload& spec, const FlavorOptions& flavor_options) {
+bool AdmissionPlanner::is_barred(const Workload& spec, const FlavorOptions& options) {
   std::optional<LimitExceeded> cap = context_.quota_tracker.check_resource_quotas(
       pending_resource_quota_use(spec, [](const Member&) { return true; }));
   if (const UsageLimits& usage_limits = spec.queue_binding->usage_limits;
       !cap && !usage_limits.all.empty()) {
     const QuotaForest& quotas = context_.quota_tracker.quotas();
-    cap = context_.quota_tracker.usage_limits().check(
-        usage_limits, flavor_options.likely_charges(quotas), quotas);
+    cap = context_.quota_tracker.usage_limits().check(usage_limits, options.likely_charges(quotas),
+                                                      quotas);
   }
-  const bool barred = (cap && quota_ == QuotaMode::Free) || !flavor_options.uncovered.empty();
+  const bool barred = (cap && quota_ == QuotaMode::Free) || !options.uncovered.empty();
   result_.lacks_only_capacity &= !barred;
   if (!why_) return barred;
   why_->limit_exceeded = cap;
-  if (!barred) why_->flavors = flavor_options.unsuitable;
-  if (!flavor_options.uncovered.empty()) {
+  if (!barred) why_->flavors = options.unsuitable;
+  if (!options.uncovered.empty()) {
     why_->flavors.push_back(
-        {.cause = FlavorRefusal::Cause::NeverEnough, .subject = flavor_options.uncovered});
+        {.cause = FlavorRefusal::Cause::NeverEnough, .subject = options.uncovered});
   }
   return barred;
 }
 
-void AdmissionPlanner::scan(const Workload& spec, const FlavorOptions& flavor_options,
-                            Way direction, BestPlan& best_plan) {
+void AdmissionPlanner::scan(const Workload& spec, const FlavorOptions& options, Way way,
+                            BestPlan& best_plan) {
   const int64_t last_step = result_.steps + kMostStepsPerScan;
-  const Way way_of_parts = direction == Way::AsIs ? direction : Way::Either;
+  const Way way_of_parts = way == Way::AsIs ? way : Way::Either;
   const bool has_one_choice = std::ranges::all_of(
-      flavor_options.pod_sizes,
-      [](const FlavorOptions::Need& pod_size) { return pod_size.options.size() == 1; });
+      options.needs, [](const FlavorOptions::Need& need) { return need.options.size() == 1; });
   const auto has_quota_for = [&](const Charges& charges) {
     const bool has = has_quota(charges, way_of_parts);
     // With several flavors, quota that is freed in one may be all that it waits for.
@@ -161,9 +160,9 @@ void AdmissionPlanner::scan(const Workload& spec, const FlavorOptions& flavor_op
   };
   const auto has_room = [&](const FlavorChoice& chosen) {
     if (result_.steps > last_step) return false;
-    const FlavorChoice part = without_dependants(chosen, flavor_options, spec);
+    const FlavorChoice part = without_dependants(chosen, options, spec);
     if (std::ranges::count(part, nullptr) == std::ssize(part)) return true;
-    const std::optional<AdmissionPlan> plan = try_choice(spec, flavor_options, part, way_of_parts);
+    const std::optional<AdmissionPlan> plan = try_choice(spec, options, part, way_of_parts);
     return plan && best_plan.is_beaten_by(*plan);
   };
   const auto ends_with = [&](const FlavorChoice& choice) {
@@ -171,15 +170,14 @@ void AdmissionPlanner::scan(const Workload& spec, const FlavorOptions& flavor_op
     if (!has_quota_for(charges)) return false;
     result_.had_quota |=
         quota_ == QuotaMode::Potential || context_.quota_tracker.quotas().fits(charges);
-    return best_plan.ends_with(try_choice(spec, flavor_options, choice, direction)) ||
-           result_.steps > last_step;
+    return best_plan.ends_with(try_choice(spec, options, choice, way)) || result_.steps > last_step;
   };
-  FlavorSearch search(flavor_options, {has_quota_for, has_room, ends_with});
+  FlavorSearch search(options, {has_quota_for, has_room, ends_with});
   search.run();
   result_.steps += search.tries();
 }
 
-bool AdmissionPlanner::has_quota(const Charges& charges, Way direction) {
+bool AdmissionPlanner::has_quota(const Charges& charges, Way way) {
   const QuotaForest& quotas = context_.quota_tracker.quotas();
   const bool could_fit = quotas.could_fit(charges);
   if (could_fit && (quota_ == QuotaMode::Potential || quotas.fits(charges))) return true;
@@ -187,11 +185,10 @@ bool AdmissionPlanner::has_quota(const Charges& charges, Way direction) {
   if (why_ && could_fit) note_brake(charges);
   if (why_ || !could_fit || !may_evict(charges)) return false;
   may_have_victims_ = true;
-  return direction != Way::AsIs;
+  return way != Way::AsIs;
 }
 
-std::optional<FlavorChoice> AdmissionPlanner::first_with_quota(
-    const FlavorOptions& flavor_options) const {
+std::optional<FlavorChoice> AdmissionPlanner::first_with_quota(const FlavorOptions& options) const {
   const auto fits = [&](const Charges& charges) {
     return context_.quota_tracker.quotas().fits(charges);
   };
@@ -200,19 +197,18 @@ std::optional<FlavorChoice> AdmissionPlanner::first_with_quota(
     if (fits(total_charges(choice))) first = choice;
     return first.has_value();
   };
-  FlavorSearch(flavor_options, {fits, [](const FlavorChoice&) { return true; }, ends_with}).run();
+  FlavorSearch(options, {fits, [](const FlavorChoice&) { return true; }, ends_with}).run();
   return first;
 }
 
 // With only some pod sets chosen, the plan is for those alone.
 std::optional<AdmissionPlan> AdmissionPlanner::try_choice(const Workload& spec,
-                                                          const FlavorOptions& flavor_options,
-                                                          const FlavorChoice& choice,
-                                                          Way direction) {
+                                                          const FlavorOptions& options,
+                                                          const FlavorChoice& choice, Way way) {
   const Charges charges = total_charges(choice);
-  if (direction != Way::Evicting &&
+  if (way != Way::Evicting &&
       (quota_ == QuotaMode::Potential || context_.quota_tracker.quotas().fits(charges))) {
-    AdmissionPlan plan = draft(spec, flavor_options, choice);
+    AdmissionPlan plan = draft(spec, options, choice);
     Refusal refusal;
     if (place_in_time(plan, why_ ? &refusal : nullptr)) {
       std::optional<AdmissionPlan> closer = reclaim_own_nodes(plan);
@@ -230,38 +226,36 @@ std::optional<AdmissionPlan> AdmissionPlanner::try_choice(const Workload& spec,
   }
   if (why_ || !may_evict(charges)) return std::nullopt;
   may_have_victims_ = true;
-  if (direction == Way::AsIs) return std::nullopt;
-  AdmissionPlan plan = draft(spec, flavor_options, choice);
+  if (way == Way::AsIs) return std::nullopt;
+  AdmissionPlan plan = draft(spec, options, choice);
   std::optional<AdmissionPlan> closer = reclaim_own_nodes(plan);
   return closer ? std::move(closer) : try_evicting(std::move(plan));
 }
 
-AdmissionPlan AdmissionPlanner::draft(const Workload& spec, const FlavorOptions& flavor_options,
+AdmissionPlan AdmissionPlanner::draft(const Workload& spec, const FlavorOptions& options,
                                       const FlavorChoice& choice) {
   const QuotaForest& quotas = context_.quota_tracker.quotas();
   AdmissionPlan plan{.admission = std::make_unique<Admission>(Admission{spec.queue_binding->queue}),
                      .charges = total_charges(choice)};
   for (const Group* pod_set : pod_sets_of(spec)) {
-    plan.admission->pod_sets.push_back(
-        {pod_set->name, static_cast<int>(pod_set->node_entries.size())});
+    plan.admission->pod_sets.push_back({pod_set->name, static_cast<int>(pod_set->members.size())});
   }
   for (size_t need = 0; need < choice.size(); ++need) {
-    PodSetAssignment& pod_set_assignment =
-        plan.admission->pod_sets[flavor_options.pod_sizes[need].pod_set];
-    if (!choice[need]) pod_set_assignment.pods = 0;
-    if (pod_set_assignment.pods == 0) continue;
+    PodSetAssignment& assignment = plan.admission->pod_sets[options.needs[need].pod_set];
+    if (!choice[need]) assignment.pods = 0;
+    if (assignment.pods == 0) continue;
     for (const auto& [cell, amount] : choice[need]->charges) {
       const bool is_whole =
-          quotas.scale(cell) == 1 || amount % (quotas.scale(cell) * pod_set_assignment.pods) == 0;
+          quotas.scale(cell) == 1 || amount % (quotas.scale(cell) * assignment.pods) == 0;
       const std::string resource =
           is_whole ? quotas.resource_of(cell) : std::string(kGpuThousandths);
-      pod_set_assignment.usage.set(resource, is_whole ? quotas.whole(cell, amount) : amount);
-      pod_set_assignment.flavors[resource] = quotas.flavor_of(cell);
+      assignment.usage.set(resource, is_whole ? quotas.whole(cell, amount) : amount);
+      assignment.flavors[resource] = quotas.flavor_of(cell);
     }
   }
   plan.spec =
       std::make_unique<Workload>(context_.flavor_injector.apply(spec, *plan.admission, quotas));
-  plan.capacity_type = quotas.ownership(plan.charges, queue_);
+  plan.ownership = quotas.ownership(plan.charges, queue_);
   plan.preemption.borrowing_height = quotas.borrowing_height(plan.charges);
   return plan;
 }
@@ -287,29 +281,28 @@ std::optional<AdmissionPlan> AdmissionPlanner::plan_quota_only() {
 
 std::optional<AdmissionPlan> AdmissionPlanner::plan_quota_only(const Workload& spec) {
   QuotaForest& quotas = context_.quota_tracker.quotas();
-  const FlavorOptions flavor_options = FlavorOptions::of(
-      spec, quotas.find(spec.queue_binding->queue), quotas, context_.settings.charging);
+  const FlavorOptions options = FlavorOptions::of(spec, quotas.find(spec.queue_binding->queue),
+                                                  quotas, context_.settings.charging);
   const std::optional<FlavorChoice> choice =
-      is_barred(spec, flavor_options) ? std::nullopt : first_with_quota(flavor_options);
-  return choice ? std::optional(draft(spec, flavor_options, *choice)) : std::nullopt;
+      is_barred(spec, options) ? std::nullopt : first_with_quota(options);
+  return choice ? std::optional(draft(spec, options, *choice)) : std::nullopt;
 }
 
 std::optional<Admission> AdmissionPlanner::infer_admission() {
   QuotaForest& quotas = context_.quota_tracker.quotas();
   const Workload& spec = workload_.spec;
-  const FlavorOptions flavor_options = FlavorOptions::of(
+  const FlavorOptions options = FlavorOptions::of(
       spec.root, {}, quotas.find(spec.queue_binding->queue), quotas, context_.settings.charging);
   const std::vector<const Group*> pod_sets = pod_sets_of(spec);
   FlavorChoice choice;
-  for (const FlavorOptions::Need& pod_size : flavor_options.pod_sizes) {
-    if (pod_size.options.empty()) return std::nullopt;
+  for (const FlavorOptions::Need& need : options.needs) {
+    if (need.options.empty()) return std::nullopt;
     const auto has_its_nodes = [&](const FlavorOptions::Option& option) {
-      return std::ranges::all_of(
-          pod_sets[pod_size.pod_set]->node_entries, [&](const Member& node_entry) {
-            const NodeId node = context_.workloads.node_of(workload_, node_entry);
-            return node == kNone || std::ranges::includes(context_.ledger.node(node).labels,
-                                                          option.flavor->node_labels);
-          });
+      return std::ranges::all_of(pod_sets[need.pod_set]->members, [&](const Member& member) {
+        const NodeId node = context_.workloads.node_of(workload_, member);
+        return node == kNone ||
+               std::ranges::includes(context_.ledger.node(node).labels, option.flavor->node_labels);
+      });
     };
     // Flavors need not differ in their nodes.
     const auto doubt = [&](const FlavorOptions::Option& option) {
@@ -317,9 +310,9 @@ std::optional<Admission> AdmissionPlanner::infer_admission() {
       if (is_own_flavor(workload_, option.flavor->name)) return 0;
       return spec.is_increment() && !quotas.fits(option.charges) ? 2 : 1;
     };
-    choice.push_back(&*std::ranges::min_element(pod_size.options, {}, doubt));
+    choice.push_back(&*std::ranges::min_element(need.options, {}, doubt));
   }
-  return *draft(spec, flavor_options, choice).admission;
+  return *draft(spec, options, choice).admission;
 }
 
 }  // namespace muster::engine

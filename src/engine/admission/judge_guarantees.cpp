@@ -23,7 +23,7 @@ bool is_partly_used(const Ledger& ledger, NodeId node) {
 const PodShape& largest_shape_of(const Workload& workload) {
   const PodShape* largest = nullptr;
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    const PodShape& shape = *pod_set.node_entries[0].profile->shape;
+    const PodShape& shape = *pod_set.members[0].profile->shape;
     if (!largest || shape.thousandths() > largest->thousandths()) largest = &shape;
   });
   return *largest;
@@ -64,13 +64,13 @@ struct NodeRanking {
 // Such work cannot be evicted, and may never leave its node.
 bool AdmissionPlanner::is_endless_guarantee(const AdmissionPlan& plan) const {
   return context_.run_times.is_endless(workload_.spec.timing) &&
-         plan.capacity_type != QuotaOwnership::Borrowed;
+         plan.ownership != QuotaOwnership::Borrowed;
 }
 
 void AdmissionPlanner::keep_to_own_nodes(AdmissionPlan& plan) {
   Placement& placement = plan.preemption.placement;
-  if (query_ != Question::Start || why_ || plan.charges.empty() || placement.assignments.empty() ||
-      context_.settings.scorer == "spread")
+  if (question_ != Question::Start || why_ || plan.charges.empty() ||
+      placement.assignments.empty() || context_.settings.scorer == "spread")
     return;
   const Ledger& ledger = context_.ledger;
   const QueueNodes& nodes = context_.queue_nodes;
@@ -100,8 +100,8 @@ void AdmissionPlanner::keep_to_own_nodes(AdmissionPlan& plan) {
   for (NodeId node = 0; node < ranks.size(); ++node) ranks[node] = ranks[node] ? rank_of(node) : 1;
   Placement closer = context_.placer.place(
       *plan.spec,
-      [&](const Member& node_entry) { return context_.workloads.node_of(workload_, node_entry); },
-      nullptr, ranks);
+      [&](const Member& member) { return context_.workloads.node_of(workload_, member); }, nullptr,
+      ranks);
   result_.steps += closer.steps;
   if (closer.found()) placement = std::move(closer);
 }
@@ -110,7 +110,7 @@ void AdmissionPlanner::keep_to_own_nodes(AdmissionPlan& plan) {
 // is worth, or than room that others would have to be evicted from anyway.
 std::optional<AdmissionPlan> AdmissionPlanner::reclaim_own_nodes(const AdmissionPlan& plan) {
   const QueueNodes::Counts& own = context_.queue_nodes.endless_of(queue_);
-  if (query_ != Question::Start || why_ || own.empty() || plan.charges.empty() ||
+  if (question_ != Question::Start || why_ || own.empty() || plan.charges.empty() ||
       plan.preemption.placement.is_remote || !is_endless_guarantee(plan))
     return std::nullopt;
   if (const auto& seats = plan.preemption.placement.assignments;
@@ -155,7 +155,7 @@ std::optional<AdmissionPlan> AdmissionPlanner::reclaim_own_nodes(const Admission
 void AdmissionPlanner::name_guaranteed_work(const AdmissionPlan& plan) {
   const QuotaForest& quotas = context_.quota_tracker.quotas();
   if (plan.charges.empty() || quota_ != QuotaMode::Free ||
-      plan.capacity_type == QuotaOwnership::Borrowed)
+      plan.ownership == QuotaOwnership::Borrowed)
     return;
   const Ledger& ledger = context_.ledger;
   const PodShape& shape = largest_shape_of(*plan.spec);

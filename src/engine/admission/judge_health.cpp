@@ -46,15 +46,14 @@ void AdmissionPlanner::mind_repairs(const Workload& spec, Placement& placement) 
     return repaired.contains(one.node) == avoids;
   };
   if (std::ranges::none_of(placement.assignments, is_misplaced)) return;
-  const NodeFit fit(ledger, *placement.assignments[0].node_entry->profile->shape);
+  const NodeFit fit(ledger, *placement.assignments[0].member->profile->shape);
   const auto has_room = [&](NodeId node) { return fit.fits(node); };
   if (!avoids && std::ranges::none_of(repaired | std::views::keys, has_room)) return;
 
   std::vector<uint8_t> ranks(ledger.node_limit(), avoids ? 0 : 1);
   for (const NodeId node : repaired | std::views::keys) ranks[node] = avoids ? 1 : 0;
   Placement safer = context_.placer.place(
-      spec,
-      [&](const Member& node_entry) { return context_.workloads.node_of(workload_, node_entry); },
+      spec, [&](const Member& member) { return context_.workloads.node_of(workload_, member); },
       nullptr, ranks);
   result_.steps += safer.steps;
   if (safer.assignments.size() >= placement.assignments.size())

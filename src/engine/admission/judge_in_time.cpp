@@ -13,9 +13,8 @@ using FiveMinutes = std::chrono::duration<int64_t, std::ratio<300>>;
 std::vector<NodeFit> fits_of(const Ledger& ledger, const Workload& workload) {
   std::vector<NodeFit> fits;
   const PodShape* last = nullptr;
-  workload.root.for_each_member([&](const Member& node_entry) {
-    if (const PodShape* shape = node_entry.profile->shape.get();
-        std::exchange(last, shape) != shape) {
+  workload.root.for_each_member([&](const Member& member) {
+    if (const PodShape* shape = member.profile->shape.get(); std::exchange(last, shape) != shape) {
       fits.emplace_back(ledger, *shape);
     }
   });
@@ -42,18 +41,18 @@ bool AdmissionPlanner::place_in_time(AdmissionPlan& plan, Refusal* why) {
   const Placement unshielded = std::exchange(placement, {});
   const BackfillPolicy backfill_policy(context_, spec, plan.charges, window_);
   const Reservation* obstacle = nullptr;
-  ProtectedReservations heeded;
+  ProtectedReservations reservations;
   for (const Stance backfill_mode : {Stance::AvoidAll, Stance::PassOutranked, Stance::Guest}) {
-    if (backfill_mode != Stance::AvoidAll && query_ != Question::Start) break;
+    if (backfill_mode != Stance::AvoidAll && question_ != Question::Start) break;
     if (const ProtectedReservations before =
-            std::exchange(heeded, backfill_policy.protected_reservations(backfill_mode));
-        obstacle && before == heeded)
+            std::exchange(reservations, backfill_policy.protected_reservations(backfill_mode));
+        obstacle && before == reservations)
       continue;
-    obstacle = place_around(heeded, plan, unshielded);
+    obstacle = place_around(reservations, plan, unshielded);
     if (obstacle) continue;
     plan.overrides_reservation = backfill_mode != Stance::AvoidAll;
     plan.backfills = backfill_mode == Stance::Guest ||
-                     (query_ == Question::Start && backfill_policy.backfills(placement));
+                     (question_ == Question::Start && backfill_policy.backfills(placement));
     return true;
   }
   result_.blocked_by_reservation = true;
@@ -62,27 +61,29 @@ bool AdmissionPlanner::place_in_time(AdmissionPlan& plan, Refusal* why) {
 }
 
 // Returns a reservation that is in the way, if it does not succeed.
-const Reservation* AdmissionPlanner::place_around(const ProtectedReservations& heeded,
+const Reservation* AdmissionPlanner::place_around(const ProtectedReservations& reservations,
                                                   AdmissionPlan& plan,
                                                   const Placement& unshielded) {
   if (quota_ == QuotaMode::Free) {
     const ProtectedReservations owed =
-        BackfillPolicy(context_, spec_of(plan), plan.charges, window_).with_protected_quota(heeded);
+        BackfillPolicy(context_, spec_of(plan), plan.charges, window_)
+            .with_protected_quota(reservations);
     const Reservation* deprived =
         deprived_of_quota(context_.quota_tracker, owed, window_.start, plan.charges);
     if (deprived) return deprived;
   }
   Placement& placement = plan.preemption.placement = unshielded;
-  const Reservation* touched = first_touched(heeded, unshielded);
+  const Reservation* touched = first_touched(reservations, unshielded);
   if (!touched) return nullptr;
   const std::vector<NodeFit> fits = fits_of(context_.ledger, spec_of(plan));
   const bool is_exclusive = std::ranges::any_of(unshielded.assignments, [](const Assignment& one) {
-    return one.node_entry->profile->shape->has_exclusive_topology();
+    return one.member->profile->shape->has_exclusive_topology();
   });
-  const ReservationMask reservation_mask(context_.ledger, heeded, window_.start, [&](NodeId node) {
-    return is_exclusive ||
-           std::ranges::any_of(fits, [&](const NodeFit& fit) { return fit.copies(node) > 0; });
-  });
+  const ReservationMask reservation_mask(
+      context_.ledger, reservations, window_.start, [&](NodeId node) {
+        return is_exclusive ||
+               std::ranges::any_of(fits, [&](const NodeFit& fit) { return fit.copies(node) > 0; });
+      });
   result_.steps += reservation_mask.steps();
   placement = place(spec_of(plan), nullptr);
   keep_to_own_nodes(plan);
@@ -91,18 +92,18 @@ const Reservation* AdmissionPlanner::place_around(const ProtectedReservations& h
 
 std::optional<AdmissionPlan> AdmissionPlanner::try_evicting(AdmissionPlan plan) {
   const Workload& spec = spec_of(plan);
-  const auto node_of = [&](const Member& node_entry) {
-    return context_.workloads.node_of(workload_, node_entry);
+  const auto node_of = [&](const Member& member) {
+    return context_.workloads.node_of(workload_, member);
   };
   if (context_.placer.read(spec, node_of).invalid) return std::nullopt;
-  const bool moves = query_ == Question::Moves;
+  const bool moves = question_ == Question::Moves;
   // Moved work is held to the same room, and its limit is not this one's.
   const BackfillPolicy backfill_policy(context_, spec, plan.charges, window_);
-  const ProtectedReservations heeded =
+  const ProtectedReservations reservations =
       moves ? overlapping(window_, kNever)
             : backfill_policy.protected_reservations(Stance::PassOutranked);
-  const ProtectedReservations owed = backfill_policy.with_protected_quota(heeded);
-  const ReservationMask reservation_mask(context_.ledger, heeded, window_.start);
+  const ProtectedReservations owed = backfill_policy.with_protected_quota(reservations);
+  const ReservationMask reservation_mask(context_.ledger, reservations, window_.start);
   const auto accepts = [&](std::span<const Victim> victims, const Placement& placement) {
     if (!is_within_cap(context_, victims)) return false;
     if (!moves) return !deprives_of_quota(owed, victims, plan.charges);
@@ -125,7 +126,7 @@ std::optional<AdmissionPlan> AdmissionPlanner::try_evicting(AdmissionPlan plan) 
     result_.lacks_only_capacity &= search.could_have_quota();
     result_.steps += search.steps() + reservation_mask.steps();
   }  // It reads the plan's charges until it ends.
-  result_.blocked_by_reservation |= !found && !heeded.empty();
+  result_.blocked_by_reservation |= !found && !reservations.empty();
   if (!found) return std::nullopt;
   plan.preemption = std::move(*found);
   // With nothing to wait for, a promise would be ripe at once, and be made again without end.
@@ -138,11 +139,11 @@ std::optional<AdmissionPlan> AdmissionPlanner::try_evicting(AdmissionPlan plan) 
 // During a search the charges count already, and the victims' do not. Those of a victim that was
 // to end in time for a reservation must not be counted as given back twice. What it takes over from
 // any other victim of its own queue was no reservation's to count on.
-bool AdmissionPlanner::deprives_of_quota(const ProtectedReservations& heeded,
+bool AdmissionPlanner::deprives_of_quota(const ProtectedReservations& reservations,
                                          std::span<const Victim> victims, Charges charges) const {
-  if (heeded.empty()) return false;
+  if (reservations.empty()) return false;
   Time last = window_.start;
-  for (const Reservation* reservation : heeded) last = std::max(last, reservation->start);
+  for (const Reservation* reservation : reservations) last = std::max(last, reservation->start);
   Charges counted_on;
   for (const Victim& victim : victims) {
     const Time end = victim.candidate->workload->expected_end;
@@ -163,7 +164,7 @@ bool AdmissionPlanner::deprives_of_quota(const ProtectedReservations& heeded,
   };
   suppose(1);
   const bool deprives =
-      deprived_of_quota(context_.quota_tracker, heeded, window_.start, charges) != nullptr;
+      deprived_of_quota(context_.quota_tracker, reservations, window_.start, charges) != nullptr;
   suppose(-1);
   return deprives;
 }

@@ -16,12 +16,12 @@ constexpr int kMostRounds = 32;
 using MemberSpan = std::span<const Member* const>;
 
 // How many of the members, from the first on, can start together. All of them cannot.
-size_t longest_prefix(const Group& tree, MemberSpan node_entries,
+size_t longest_prefix(const Group& tree, MemberSpan members,
                       absl::FunctionRef<bool(Group)> can_start) {
   size_t low = 0;
-  for (size_t high = node_entries.size() - 1; low < high;) {
+  for (size_t high = members.size() - 1; low < high;) {
     const size_t middle = (low + high + 1) / 2;
-    if (can_start(subtree_with(tree, node_entries.first(middle)))) {
+    if (can_start(subtree_with(tree, members.first(middle)))) {
       low = middle;
     } else {
       high = middle - 1;
@@ -30,11 +30,11 @@ size_t longest_prefix(const Group& tree, MemberSpan node_entries,
   return low;
 }
 
-std::vector<int> ranks_besides(const Group& tree, MemberSpan node_entries) {
-  const absl::flat_hash_set<const Member*> chosen(node_entries.begin(), node_entries.end());
+std::vector<int> ranks_besides(const Group& tree, MemberSpan members) {
+  const absl::flat_hash_set<const Member*> chosen(members.begin(), members.end());
   std::vector<int> ranks;
-  tree.for_each_member([&](const Member& node_entry) {
-    if (!chosen.contains(&node_entry)) ranks.push_back(node_entry.rank);
+  tree.for_each_member([&](const Member& member) {
+    if (!chosen.contains(&member)) ranks.push_back(member.rank);
   });
   return ranks;
 }
@@ -44,32 +44,28 @@ std::vector<int> ranks_besides(const Group& tree, MemberSpan node_entries) {
 std::optional<std::vector<int>> find_other_quorum(const Group& tree,
                                                   absl::FunctionRef<bool(Group)> can_start) {
   absl::flat_hash_set<const Member*> ruled_out;
-  const auto is_ruled_out = [&](const Member* node_entry) {
-    return ruled_out.contains(node_entry);
-  };
-  const auto key_of = [&](MemberSpan node_entries) {
-    IncrementKey key(std::ranges::any_of(node_entries, is_ruled_out), 0);
-    for (const Member* node_entry : node_entries) {
-      const PodShape& shape = *node_entry->profile->shape;
-      key.second +=
-          static_cast<double>(weight_of(shape)) / static_cast<double>(node_entries.size());
+  const auto is_ruled_out = [&](const Member* member) { return ruled_out.contains(member); };
+  const auto key_of = [&](MemberSpan members) {
+    IncrementKey key(std::ranges::any_of(members, is_ruled_out), 0);
+    for (const Member* member : members) {
+      const PodShape& shape = *member->profile->shape;
+      key.second += static_cast<double>(weight_of(shape)) / static_cast<double>(members.size());
     }
     return key;
   };
   for (int round = 0; round < kMostRounds; ++round) {
-    const QuorumSelection list_options = select_quorum(tree, key_of);
-    const MemberSpan quorum = list_options.quorum;
-    if (!list_options.is_complete || quorum.empty() || std::ranges::any_of(quorum, is_ruled_out))
+    const QuorumSelection selection = select_quorum(tree, key_of);
+    const MemberSpan quorum = selection.quorum;
+    if (!selection.is_complete || quorum.empty() || std::ranges::any_of(quorum, is_ruled_out))
       break;
     if (can_start(subtree_with(tree, quorum))) return ranks_besides(tree, quorum);
 
     const size_t fitting = longest_prefix(tree, quorum, can_start);
     const MemberSpan prefix = quorum.first(fitting);
     const absl::flat_hash_set<const Member*> kept(prefix.begin(), prefix.end());
-    tree.for_each_member([&](const Member& node_entry) {
-      if (node_entry.profile->shape == quorum[fitting]->profile->shape &&
-          !kept.contains(&node_entry))
-        ruled_out.insert(&node_entry);
+    tree.for_each_member([&](const Member& member) {
+      if (member.profile->shape == quorum[fitting]->profile->shape && !kept.contains(&member))
+        ruled_out.insert(&member);
     });
   }
   return std::nullopt;

@@ -17,9 +17,9 @@ auto sort_key(const ExpansionOption& option) {
 
 Wanted unplaced_shapes(const WorkloadStore& workloads, const WorkloadInfo& workload) {
   Wanted wanted;
-  workload.spec.root.for_each_member([&](const Member& node_entry) {
-    if (workloads.node_of(workload, node_entry) != kNone) return;
-    const PodShape* shape = node_entry.profile->shape.get();
+  workload.spec.root.for_each_member([&](const Member& member) {
+    if (workloads.node_of(workload, member) != kNone) return;
+    const PodShape* shape = member.profile->shape.get();
     if (wanted.empty() || wanted.back().first != shape) wanted.emplace_back(shape, 0);
     ++wanted.back().second;
   });
@@ -38,10 +38,10 @@ std::vector<std::pair<size_t, const Flavor*>> flavors_for(const WorkloadInfo& wo
       }
     }
   } else if (workload.queue_handle && workload.queue_handle->equivalence_class().flavor_options) {
-    for (const FlavorOptions::Need& pod_size :
-         workload.queue_handle->equivalence_class().flavor_options->pod_sizes) {
-      for (const FlavorOptions::Option& option : pod_size.options)
-        flavors.emplace_back(&option - pod_size.options.data(), option.flavor);
+    for (const FlavorOptions::Need& need :
+         workload.queue_handle->equivalence_class().flavor_options->needs) {
+      for (const FlavorOptions::Option& option : need.options)
+        flavors.emplace_back(&option - need.options.data(), option.flavor);
     }
   }
   return flavors;

@@ -31,8 +31,8 @@ bool is_over(const ClusterHeadroom& headroom, std::span<const ExpansionOption> o
 NodeEstimator::NodeEstimator(const SchedulingContext& context, TemplateNodes& template_nodes,
                              const WorkloadInfo& workload, const PlanningWindow& window)
     : context_(context), templates_(template_nodes), workload_(workload), window_(window) {
-  workload.spec.root.for_each_member([&](const Member& node_entry) {
-    unplaced_ += static_cast<int>(context.workloads.node_of(workload, node_entry) == kNone);
+  workload.spec.root.for_each_member([&](const Member& member) {
+    unplaced_ += static_cast<int>(context.workloads.node_of(workload, member) == kNone);
   });
 }
 

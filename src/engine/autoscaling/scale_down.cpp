@@ -144,13 +144,13 @@ class ScaleDownSimulation {
     Workload all;
     for (const SlotId id : drained.slots) {
       const Slot& slot = context_.ledger.slot(id);
-      all.root.node_entries.push_back({.pod = slot.pod, .profile = slot.profile});
+      all.root.members.push_back({.pod = slot.pod, .profile = slot.profile});
     }
     if (disruption_tracker_.violated_with(all) > disruption_tracker_.violated())
       return std::nullopt;
     transaction_.add(block_for_removal(drained.node));
     for (const SlotId id : drained.slots) transaction_.release(id);
-    const std::vector<NodeId> hosts = place_elsewhere(all.root.node_entries);
+    const std::vector<NodeId> hosts = place_elsewhere(all.root.members);
     if (hosts.size() < drained.slots.size()) {
       for (size_t left = 1 + drained.slots.size() + hosts.size(); left > 0; --left)
         transaction_.undo_last();
@@ -159,32 +159,32 @@ class ScaleDownSimulation {
     for (const NodeId host : hosts) staying_.insert(host);
     disruption_tracker_.count(all, 1);
     std::vector<PodId> pods;
-    all.root.for_each_member([&](const Member& node_entry) { pods.push_back(node_entry.pod); });
+    all.root.for_each_member([&](const Member& member) { pods.push_back(member.pod); });
     return pods;
   }
 
   // Returns the node of each pod that was placed. A pod with inter-pod terms may need another to go
   // first, so those are retried.
-  std::vector<NodeId> place_elsewhere(std::vector<Member> node_entries) {
+  std::vector<NodeId> place_elsewhere(std::vector<Member> members) {
     std::vector<NodeId> hosts;
-    while (!node_entries.empty()) {
+    while (!members.empty()) {
       std::vector<Member> refused;
-      for (const Member& node_entry : node_entries) {
-        const Workload one{.root = {.node_entries = {node_entry}}};
+      for (const Member& member : members) {
+        const Workload one{.root = {.members = {member}}};
         const Placement found = context_.placer.place(one, [](const Member&) { return kNone; });
         steps_ += 1 + found.steps;
         if (found.assignments.empty()) {
-          if (node_entry.profile->shape->inter_pod_terms.empty()) return hosts;
-          refused.push_back(node_entry);
+          if (member.profile->shape->inter_pod_terms.empty()) return hosts;
+          refused.push_back(member);
           continue;
         }
         hosts.push_back(found.assignments[0].node);
         transaction_.add({.node = hosts.back(),
-                          .profile = node_entry.profile,
+                          .profile = member.profile,
                           .allocations = found.assignments[0].allocations});
       }
-      if (refused.size() == node_entries.size()) break;
-      node_entries = std::move(refused);
+      if (refused.size() == members.size()) break;
+      members = std::move(refused);
     }
     return hosts;
   }

@@ -56,8 +56,7 @@ ClusterHeadroom cluster_headroom(const SchedulingContext& context, const NodeGro
 // A workload that takes as many of the pods as fit, ignoring their gang and their queue.
 Workload loose_pods_of(const Group& pods, const Workload& workload) {
   Workload loose{.name = workload.name, .root = {.minimum = 1}, .topology = workload.topology};
-  pods.for_each_member(
-      [&](const Member& node_entry) { loose.root.node_entries.push_back(node_entry); });
+  pods.for_each_member([&](const Member& member) { loose.root.members.push_back(member); });
   return loose;
 }
 

@@ -22,39 +22,36 @@ bool has_type(const Device& device, const std::vector<std::string>& types) {
 
 // The shares that the choice would take from the device, or nothing if even the idle device would
 // not satisfy it.
-std::optional<Shares> shares_of(const Device& device, const DeviceChoice& conditional_rule) {
-  if (!device.healthy || !matches(conditional_rule.attributes, device.attributes) ||
-      (!conditional_rule.types.empty() && !has_type(device, conditional_rule.types)) ||
-      (!conditional_rule.excluded_types.empty() &&
-       has_type(device, conditional_rule.excluded_types))) {
+std::optional<Shares> shares_of(const Device& device, const DeviceChoice& choice) {
+  if (!device.healthy || !matches(choice.attributes, device.attributes) ||
+      (!choice.types.empty() && !has_type(device, choice.types)) ||
+      (!choice.excluded_types.empty() && has_type(device, choice.excluded_types))) {
     return std::nullopt;
   }
   Shares shares;
   size_t named = 0;
   for (const DeviceCapacity& capacity : device.capacities) {
     Amount share = capacity.default_share.value_or(capacity.amount);
-    if (const auto asked = conditional_rule.amounts.find(capacity.name);
-        asked != conditional_rule.amounts.end()) {
+    if (const auto asked = choice.amounts.find(capacity.name); asked != choice.amounts.end()) {
       share = capacity.share_for(asked->second);
       ++named;
-    } else if (conditional_rule.millionths > 0 &&
-               (capacity.name == kMemory || !capacity.default_share)) {
-      const double part = static_cast<double>(capacity.amount) *
-                          static_cast<double>(conditional_rule.millionths) / 1e6;
+    } else if (choice.millionths > 0 && (capacity.name == kMemory || !capacity.default_share)) {
+      const double part =
+          static_cast<double>(capacity.amount) * static_cast<double>(choice.millionths) / 1e6;
       share = capacity.share_for(std::max<Amount>(1, static_cast<Amount>(part)));
     }
     if (share > capacity.amount) return std::nullopt;
     shares.push_back(device.shareable ? share : capacity.amount);
   }
-  return named == conditional_rule.amounts.size() ? std::optional(std::move(shares)) : std::nullopt;
+  return named == choice.amounts.size() ? std::optional(std::move(shares)) : std::nullopt;
 }
 
 // How many more such shares fit on the device, ignoring the node-wide counters that it consumes.
-Amount room_on(const Device& device, size_t index, const DeviceUse& usage, const Shares& shares) {
-  Amount room = (device.shareable ? device.max_sharers : 1) - usage.sharers(index);
+Amount room_on(const Device& device, size_t index, const DeviceUse& use, const Shares& shares) {
+  Amount room = (device.shareable ? device.max_sharers : 1) - use.sharers(index);
   for (size_t capacity = 0; capacity < shares.size(); ++capacity) {
     if (shares[capacity] > 0)
-      room = std::min(room, (device.capacities[capacity].amount - usage.used(index, capacity)) /
+      room = std::min(room, (device.capacities[capacity].amount - use.used(index, capacity)) /
                                 shares[capacity]);
   }
   return std::max<Amount>(0, room);
@@ -66,9 +63,9 @@ struct FreeAccelerators {
   Amount gpus = 0;
   Amount unlisted = 0;
 
-  static FreeAccelerators in(const NodeDevices& node, const DeviceUse& usage) {
-    return {node.idle_gpus + node.usage.whole_gpus() - usage.whole_gpus(),
-            kWholeCard * node.devices.unlisted.accelerators() - usage.unlisted()};
+  static FreeAccelerators in(const NodeDevices& node, const DeviceUse& use) {
+    return {node.idle_gpus + node.use.whole_gpus() - use.whole_gpus(),
+            kWholeCard * node.devices.unlisted.accelerators() - use.unlisted()};
   }
 
   bool allows(const Device& device, bool is_idle) const {
@@ -90,7 +87,7 @@ struct FreeAccelerators {
 class DeviceAllocator {
  public:
   DeviceAllocator(const NodeDevices& node, const DeviceRequest& request)
-      : node_(node), devices_(node.devices), usage_(node.usage), request_(request) {}
+      : node_(node), devices_(node.devices), use_(node.use), request_(request) {}
 
   // Allocates devices for one pod. They stay taken, so the next call allocates for a further pod.
   bool allocate() {
@@ -98,9 +95,9 @@ class DeviceAllocator {
     if (!join_claims() || !search_by_locality()) return false;
     // Count a shared claim's devices under its name, where the next pod looks for them.
     for (const Pick& pick : picks_) {
-      if (pick.conditional_rule->claim.empty()) continue;
+      if (pick.choice->claim.empty()) continue;
       move(pick, -1);
-      usage_.count(devices_, std::array{allocation_for(pick)}, 1);
+      use_.count(devices_, std::array{allocation_for(pick)}, 1);
     }
     return true;
   }
@@ -114,18 +111,15 @@ class DeviceAllocator {
 
  private:
   struct Pick {
-    const DeviceChoice* conditional_rule;
+    const DeviceChoice* choice;
     size_t device;
     Shares shares;
   };
 
   DeviceAllocation allocation_for(const Pick& pick) const {
     const Device& device = devices_.all[pick.device];
-    DeviceAllocation allocation{pick.conditional_rule->name,
-                                device.name,
-                                {},
-                                pick.conditional_rule->admin_access,
-                                pick.conditional_rule->claim};
+    DeviceAllocation allocation{
+        pick.choice->name, device.name, {}, pick.choice->admin_access, pick.choice->claim};
     for (size_t capacity = 0; device.shareable && capacity < pick.shares.size(); ++capacity)
       allocation.amounts[device.capacities[capacity].name] = pick.shares[capacity];
     return allocation;
@@ -137,14 +131,14 @@ class DeviceAllocator {
     joined_ = request_.allocated;
     for (const std::vector<DeviceChoice>& request : request_.requests) {
       if (!request[0].claim.empty() && !has_joined(request))
-        std::ranges::copy(usage_.allocations_of(request[0].claim), std::back_inserter(joined_));
+        std::ranges::copy(use_.allocations_of(request[0].claim), std::back_inserter(joined_));
     }
-    usage_.count(devices_, joined_, 1);
+    use_.count(devices_, joined_, 1);
     return std::ranges::all_of(joined_, [&](const DeviceAllocation& allocation) {
       const auto device = std::ranges::find(devices_.all, allocation.device, &Device::name);
       return device == devices_.all.end() || allocation.admin_access ||
-             (!usage_.is_overdrawn(devices_, device - devices_.all.begin()) &&
-              !FreeAccelerators::in(node_, usage_).is_overdrawn_for(*device));
+             (!use_.is_overdrawn(devices_, device - devices_.all.begin()) &&
+              !FreeAccelerators::in(node_, use_).is_overdrawn_for(*device));
     });
   }
 
@@ -174,9 +168,9 @@ class DeviceAllocator {
   bool satisfy(size_t request) {
     if (request == request_.requests.size()) return true;
     if (has_joined(request_.requests[request])) return satisfy(request + 1);
-    for (const DeviceChoice& conditional_rule : request_.requests[request]) {
-      const std::vector<Pick> candidates = list_candidates(conditional_rule);
-      const size_t count = conditional_rule.takes_all ? candidates.size() : conditional_rule.count;
+    for (const DeviceChoice& choice : request_.requests[request]) {
+      const std::vector<Pick> candidates = list_candidates(choice);
+      const size_t count = choice.takes_all ? candidates.size() : choice.count;
       if (count > 0 && take(request, candidates, count)) return true;
       // Locality is only a preference, so it never justifies falling back on a later choice.
       if (!locality_.empty()) break;
@@ -185,19 +179,19 @@ class DeviceAllocator {
   }
 
   // Devices that are in use come first, the fullest of them first, to keep idle ones whole.
-  std::vector<Pick> list_candidates(const DeviceChoice& conditional_rule) const {
+  std::vector<Pick> list_candidates(const DeviceChoice& choice) const {
     std::vector<Pick> candidates;
     for (size_t index = 0; index < devices_.all.size(); ++index) {
-      std::optional<Shares> shares = shares_of(devices_.all[index], conditional_rule);
-      if (shares) candidates.push_back({&conditional_rule, index, std::move(*shares)});
+      std::optional<Shares> shares = shares_of(devices_.all[index], choice);
+      if (shares) candidates.push_back({&choice, index, std::move(*shares)});
     }
-    if (!conditional_rule.takes_all)
+    if (!choice.takes_all)
       std::erase_if(candidates, [&](const Pick& pick) { return !is_free(pick); });
     std::ranges::stable_sort(candidates, {}, [&](const Pick& pick) {
       const std::vector<DeviceCapacity>& capacities = devices_.all[pick.device].capacities;
-      const bool is_idle = usage_.sharers(pick.device) == 0;
+      const bool is_idle = use_.sharers(pick.device) == 0;
       const Amount left =
-          is_idle || capacities.empty() ? 0 : capacities[0].amount - usage_.used(pick.device, 0);
+          is_idle || capacities.empty() ? 0 : capacities[0].amount - use_.used(pick.device, 0);
       return std::tuple(is_idle, left, node_.earlier && node_.earlier->sharers(pick.device) == 0,
                         devices_.all[pick.device].needs_attaching);
     });
@@ -224,27 +218,26 @@ class DeviceAllocator {
   // Whether a search that failed with the one device would also fail with the other.
   bool are_alike(const Pick& one, const Pick& other) const {
     if (!node_.are_equal || !devices_.counters.empty() ||
-        usage_.sharers(one.device) != usage_.sharers(other.device))
+        use_.sharers(one.device) != use_.sharers(other.device))
       return false;
     for (size_t capacity = 0; capacity < one.shares.size(); ++capacity) {
-      if (usage_.used(one.device, capacity) != usage_.used(other.device, capacity)) return false;
+      if (use_.used(one.device, capacity) != use_.used(other.device, capacity)) return false;
     }
     return true;
   }
 
   void move(const Pick& pick, int sign) {
-    if (!pick.conditional_rule->admin_access)
-      usage_.count(devices_, pick.device, pick.shares, sign);
+    if (!pick.choice->admin_access) use_.count(devices_, pick.device, pick.shares, sign);
   }
 
   bool is_free(const Pick& pick) const {
     const Device& device = devices_.all[pick.device];
-    if (pick.conditional_rule->admin_access) return true;
-    if (room_on(device, pick.device, usage_, pick.shares) == 0) return false;
-    const bool is_idle = usage_.sharers(pick.device) == 0;
-    return FreeAccelerators::in(node_, usage_).allows(device, is_idle) &&
+    if (pick.choice->admin_access) return true;
+    if (room_on(device, pick.device, use_, pick.shares) == 0) return false;
+    const bool is_idle = use_.sharers(pick.device) == 0;
+    return FreeAccelerators::in(node_, use_).allows(device, is_idle) &&
            (!is_idle || std::ranges::all_of(device.consumes, [&](const auto& part) {
-             return usage_.counted(part.first) + part.second <= devices_.counters[part.first];
+             return use_.counted(part.first) + part.second <= devices_.counters[part.first];
            }));
   }
 
@@ -264,14 +257,14 @@ class DeviceAllocator {
             keeps(locality_, false, [](const Pick& /*any*/) { return true; })) &&
            std::ranges::all_of(request_.constraints, [&](const DeviceConstraint& constraint) {
              return keeps(constraint.attribute, constraint.distinct, [&](const Pick& one) {
-               return std::ranges::count(constraint.choices, one.conditional_rule->name) > 0;
+               return std::ranges::count(constraint.choices, one.choice->name) > 0;
              });
            });
   }
 
   const NodeDevices& node_;
   const Devices& devices_;
-  DeviceUse usage_;
+  DeviceUse use_;
   const DeviceRequest& request_;
   std::vector<DeviceAllocation> joined_;
   std::vector<Pick> picks_;
@@ -283,26 +276,25 @@ class DeviceAllocator {
 // the request needs a search.
 std::optional<Amount> count_copies(const NodeDevices& node, const DeviceRequest& request) {
   if (request.requests.size() != 1 || !request.allocated.empty()) return std::nullopt;
-  const DeviceChoice& conditional_rule = request.requests[0][0];
-  if (request.requests[0].size() > 1 || !request.constraints.empty() ||
-      !conditional_rule.claim.empty() || conditional_rule.takes_all ||
-      conditional_rule.admin_access || !node.devices.counters.empty()) {
+  const DeviceChoice& choice = request.requests[0][0];
+  if (request.requests[0].size() > 1 || !request.constraints.empty() || !choice.claim.empty() ||
+      choice.takes_all || choice.admin_access || !node.devices.counters.empty()) {
     return std::nullopt;
   }
   Amount room = 0;
-  FreeAccelerators free_accelerators = FreeAccelerators::in(node, node.usage);
+  FreeAccelerators free_accelerators = FreeAccelerators::in(node, node.use);
   std::optional<Shares> shares;
   for (size_t index = 0; index < node.devices.all.size(); ++index) {
     const Device& device = node.devices.all[index];
-    const bool is_idle = node.usage.sharers(index) == 0;
+    const bool is_idle = node.use.sharers(index) == 0;
     if (!free_accelerators.allows(device, is_idle)) continue;
-    if (!shares || !node.are_equal) shares = shares_of(device, conditional_rule);
+    if (!shares || !node.are_equal) shares = shares_of(device, choice);
     if (!shares) continue;
-    if (device.shareable && conditional_rule.count > 1) return std::nullopt;
+    if (device.shareable && choice.count > 1) return std::nullopt;
     if (is_idle) free_accelerators.take(device);
-    room += room_on(device, index, node.usage, *shares);
+    room += room_on(device, index, node.use, *shares);
   }
-  return room / conditional_rule.count;
+  return room / choice.count;
 }
 
 }  // namespace
@@ -343,21 +335,21 @@ std::vector<DeviceAllocations> choose_together(const NodeDevices& node,
 
 bool is_for_shares(const DeviceRequest& wish) {
   const auto is_share = [](const std::vector<DeviceChoice>& request) {
-    const DeviceChoice& conditional_rule = request[0];
-    return request.size() == 1 && conditional_rule.claim.empty() && !conditional_rule.takes_all &&
-           (conditional_rule.millionths > 0 || !conditional_rule.amounts.empty());
+    const DeviceChoice& choice = request[0];
+    return request.size() == 1 && choice.claim.empty() && !choice.takes_all &&
+           (choice.millionths > 0 || !choice.amounts.empty());
   };
   return !wish.requests.empty() && wish.constraints.empty() && wish.allocated.empty() &&
          std::ranges::all_of(wish.requests, is_share);
 }
 
-bool are_free(const Devices& devices, DeviceUse usage,
+bool are_free(const Devices& devices, DeviceUse use,
               std::span<const DeviceAllocation> allocations) {
-  usage.count(devices, allocations, 1);
+  use.count(devices, allocations, 1);
   return std::ranges::all_of(allocations, [&](const DeviceAllocation& allocation) {
     const auto device = std::ranges::find(devices.all, allocation.device, &Device::name);
     return device != devices.all.end() &&
-           (allocation.admin_access || !usage.is_overdrawn(devices, device - devices.all.begin()));
+           (allocation.admin_access || !use.is_overdrawn(devices, device - devices.all.begin()));
   });
 }
 

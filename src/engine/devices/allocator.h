@@ -8,7 +8,7 @@ namespace muster::engine {
 // A node's devices and their current usage.
 struct NodeDevices {
   const Devices& devices;
-  const DeviceUse& usage;
+  const DeviceUse& use;
   // The whole GPUs of which no part is in use. Negative if a card that is in use is also promised
   // whole.
   Amount idle_gpus = 0;
@@ -32,8 +32,7 @@ std::vector<DeviceAllocations> choose_together(const NodeDevices& node,
 bool is_for_shares(const DeviceRequest& request);
 
 // Whether exactly these allocations fit on top of `use`.
-bool are_free(const Devices& devices, DeviceUse usage,
-              std::span<const DeviceAllocation> allocations);
+bool are_free(const Devices& devices, DeviceUse use, std::span<const DeviceAllocation> allocations);
 
 // How many times in a row `choose_devices` would succeed, up to `most`.
 int32_t device_copies(const NodeDevices& node, const DeviceRequest& request, int32_t most);

@@ -24,7 +24,7 @@ void keep_where_enough(const Amount* __restrict free, Amount amount, uint8_t* __
 
 void FreeResources::resize(size_t nodes) {
   free_accelerators_.resize(nodes);
-  for (Column& column : free_resources_) {
+  for (Column& column : columns_) {
     column.free.resize(nodes);
     column.offered.resize(nodes);
   }
@@ -49,7 +49,7 @@ void FreeResources::charge(NodeId node, const Resources& requests, int sign) {
   for (const auto& [resource, amount] : requests) {
     const auto found = by_resource_.find(resource);
     if (found == by_resource_.end()) continue;
-    Column& column = free_resources_[found->second];
+    Column& column = columns_[found->second];
     if (!column.offered[node]) continue;
     wrapping_add(column.free[node], -sign * amount);
     if (column.accelerator) wrapping_add(free_accelerators_[node], -sign * amount);
@@ -67,12 +67,12 @@ ResourceDemands FreeResources::demands(const Resources& requests) const {
 
 Amount FreeResources::free(std::string_view resource, NodeId node) const {
   const auto found = by_resource_.find(absl::string_view(resource.data(), resource.size()));
-  return found == by_resource_.end() ? 0 : free_resources_[found->second].free[node];
+  return found == by_resource_.end() ? 0 : columns_[found->second].free[node];
 }
 
 bool FreeResources::is_oversized(const ResourceDemands& demands) const {
   return std::ranges::any_of(demands, [&](const ResourceDemand& demand) {
-    return demand.column == kNone || demand.amount > free_resources_[demand.column].most_offered;
+    return demand.column == kNone || demand.amount > columns_[demand.column].most_offered;
   });
 }
 
@@ -82,30 +82,30 @@ std::vector<uint8_t> FreeResources::nodes_with_room(const ResourceDemands& deman
     if (column == kNone) {
       std::ranges::fill(flags, 0);
     } else {
-      keep_where_enough(free_resources_[column].free.data(), amount, flags.data(), flags.size());
+      keep_where_enough(columns_[column].free.data(), amount, flags.data(), flags.size());
     }
   }
   return flags;
 }
 
 FreeResources::Column& FreeResources::column_for(const std::string& resource) {
-  const auto [entry, added] = by_resource_.try_emplace(resource, free_resources_.size());
-  if (!added) return free_resources_[entry->second];
+  const auto [entry, added] = by_resource_.try_emplace(resource, columns_.size());
+  if (!added) return columns_[entry->second];
   if (unused_columns_.empty()) {
-    free_resources_.emplace_back();
+    columns_.emplace_back();
     resize(free_accelerators_.size());
   } else {
     entry->second = unused_columns_.back();
     unused_columns_.pop_back();
   }
   ++revision_;
-  free_resources_[entry->second].accelerator = is_accelerator(resource);
-  return free_resources_[entry->second];
+  columns_[entry->second].accelerator = is_accelerator(resource);
+  return columns_[entry->second];
 }
 
 void FreeResources::withdraw(const std::string& resource, NodeId node) {
   const auto entry = by_resource_.find(resource);
-  Column& column = free_resources_[entry->second];
+  Column& column = columns_[entry->second];
   column.free[node] = 0;
   column.offered[node] = false;
   if (--column.offering_nodes > 0) return;

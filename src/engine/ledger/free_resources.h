@@ -42,7 +42,7 @@ class FreeResources {
   uint64_t revision() const { return revision_; }
 
   Amount free(const ResourceDemand& demand, NodeId node) const {
-    return demand.column == kNone ? 0 : free_resources_[demand.column].free[node];
+    return demand.column == kNone ? 0 : columns_[demand.column].free[node];
   }
   Amount free(std::string_view resource, NodeId node) const;
   // The number of accelerators of which no part is in use.
@@ -76,7 +76,7 @@ class FreeResources {
   Column& column_for(const std::string& resource);
   void withdraw(const std::string& resource, NodeId node);
 
-  std::vector<Column> free_resources_;
+  std::vector<Column> columns_;
   std::vector<uint32_t> unused_columns_;
   absl::flat_hash_map<std::string, uint32_t> by_resource_;
   std::vector<Amount> free_accelerators_;

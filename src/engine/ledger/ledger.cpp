@@ -75,11 +75,11 @@ std::vector<NodeId> Ledger::set_verdicts(const std::string& name,
 }
 
 NodeDevices Ledger::devices(NodeId node, const PodShape& shape) const {
-  const NodeRecord& ground_truth = nodes_[node];
-  const Devices& devices = *ground_truth.spec.devices;
-  return {devices, ground_truth.device_use,
+  const NodeRecord& record = nodes_[node];
+  const Devices& devices = *record.spec.devices;
+  return {devices, record.device_use,
           free_resources_.free(devices.resource, node) - shape.requests[devices.resource],
-          ground_truth.has_equal_devices};
+          record.has_equal_devices};
 }
 
 Resources Ledger::shared_requests(NodeId node, const PodShape& shape) const {
@@ -143,11 +143,11 @@ void Ledger::set_end(SlotId id, Time end) {
 }
 
 void Ledger::count_resources(const Slot& slot, int sign) {
-  NodeRecord& ground_truth = nodes_[slot.node];
-  ground_truth.changes = ++changes_;
+  NodeRecord& record = nodes_[slot.node];
+  record.changes = ++changes_;
   free_resources_.charge(slot.node, slot.shape().requests, sign);
   for (const SharedClaim& claim : slot.shape().shared_claims) count_claim(slot.node, claim, sign);
-  if (ground_truth.spec.devices && (slot.allocations || slot.shape().devices.thousandths > 0))
+  if (record.spec.devices && (slot.allocations || slot.shape().devices.thousandths > 0))
     count_devices(slot, sign);
 }
 
@@ -164,13 +164,13 @@ void Ledger::count_claim(NodeId node, const SharedClaim& claim, int sign) {
 // A card that is in use, even in part, is no longer a free accelerator.
 void Ledger::count_devices(const Slot& slot, int sign) {
   const Devices& devices = *nodes_[slot.node].spec.devices;
-  DeviceUse& usage = nodes_[slot.node].device_use;
-  const auto unlisted_cards = [&] { return whole_cards(usage.unlisted()); };
-  const Amount gpus_before = usage.whole_gpus();
+  DeviceUse& use = nodes_[slot.node].device_use;
+  const auto unlisted_cards = [&] { return whole_cards(use.unlisted()); };
+  const Amount gpus_before = use.whole_gpus();
   const Amount cards_before = unlisted_cards();
-  usage.count(devices, *slot.allocations, sign, slot.state == Slot::State::Held);
-  if (!slot.allocations) usage.count_unallocated(devices, slot.shape().devices.thousandths, sign);
-  if (const Amount gpus = std::abs(usage.whole_gpus() - gpus_before); gpus > 0)
+  use.count(devices, *slot.allocations, sign, slot.state == Slot::State::Held);
+  if (!slot.allocations) use.count_unallocated(devices, slot.shape().devices.thousandths, sign);
+  if (const Amount gpus = std::abs(use.whole_gpus() - gpus_before); gpus > 0)
     free_resources_.charge(slot.node, {{devices.resource, gpus}}, sign);
   free_resources_.add_free_accelerators(slot.node, cards_before - unlisted_cards());
 }
@@ -189,18 +189,17 @@ void Ledger::count_leaving(const Slot& slot, int sign) {
 }
 
 void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
-  NodeRecord& ground_truth = nodes_[id];
-  free_resources_.reset(id, ground_truth.spec.allocatable, spec.allocatable);
-  ground_truth.spec = std::move(spec);
-  ground_truth.changes = ++changes_;
-  ground_truth.device_use = {};
-  ground_truth.claim_users.clear();
-  free_resources_.add_free_accelerators(id, ground_truth.spec.devices->unlisted.accelerators());
-  ground_truth.has_equal_devices =
-      ground_truth.spec.devices && are_identical(*ground_truth.spec.devices);
+  NodeRecord& record = nodes_[id];
+  free_resources_.reset(id, record.spec.allocatable, spec.allocatable);
+  record.spec = std::move(spec);
+  record.changes = ++changes_;
+  record.device_use = {};
+  record.claim_users.clear();
+  free_resources_.add_free_accelerators(id, record.spec.devices->unlisted.accelerators());
+  record.has_equal_devices = record.spec.devices && are_identical(*record.spec.devices);
   // A pod may have been seen before its node's devices were. Pods whose devices are known are
   // counted first, so that the others are not given the same ones.
-  std::vector<SlotId> slots = ground_truth.slots;
+  std::vector<SlotId> slots = record.slots;
   std::ranges::stable_partition(slots, [&](SlotId slot) {
     return slots_[slot].allocations || slots_[slot].shape().devices.empty();
   });
@@ -208,8 +207,8 @@ void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
     allocate_if_needed(slots_[slot]);
     count_resources(slots_[slot], 1);
   }
-  if (exists && !ground_truth.exists) verdicts_.reset_node(id);
-  ground_truth.exists = exists;
+  if (exists && !record.exists) verdicts_.reset_node(id);
+  record.exists = exists;
   node_revisions_[id] = ++revision_;
   touched_.insert(id);
 }
@@ -248,29 +247,28 @@ void Ledger::detach(SlotId id) {
 // Only a broken invariant throws, which ends the process.
 // NOLINTNEXTLINE(bugprone-exception-escape)
 Transaction::~Transaction() {
-  while (!controllers_.empty()) undo_last();
+  while (!steps_.empty()) undo_last();
 }
 
 SlotId Transaction::add(Slot slot) {
-  return controllers_.emplace_back(Step{ledger_.add(std::move(slot)), kNone}).slot;
+  return steps_.emplace_back(Step{ledger_.add(std::move(slot)), kNone}).slot;
 }
 
 void Transaction::release(SlotId id) {
-  controllers_.push_back({id, ledger_.slot(id).node});
+  steps_.push_back({id, ledger_.slot(id).node});
   ++ledger_.nodes_[ledger_.slot(id).node].released;
   ledger_.detach(id);
 }
 
 void Transaction::restore(SlotId id) {
-  const auto controller =
-      std::ranges::find(controllers_.rbegin(), controllers_.rend(), id, &Step::slot);
-  std::iter_swap(controller, controllers_.rbegin());
+  const auto step = std::ranges::find(steps_.rbegin(), steps_.rend(), id, &Step::slot);
+  std::iter_swap(step, steps_.rbegin());
   undo_last();
 }
 
 void Transaction::undo_last() {
-  const auto [slot, released_from] = controllers_.back();
-  controllers_.pop_back();
+  const auto [slot, released_from] = steps_.back();
+  steps_.pop_back();
   if (released_from == kNone) {
     ledger_.remove(slot);
   } else {

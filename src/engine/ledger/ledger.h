@@ -168,7 +168,7 @@ class Transaction {
   };
 
   Ledger& ledger_;
-  std::vector<Step> controllers_;
+  std::vector<Step> steps_;
 };
 
 }  // namespace muster::engine

@@ -8,9 +8,9 @@ namespace {
 
 std::vector<ShapeRef> shapes_of(const Workload& workload) {
   std::vector<ShapeRef> shapes;
-  (workload.tree ? *workload.tree : workload.root).for_each_member([&](const Member& node_entry) {
-    if (shapes.empty() || shapes.back() != node_entry.profile->shape) {
-      shapes.push_back(node_entry.profile->shape);
+  (workload.tree ? *workload.tree : workload.root).for_each_member([&](const Member& member) {
+    if (shapes.empty() || shapes.back() != member.profile->shape) {
+      shapes.push_back(member.profile->shape);
     }
   });
   return shapes;
@@ -33,12 +33,12 @@ Duration requested_time_of(const Timing& timing) {
 }
 
 bool is_uniform(const Group& group) {
-  if (!group.children.empty() || group.node_entries.empty()) return false;
+  if (!group.children.empty() || group.members.empty()) return false;
   // Where members have finished, the slices that are left may be of any size.
-  const bool has_gaps = group.node_entries.back().position + 1 != std::ssize(group.node_entries);
+  const bool has_gaps = group.members.back().position + 1 != std::ssize(group.members);
   return (group.topology_request.slices.empty() || !has_gaps) &&
-         std::ranges::all_of(group.node_entries, [&](const Member& node_entry) {
-           return node_entry.profile->shape == group.node_entries[0].profile->shape;
+         std::ranges::all_of(group.members, [&](const Member& member) {
+           return member.profile->shape == group.members[0].profile->shape;
          });
 }
 
@@ -58,21 +58,21 @@ ClassQueue::ClassKey ClassQueue::key_of(WorkloadId id, const Workload& workload,
   if (kind != EntryKind::Shared || !is_uniform(group) || workload.timing.due != kNever ||
       workload.tree)
     return {.alone = id};
-  const CopyOnWrite<QueueBinding>& queue_binding = workload.queue_binding;
-  const bool is_limited = queue_binding && std::ranges::any_of(queue_binding->usage_limits.all,
-                                                               &UsageLimit::has_limits);
-  return {.shape = group.node_entries[0].profile->shape,
-          .count = group.node_entries.size(),
+  const CopyOnWrite<QueueBinding>& binding = workload.queue_binding;
+  const bool is_limited =
+      binding && std::ranges::any_of(binding->usage_limits.all, &UsageLimit::has_limits);
+  return {.shape = group.members[0].profile->shape,
+          .count = group.members.size(),
           .priority = workload.priority,
           .pod_priority = preempting_priority(workload),
-          .minimum = queue_binding ? queue_binding->min_pods : group.minimum,
+          .minimum = binding ? binding->min_pods : group.minimum,
           .wish = group.topology_request,
-          .caps = queue_binding ? queue_binding->resource_quotas : std::vector<ResourceQuotaUse>(),
+          .caps = binding ? binding->resource_quotas : std::vector<ResourceQuotaUse>(),
           .anchors = group.anchors,
           .is_increment = workload.is_increment(),
-          .flavors = queue_binding->flavors,
-          .waived = queue_binding->waived,
-          .limits = is_limited ? queue_binding->usage_limits : UsageLimits{}};
+          .flavors = binding->flavors,
+          .waived = binding->waived,
+          .limits = is_limited ? binding->usage_limits : UsageLimits{}};
 }
 
 ClassQueue::Position ClassQueue::add(WorkloadId id, const Workload& workload, EntryKind kind) {
@@ -109,20 +109,20 @@ ClassQueue::Position ClassQueue::add(WorkloadId id, const Workload& workload, En
   return {entry, ticket};
 }
 
-void ClassQueue::remove(const Position& queue_handle) {
-  EquivalenceClass& equivalence_class = queue_handle.equivalence_class();
-  if (queue_handle.entry.max_stay != Duration::max())
-    equivalence_class.time_limited.erase(queue_handle.entry);
-  if (equivalence_class.head().id != queue_handle.entry.id) {
-    equivalence_class.entries.erase(queue_handle.entry);
+void ClassQueue::remove(const Position& position) {
+  EquivalenceClass& equivalence_class = position.equivalence_class();
+  if (position.entry.max_stay != Duration::max())
+    equivalence_class.time_limited.erase(position.entry);
+  if (equivalence_class.head().id != position.entry.id) {
+    equivalence_class.entries.erase(position.entry);
     return;
   }
   if (&equivalence_class == visited_up_to_) rewind();
   equivalence_class.entries.erase(equivalence_class.entries.begin());
-  heads_for(equivalence_class).erase(queue_handle.entry);
+  heads_for(equivalence_class).erase(position.entry);
   if (equivalence_class.entries.empty()) {
     stop_watching(equivalence_class);
-    classes_.erase(queue_handle.class_iterator);
+    classes_.erase(position.class_iterator);
   } else {
     heads_for(equivalence_class).emplace(equivalence_class.head(), &equivalence_class);
   }
@@ -155,7 +155,7 @@ void ClassQueue::for_each_inadmissible(
 }
 
 // An offer goes only as far as the first line that is awake, since that one may use it up.
-EquivalenceClass* ClassQueue::next(uint64_t offer,
+EquivalenceClass* ClassQueue::next(uint64_t requeue,
                                    absl::FunctionRef<bool(EquivalenceClass&)> should_retry,
                                    int64_t& budget) {
   auto head = first_unvisited();
@@ -164,22 +164,23 @@ EquivalenceClass* ClassQueue::next(uint64_t offer,
     if (budget <= 0) return nullptr;
     --budget;
     EquivalenceClass& equivalence_class = *head->second;
-    if (equivalence_class.last_requeue < offer && should_retry(equivalence_class))
+    if (equivalence_class.last_requeue < requeue && should_retry(equivalence_class))
       return &equivalence_class;
-    equivalence_class.last_requeue = std::max(equivalence_class.last_requeue, offer);
+    equivalence_class.last_requeue = std::max(equivalence_class.last_requeue, requeue);
     visited_up_to_ = &equivalence_class;
   }
   return next_active();
 }
 
-void ClassQueue::mark_inadmissible(EquivalenceClass& equivalence_class, uint64_t offer,
-                                   const std::vector<std::shared_ptr<const PodCounts>>& tallies) {
+void ClassQueue::mark_inadmissible(
+    EquivalenceClass& equivalence_class, uint64_t requeue,
+    const std::vector<std::shared_ptr<const PodCounts>>& pod_counts) {
   if (!std::exchange(equivalence_class.is_inadmissible, true))
     inadmissible_.insert(active_.extract(equivalence_class.head()));
-  equivalence_class.last_requeue = offer;
+  equivalence_class.last_requeue = requeue;
   stop_watching(equivalence_class);
-  for (const auto& pod_counts : tallies)
-    equivalence_class.watched_counts.emplace_back(pod_counts, pod_counts->fingerprint);
+  for (const auto& tally : pod_counts)
+    equivalence_class.watched_counts.emplace_back(tally, tally->fingerprint);
   watching_classes_ += equivalence_class.watched_counts.empty() ? 0 : 1;
 }
 

@@ -104,7 +104,7 @@ class ClassQueue {
   };
 
   Position add(WorkloadId id, const Workload& workload, EntryKind kind);
-  void remove(const Position& queue_handle);
+  void remove(const Position& position);
   bool empty() const { return classes_.empty(); }
   size_t size() const { return classes_.size(); }
   // The line that holds the first workload, of which there must be one.
@@ -124,7 +124,7 @@ class ClassQueue {
   void rewind() { visited_up_to_ = nullptr; }
   // The first line that is awake, or has hope and has not been tried since this offer was made.
   // Each parked line costs a step, and the answer is null if the budget runs out.
-  EquivalenceClass* next(uint64_t offer, absl::FunctionRef<bool(EquivalenceClass&)> should_retry,
+  EquivalenceClass* next(uint64_t requeue, absl::FunctionRef<bool(EquivalenceClass&)> should_retry,
                          int64_t& budget);
   bool is_requeue_complete() const { return first_unvisited() == inadmissible_.end(); }
   EquivalenceClass* next_active() const {
@@ -132,8 +132,8 @@ class ClassQueue {
   }
 
   // The line wakes when one of the tallies changes.
-  void mark_inadmissible(EquivalenceClass& equivalence_class, uint64_t offer,
-                         const std::vector<std::shared_ptr<const PodCounts>>& tallies);
+  void mark_inadmissible(EquivalenceClass& equivalence_class, uint64_t requeue,
+                         const std::vector<std::shared_ptr<const PodCounts>>& pod_counts);
   void mark_infeasible(EquivalenceClass& equivalence_class);
   // Leaves the shelf alone.
   void activate_inadmissible();

@@ -18,7 +18,7 @@ struct OrderNode;
 struct SortKey {
   // How its work stands in one queue on the way down to its own.
   struct Level {
-    QuotaOwnership capacity_type = QuotaOwnership::Own;
+    QuotaOwnership quota_ownership = QuotaOwnership::Own;
     int64_t rank = 0;  // the opposite of a priority
     double share = 0;
 

@@ -4,14 +4,13 @@
 
 namespace muster::engine {
 
-SchedulingQueue::SubQueue& SchedulingQueue::lane_for(QueueId queue,
-                                                     const QueueBinding& queue_binding) {
+SchedulingQueue::SubQueue& SchedulingQueue::lane_for(QueueId queue, const QueueBinding& binding) {
   const Queue& spec = quota_tracker_.quotas().queue(queue);
   OrderNode* above = &top_;
-  std::string account = spec.by_past_usage ? queue_binding.account : std::string();
+  std::string account = spec.by_past_usage ? binding.account : std::string();
   if (quota_tracker_.quotas().divides_cluster(queue)) {
     above = &branch_for(queue);
-    for (const UsageLimit& usage_limit : queue_binding.usage_limits.all) {
+    for (const UsageLimit& usage_limit : binding.usage_limits.all) {
       if (usage_limit.orders_by_share)
         above = &branch_under(*above, queue, account = usage_limit.name);
     }

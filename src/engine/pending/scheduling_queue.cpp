@@ -17,8 +17,8 @@ bool asks_no_more(const Charges& small, const Charges& large) {
 }
 
 Workload smallest_part_of(Workload workload) {
-  std::vector<Member>& node_entries = workload.root.node_entries;
-  node_entries.resize(std::min<size_t>(node_entries.size(), *workload.queue_binding->min_pods));
+  std::vector<Member>& members = workload.root.members;
+  members.resize(std::min<size_t>(members.size(), *workload.queue_binding->min_pods));
   return workload;
 }
 
@@ -33,7 +33,7 @@ const std::string& tenant_of(const Workload& workload, ClassQueue::EntryKind kin
   static const std::string entitled = "/";
   const std::string* ns = &entitled;
   if (kind == ClassQueue::EntryKind::InProgress) return *ns;
-  workload.root.for_each_pod_set([&](const Group& set) { ns = &set.node_entries[0].profile->ns; });
+  workload.root.for_each_pod_set([&](const Group& set) { ns = &set.members[0].profile->ns; });
   return *ns;
 }
 
@@ -66,10 +66,10 @@ void SchedulingQueue::add_ask(SubQueue& sub_queue, const EquivalenceClass& equiv
     std::erase_if(asks, [&](const Charges& known) { return asks_no_more(ask, known); });
     asks.push_back(ask);
   };
-  if (equivalence_class.has_other_quorums || equivalence_class.flavor_options->pod_sizes.empty() ||
+  if (equivalence_class.has_other_quorums || equivalence_class.flavor_options->needs.empty() ||
       asks.size() > kMaxLeastAsks)
     return add({});
-  for (const FlavorOptions::Option& option : equivalence_class.flavor_options->pod_sizes[0].options)
+  for (const FlavorOptions::Option& option : equivalence_class.flavor_options->needs[0].options)
     add(option.charges);
 }
 
@@ -229,11 +229,10 @@ bool SchedulingQueue::is_within_reach(const SubQueue& sub_queue,
                                       const EquivalenceClass& equivalence_class) const {
   return equivalence_class.has_other_quorums ||
          std::ranges::all_of(
-             equivalence_class.flavor_options->pod_sizes, [&](const FlavorOptions::Need& pod_size) {
-               return std::ranges::any_of(
-                   pod_size.options, [&](const FlavorOptions::Option& option) {
-                     return is_within_reach(sub_queue, equivalence_class.priority, option.charges);
-                   });
+             equivalence_class.flavor_options->needs, [&](const FlavorOptions::Need& need) {
+               return std::ranges::any_of(need.options, [&](const FlavorOptions::Option& option) {
+                 return is_within_reach(sub_queue, equivalence_class.priority, option.charges);
+               });
              });
 }
 
@@ -254,12 +253,11 @@ bool SchedulingQueue::has_hope(const SubQueue& sub_queue, EquivalenceClass& equi
     may_evict =
         may_evict ||
         std::ranges::any_of(
-            equivalence_class.flavor_options->pod_sizes, [&](const FlavorOptions::Need& pod_size) {
-              return std::ranges::any_of(
-                  pod_size.options, [&](const FlavorOptions::Option& option) {
-                    return candidate_index_.may_have_quota_victims(
-                        sub_queue.queue, equivalence_class.priority, option.charges);
-                  });
+            equivalence_class.flavor_options->needs, [&](const FlavorOptions::Need& need) {
+              return std::ranges::any_of(need.options, [&](const FlavorOptions::Option& option) {
+                return candidate_index_.may_have_quota_victims(
+                    sub_queue.queue, equivalence_class.priority, option.charges);
+              });
             });
   }
   if (sub_queue.queue != kNone && equivalence_class.lacks_only_capacity)
@@ -288,7 +286,7 @@ bool SchedulingQueue::gains_room(const SubQueue& sub_queue,
 
 void SchedulingQueue::mark_inadmissible(
     const QueueHandle& queue_handle, bool lacks_only_room,
-    const std::vector<std::shared_ptr<const PodCounts>>& tallies, int64_t steps) {
+    const std::vector<std::shared_ptr<const PodCounts>>& pod_counts, int64_t steps) {
   SubQueue& sub_queue = *queue_handle.sub_queue;
   EquivalenceClass& equivalence_class = queue_handle.equivalence_class();
   equivalence_class.lacks_only_capacity = lacks_only_room;
@@ -297,8 +295,8 @@ void SchedulingQueue::mark_inadmissible(
     equivalence_class.victims_revision = candidate_index_.revision(sub_queue.queue);
     add_ask(sub_queue, equivalence_class);
   }
-  sub_queue.classes.mark_inadmissible(equivalence_class, offer_, tallies);
-  watches_tallies_ |= !tallies.empty();
+  sub_queue.classes.mark_inadmissible(equivalence_class, offer_, pod_counts);
+  watches_tallies_ |= !pod_counts.empty();
   if (lacks_only_room && !equivalence_class.was_feasible) {
     equivalence_class.was_feasible = suits_any_node(equivalence_class, steps);
     if (!equivalence_class.was_feasible) sub_queue.classes.mark_infeasible(equivalence_class);

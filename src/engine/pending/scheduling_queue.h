@@ -87,7 +87,7 @@ class SchedulingQueue {
   WorkloadId next_throttled(int64_t& budget);
   bool has_throttled_work() const;
   void mark_inadmissible(const QueueHandle& queue_handle, bool lacks_only_room,
-                         const std::vector<std::shared_ptr<const PodCounts>>& tallies,
+                         const std::vector<std::shared_ptr<const PodCounts>>& pod_counts,
                          int64_t steps);
   // Call it when a queue's use has changed within a round.
   void reorder_around(QueueId queue);
@@ -95,7 +95,7 @@ class SchedulingQueue {
  private:
   using Key = std::pair<QueueId, std::string>;
 
-  SubQueue& lane_for(QueueId queue, const QueueBinding& queue_binding);
+  SubQueue& lane_for(QueueId queue, const QueueBinding& binding);
   SubQueue& unqueued_lane(const std::string& key);
   OrderNode& branch_for(QueueId queue);
   OrderNode& branch_under(OrderNode& above, QueueId queue, const std::string& tab);

@@ -131,7 +131,7 @@ class BacktrackingPlacer::Walk {
 
   const Leaves& nodes_of(size_t pod) const { return nodes_.at(request_.pods[pod].group); }
   const PodShape* shape_of(size_t pod) const {
-    return request_.pods[pod].node_entry->profile->shape.get();
+    return request_.pods[pod].member->profile->shape.get();
   }
 
   void put_most_constrained_first() {

@@ -38,10 +38,10 @@ void unpin(Group& group, Levels levels, const Levels& exclusive, ShapePool& shap
   }
   for (Group& child : group.children) unpin(child, levels, exclusive, shapes);
   if (levels.empty()) return;
-  for (Member& node_entry : group.node_entries) {
-    PodProfile profile = *node_entry.profile;
+  for (Member& member : group.members) {
+    PodProfile profile = *member.profile;
     profile.shape = shapes.intern(without_selector(*profile.shape, levels));
-    node_entry.profile = std::make_shared<PodProfile>(std::move(profile));
+    member.profile = std::make_shared<PodProfile>(std::move(profile));
   }
 }
 
@@ -49,9 +49,8 @@ void unpin(Group& group, Levels levels, const Levels& exclusive, ShapePool& shap
 
 void unpin_followers(Group& root) {
   Levels exclusive;
-  root.for_each_member([&](const Member& node_entry) {
-    add_exclusive_levels(*node_entry.profile->shape, exclusive);
-  });
+  root.for_each_member(
+      [&](const Member& member) { add_exclusive_levels(*member.profile->shape, exclusive); });
   ShapePool shapes;
   if (!exclusive.empty()) unpin(root, {}, exclusive, shapes);
 }

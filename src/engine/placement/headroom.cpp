@@ -11,13 +11,13 @@ constexpr int kPadding = -1;  // the rank of the extra members
 
 void pad(Group& group, int most) {
   for (Group& child : group.children) pad(child, most);
-  if (group.node_entries.empty()) return;
+  if (group.members.empty()) return;
   Member next{.rank = kPadding,
-              .position = group.node_entries.back().position,
-              .profile = group.node_entries.back().profile};
+              .position = group.members.back().position,
+              .profile = group.members.back().profile};
   for (int count = std::min(most, group.headroom); count > 0; --count) {
     ++next.position;
-    group.node_entries.push_back(next);
+    group.members.push_back(next);
   }
 }
 
@@ -34,8 +34,8 @@ void leave_headroom(Placer& placer, const Workload& workload, NodeOfMember node_
     pad(padded.root, middle);
     const Placement roomy = placer.place(padded, node_of);
     placement.steps += roomy.steps;
-    for (const auto& [node_entry, node, allocations] : roomy.assignments)
-      nodes[node_entry->rank] = {node, allocations};
+    for (const auto& [member, node, allocations] : roomy.assignments)
+      nodes[member->rank] = {node, allocations};
     if (roomy.assignments.empty()) {
       high = middle - 1;
     } else {
@@ -43,8 +43,8 @@ void leave_headroom(Placer& placer, const Workload& workload, NodeOfMember node_
     }
   }
   if (nodes.empty()) return;
-  for (auto& [node_entry, node, allocations] : placement.assignments)
-    std::tie(node, allocations) = nodes.at(node_entry->rank);
+  for (auto& [member, node, allocations] : placement.assignments)
+    std::tie(node, allocations) = nodes.at(member->rank);
 }
 
 }  // namespace muster::engine

@@ -90,8 +90,8 @@ class DomainSelector {
       std::sort(nodes.begin(), sorted);
     }
 
-    NodeSelection list_options;
-    list_options.shares.reserve(sorted - nodes.begin());
+    NodeSelection selection;
+    selection.shares.reserve(sorted - nodes.begin());
     for (auto next = nodes.begin(); need > 0; ++next) {
       RankedNode node = *next;
       // The last pods go to the best-scoring node that holds them, not to the largest.
@@ -102,52 +102,50 @@ class DomainSelector {
         }
       }
       const int32_t pods = std::min(need, -node.lack);
-      list_options.shares.push_back({node.leaf, pods});
-      list_options.cost.penalty += int64_t{node.tier.first} * pods;
-      list_options.cost.nodes += node.tier.second ? 1 : 0;
+      selection.shares.push_back({node.leaf, pods});
+      selection.cost.penalty += int64_t{node.tier.first} * pods;
+      selection.cost.nodes += node.tier.second ? 1 : 0;
       need -= pods;
     }
-    return list_options;
+    return selection;
   }
 
   NodeSelection choose(const Domains& pool, const SelectionTask& task) {
-    Choice conditional_rule{.task = task, .rest = task.need};
+    Choice choice{.task = task, .rest = task.need};
     for (const DomainId domain : pool) {
       const bool entered = used_domains_.covers(domain);
-      (entered ? conditional_rule.entered : conditional_rule.others).push_back(domain);
-      if (entered)
-        conditional_rule.rest = std::max(0, conditional_rule.rest - capacity_[domain].pods);
+      (entered ? choice.entered : choice.others).push_back(domain);
+      if (entered) choice.rest = std::max(0, choice.rest - capacity_[domain].pods);
     }
     // Exclusive domains all hold one slice, so only their scores tell a tight fit.
     const bool is_exclusive = capacity_.is_exclusive(task.level);
-    std::ranges::sort(conditional_rule.others, {}, [&](DomainId domain) {
+    std::ranges::sort(choice.others, {}, [&](DomainId domain) {
       const DomainCapacity::Cell& cell = capacity_[domain];
       return std::tuple(-cell.pods, cell.penalty, is_exclusive ? cell.score : 0, domain);
     });
     std::vector<int32_t> sizes;
-    for (const DomainId domain : conditional_rule.others) sizes.push_back(capacity_[domain].pods);
-    SmallestSubsets subsets(sizes, conditional_rule.rest);
+    for (const DomainId domain : choice.others) sizes.push_back(capacity_[domain].pods);
+    SmallestSubsets subsets(sizes, choice.rest);
     const size_t count = subsets.current().size();
-    const bool forced = count == 0 || count == conditional_rule.others.size();
-    conditional_rule.step_budget = forced ? task.step_budget : task.step_budget / kShareOfSteps;
-    attempt(conditional_rule, largest_then_best(conditional_rule, count));
+    const bool forced = count == 0 || count == choice.others.size();
+    choice.step_budget = forced ? task.step_budget : task.step_budget / kShareOfSteps;
+    attempt(choice, largest_then_best(choice, count));
     if (!forced) {
-      conditional_rule.bound = cost_bound_below(capacity_, used_domains_, pool, task.need);
-      if (used_domains_.empty() && !conditional_rule.at_bound())
-        attempt_by_worth(conditional_rule, count);
-      attempt_in_turn(conditional_rule, subsets);
+      choice.bound = cost_bound_below(capacity_, used_domains_, pool, task.need);
+      if (used_domains_.empty() && !choice.at_bound()) attempt_by_worth(choice, count);
+      attempt_in_turn(choice, subsets);
     }
-    conditional_rule.best->cost.domains[task.level] = static_cast<int32_t>(count);
-    return std::move(*conditional_rule.best);
+    choice.best->cost.domains[task.level] = static_cast<int32_t>(count);
+    return std::move(*choice.best);
   }
 
-  Domains largest_then_best(const Choice& conditional_rule, size_t count) const {
-    Domains subset(conditional_rule.others.begin(),
-                   conditional_rule.others.begin() + static_cast<std::ptrdiff_t>(count));
+  Domains largest_then_best(const Choice& choice, size_t count) const {
+    Domains subset(choice.others.begin(),
+                   choice.others.begin() + static_cast<std::ptrdiff_t>(count));
     if (count == 0) return subset;
-    int64_t last_needs = conditional_rule.rest + capacity_[subset.back()].pods;
+    int64_t last_needs = choice.rest + capacity_[subset.back()].pods;
     for (const DomainId domain : subset) last_needs -= capacity_[domain].pods;
-    for (const DomainId domain : std::span(conditional_rule.others).subspan(count)) {
+    for (const DomainId domain : std::span(choice.others).subspan(count)) {
       if (capacity_[domain].pods < last_needs) break;
       if (capacity_[domain].score < capacity_[subset.back()].score) subset.back() = domain;
     }
@@ -158,15 +156,15 @@ class DomainSelector {
   // what its larger children hold above that price. Whichever `count` domains are taken,
   //   need <= (the worth of the best `count` domains) + price * (children entered),
   // which bounds the children from below. The domains of most worth tend to meet the bound.
-  void attempt_by_worth(Choice& conditional_rule, size_t count) {
-    const int below = conditional_rule.task.level + 1;
+  void attempt_by_worth(Choice& choice, size_t count) {
+    const int below = choice.task.level + 1;
     int32_t price = INT32_MAX;
-    for (const NodeShare& share : conditional_rule.best->shares) {
+    for (const NodeShare& share : choice.best->shares) {
       price = std::min(price, capacity_[tree_.above(share.leaf, below)].pods);
     }
-    for (int round = 0; round < 3 && !conditional_rule.at_bound(); ++round, ++price) {
+    for (int round = 0; round < 3 && !choice.at_bound(); ++round, ++price) {
       std::vector<std::tuple<int64_t, int32_t, DomainId>> ranked;
-      for (const DomainId domain : conditional_rule.others) {
+      for (const DomainId domain : choice.others) {
         int64_t worth = 0;
         for (const DomainId child : tree_.below(domain, below)) {
           worth += std::max(0, capacity_[child].pods - price);
@@ -175,57 +173,55 @@ class DomainSelector {
       }
       std::ranges::sort(ranked);
       Domains subset;
-      int64_t unpaid = conditional_rule.rest;
-      int64_t unplaced = conditional_rule.rest;
+      int64_t unpaid = choice.rest;
+      int64_t unplaced = choice.rest;
       for (const auto& [worth, pods, domain] : std::span(ranked).first(count)) {
         subset.push_back(domain);
         unpaid += worth;
         unplaced += pods;
       }
       if (below < tree_.node_level()) {
-        int32_t& least = conditional_rule.bound.domains[below];
+        int32_t& least = choice.bound.domains[below];
         least = static_cast<int32_t>(std::max<int64_t>(least, (unpaid + price - 1) / price));
       }
-      if (unplaced <= 0) attempt(conditional_rule, subset);
+      if (unplaced <= 0) attempt(choice, subset);
     }
   }
 
-  void attempt_in_turn(Choice& conditional_rule, SmallestSubsets& subsets) {
-    const int64_t last_step = steps_ + conditional_rule.task.step_budget;
+  void attempt_in_turn(Choice& choice, SmallestSubsets& subsets) {
+    const int64_t last_step = steps_ + choice.task.step_budget;
     int tie_breaks = 0;
     Domains subset;
     do {
       subset.clear();
-      for (const size_t index : subsets.current()) subset.push_back(conditional_rule.others[index]);
+      for (const size_t index : subsets.current()) subset.push_back(choice.others[index]);
       steps_ += 1 + std::ssize(subset) / kShareOfSteps;
-      tie_breaks += conditional_rule.at_bound() ? 1 : 0;
-      attempt(conditional_rule, subset);
+      tie_breaks += choice.at_bound() ? 1 : 0;
+      attempt(choice, subset);
     } while (steps_ < last_step && tie_breaks < kTieBreaks && subsets.next());
   }
 
-  void attempt(Choice& conditional_rule, const Domains& subset) {
+  void attempt(Choice& choice, const Domains& subset) {
     int64_t score = 0;
     for (const DomainId domain : subset) score += capacity_[domain].score;
-    if (conditional_rule.at_bound() && score >= conditional_rule.best_score) return;
+    if (choice.at_bound() && score >= choice.best_score) return;
 
-    Domains parents = conditional_rule.entered;
+    Domains parents = choice.entered;
     parents.insert(parents.end(), subset.begin(), subset.end());
-    const bool holds_slices = capacity_.slice_size(conditional_rule.task.level) > 1 ||
-                              capacity_.is_exclusive(conditional_rule.task.level);
+    const bool holds_slices =
+        capacity_.slice_size(choice.task.level) > 1 || capacity_.is_exclusive(choice.task.level);
     // With sorted parents, equal nodes are already in the order in which they are filled.
     if (!holds_slices) std::ranges::sort(parents);
-    const SelectionTask below{
-        .parents = parents,
-        .level = conditional_rule.task.level + 1,
-        .need = conditional_rule.task.need,
-        .step_budget = conditional_rule.step_budget,
-        .to_beat = conditional_rule.best ? &conditional_rule.best->cost : nullptr};
+    const SelectionTask below{.parents = parents,
+                              .level = choice.task.level + 1,
+                              .need = choice.task.need,
+                              .step_budget = choice.step_budget,
+                              .to_beat = choice.best ? &choice.best->cost : nullptr};
     std::optional<NodeSelection> found = holds_slices ? solve_apart(below) : solve(below);
-    if (found && (!conditional_rule.best ||
-                  std::tie(found->cost, score) <
-                      std::tie(conditional_rule.best->cost, conditional_rule.best_score))) {
-      conditional_rule.best = std::move(found);
-      conditional_rule.best_score = score;
+    if (found && (!choice.best ||
+                  std::tie(found->cost, score) < std::tie(choice.best->cost, choice.best_score))) {
+      choice.best = std::move(found);
+      choice.best_score = score;
     }
   }
 
@@ -258,12 +254,12 @@ NodeSelection select_nodes(const DomainCapacity& capacity, const UsedDomains& us
   const TopologyTree& tree = capacity.tree();
   if (tree.is_node(domain))
     return {{{domain, need}}, cost_bound(capacity, used_domains, domain, need)};
-  NodeSelection list_options =
+  NodeSelection selection =
       *DomainSelector(capacity, used_domains, steps)
            .solve({{&domain, 1}, tree.level_of(domain) + 1, need, kSearchSteps});
-  list_options.cost += entry_cost(tree, used_domains, domain);
-  std::ranges::sort(list_options.shares, {}, &NodeShare::leaf);
-  return list_options;
+  selection.cost += entry_cost(tree, used_domains, domain);
+  std::ranges::sort(selection.shares, {}, &NodeShare::leaf);
+  return selection;
 }
 
 }  // namespace muster::engine

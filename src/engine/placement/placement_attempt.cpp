@@ -36,14 +36,14 @@ void loosen(PodShape& shape, const PodShape& other) {
 // A shape that fits wherever any of the pods does. It keeps the requirements that all of them have;
 // otherwise a slice would be tried in domains that only seem to have room.
 ShapeRef loosest_shape(std::span<const PodToPlace> pods) {
-  const PodShape& first = *pods[0].node_entry->profile->shape;
+  const PodShape& first = *pods[0].member->profile->shape;
   PodShape shape{.requests = first.requests,
                  .exclusive_resources = first.exclusive_resources,
                  .node_rules = {.required = split(first.node_rules.required)},
                  .devices = first.devices};
   const PodShape* last = nullptr;
   for (const PodToPlace& pod : pods) {
-    const PodShape* own = pod.node_entry->profile->shape.get();
+    const PodShape* own = pod.member->profile->shape.get();
     if (std::exchange(last, own) != own) loosen(shape, *own);
   }
   return std::make_shared<PodShape>(std::move(shape));
@@ -52,12 +52,12 @@ ShapeRef loosest_shape(std::span<const PodToPlace> pods) {
 std::unique_ptr<InterPodFit> make_inter_pod_fit(PlacementCaches& caches,
                                                 const PlacementRequest& request) {
   if (std::ranges::none_of(request.pods, [&](const PodToPlace& pod) {
-        return InterPodFit::concerns(caches.ledger, *pod.node_entry->profile);
+        return InterPodFit::concerns(caches.ledger, *pod.member->profile);
       })) {
     return nullptr;
   }
   std::vector<const PodProfile*> pods;
-  for (const PodToPlace& pod : request.pods) pods.push_back(pod.node_entry->profile.get());
+  for (const PodToPlace& pod : request.pods) pods.push_back(pod.member->profile.get());
   return std::make_unique<InterPodFit>(caches.ledger, caches.labels, pods);
 }
 
@@ -65,7 +65,7 @@ bool mixes_shares(const PlacementRequest& request) {
   const DeviceRequest* first = nullptr;
   const PodShape* last = nullptr;
   return std::ranges::any_of(request.pods, [&](const PodToPlace& pod) {
-    const PodShape* shape = pod.node_entry->profile->shape.get();
+    const PodShape* shape = pod.member->profile->shape.get();
     if (std::exchange(last, shape) == shape || !is_for_shares(shape->devices)) return false;
     if (!first) first = &shape->devices;
     return first != &shape->devices && *first != shape->devices;
@@ -191,9 +191,9 @@ int32_t PlacementAttempt::penalty(uint32_t pod, DomainId leaf) const {
 void PlacementAttempt::put(uint32_t pod, DomainId leaf) {
   ++steps_;
   const NodeId node = tree().node_at(leaf);
-  next_actions_.push_back({pod, leaf, penalty(pod, leaf)});
+  moves_.push_back({pod, leaf, penalty(pod, leaf)});
   const SlotId slot =
-      transaction_.add({.node = node, .profile = request_.pods[pod].node_entry->profile});
+      transaction_.add({.node = node, .profile = request_.pods[pod].member->profile});
   if (packer_) packer_->add(slot);
   if (inter_pod_fit_) inter_pod_fit_->count(pod, node, 1);
   used_domains_.enter(tree(), leaf);
@@ -210,8 +210,8 @@ void PlacementAttempt::put(const GroupToPlace& group, const Proposal& proposal) 
 
 // Returns the cost of the move that was undone.
 PlacementCost PlacementAttempt::undo_last() {
-  const auto [pod, leaf, penalty] = next_actions_.back();
-  next_actions_.pop_back();
+  const auto [pod, leaf, penalty] = moves_.back();
+  moves_.pop_back();
   if (packer_) packer_->remove_last(tree().node_at(leaf));
   transaction_.undo_last();
   if (inter_pod_fit_) inter_pod_fit_->count(pod, tree().node_at(leaf), -1);
@@ -224,14 +224,14 @@ PlacementCost PlacementAttempt::undo_last() {
 }
 
 void PlacementAttempt::undo_to(size_t mark) {
-  while (next_actions_.size() > mark) undo_last();
+  while (moves_.size() > mark) undo_last();
 }
 
 Proposal PlacementAttempt::take_back(const GroupToPlace& group, size_t mark) {
   Proposal proposal;
   proposal.leaves.resize(group.pod_count);
-  while (next_actions_.size() > mark) {
-    proposal.leaves[next_actions_.back().pod - group.first_pod] = next_actions_.back().leaf;
+  while (moves_.size() > mark) {
+    proposal.leaves[moves_.back().pod - group.first_pod] = moves_.back().leaf;
     proposal.cost += undo_last();
   }
   return proposal;

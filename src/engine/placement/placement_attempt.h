@@ -71,7 +71,7 @@ class PlacementAttempt {
   void put(uint32_t pod, DomainId leaf);
   void put(const GroupToPlace& group, const Proposal& proposal);
   // A position in the list of moves, for `undo_to` and `take_back`.
-  size_t mark() const { return next_actions_.size(); }
+  size_t mark() const { return moves_.size(); }
   void undo_to(size_t mark);
   // Undoes the moves since `mark`, which must have placed every pod of the group, and returns them
   // as a proposal.
@@ -97,7 +97,7 @@ class PlacementAttempt {
   PodSetState prepare_pod_set(const GroupToPlace& group, const AvoidedNodes& avoided);
   DomainCapacity::Overlay inter_pod_overlay(const GroupToPlace& group,
                                             const DomainCapacity& capacity);
-  const PodProfile& profile(uint32_t pod) const { return *request_.pods[pod].node_entry->profile; }
+  const PodProfile& profile(uint32_t pod) const { return *request_.pods[pod].member->profile; }
   PlacementCost undo_last();
 
   PlacementCaches& caches_;
@@ -110,7 +110,7 @@ class PlacementAttempt {
   std::map<const PodShape*, NodeFit> fits_;
   UsedDomains used_domains_;
   std::vector<Pin> pins_;
-  std::vector<Move> next_actions_;
+  std::vector<Move> moves_;
   int32_t max_together_ = 0;
   int64_t steps_ = 0;
 };

@@ -73,8 +73,8 @@ class RequestReader {
     read_members(part, same_domains);
     for (const Group& child : group.children) {
       if (!belongs_(child)) {
-        child.for_each_member([&](const Member& node_entry) {
-          if (const NodeId node = node_of_(node_entry); node != kNone)
+        child.for_each_member([&](const Member& member) {
+          if (const NodeId node = node_of_(member); node != kNone)
             pin_to(same_domains, tree_.leaf_of(node));
         });
         continue;
@@ -116,21 +116,21 @@ class RequestReader {
 
   void read_members(GroupToPlace& group, const SameDomainList& outer_domains) {
     std::map<std::pair<int, int>, uint32_t> slice_domains;
-    for (const Member& node_entry : group.spec->node_entries) {
+    for (const Member& member : group.spec->members) {
       SameDomainList same_domains = outer_domains;
       for (const auto& [level, size, is_exclusive] : group.slices) {
-        const auto [slice, added] = slice_domains.try_emplace({level, node_entry.position / size});
+        const auto [slice, added] = slice_domains.try_emplace({level, member.position / size});
         if (added) slice->second = add_same_domain(level, group);
         same_domains.push_back(slice->second);
       }
-      if (const NodeId node = node_of_(node_entry); node != kNone) {
+      if (const NodeId node = node_of_(member); node != kNone) {
         pin_to(same_domains, tree_.leaf_of(node));
       } else if (request_.pods.size() < max_pods_) {
         for (const uint32_t same_domain : same_domains)
           ++request_.same_domains[same_domain].pod_count;
-        request_.pods.push_back({&node_entry, group.index, std::move(same_domains)});
+        request_.pods.push_back({&member, group.index, std::move(same_domains)});
         group.one_shape &=
-            node_entry.profile->shape == request_.pods[group.first_pod].node_entry->profile->shape;
+            member.profile->shape == request_.pods[group.first_pod].member->profile->shape;
       }
     }
     for (const auto& [slice, same_domain] : slice_domains) {

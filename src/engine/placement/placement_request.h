@@ -20,7 +20,7 @@ using NodeOfMember = absl::FunctionRef<NodeId(const Member&)>;
 
 // A member that is to be placed.
 struct PodToPlace {
-  const Member* node_entry = nullptr;
+  const Member* member = nullptr;
   uint32_t group = 0;
   absl::InlinedVector<uint32_t, 4> same_domains = {};
 };

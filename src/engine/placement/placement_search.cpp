@@ -137,11 +137,11 @@ std::optional<Proposal> PlacementSearch::fill_by_count(const GroupToPlace& pod_s
   if (inter_pod_fit && pod_set.pod_count > 1 &&
       inter_pod_fit->has_changing_penalty(pod_set.first_pod))
     return std::nullopt;
-  const NodeSelection list_options =
+  const NodeSelection selection =
       select_nodes(attempt_.capacity(pod_set).capacity, attempt_.used_domains(), domain,
                    pod_set.pod_count, attempt_.steps());
-  Proposal proposal{.cost = list_options.cost};
-  for (const auto& [leaf, pods] : list_options.shares)
+  Proposal proposal{.cost = selection.cost};
+  for (const auto& [leaf, pods] : selection.shares)
     proposal.leaves.insert(proposal.leaves.end(), pods, leaf);
   if (!inter_pod_fit) return proposal;
 
@@ -185,11 +185,11 @@ std::optional<Proposal> PlacementSearch::fill_as_one(const GroupToPlace& group, 
   };
   if (capacity[domain].pods < group.pod_count || !capacity.spec().slices.empty())
     return std::nullopt;
-  const NodeSelection list_options =
+  const NodeSelection selection =
       select_nodes(capacity, attempt_.used_domains(), domain, group.pod_count, attempt_.steps());
   const size_t mark = attempt_.mark();
   uint32_t seat = group.first_pod;
-  for (const auto& [leaf, pods] : list_options.shares) {
+  for (const auto& [leaf, pods] : selection.shares) {
     for (int32_t pod = 0; pod < pods; ++pod) {
       if (is_fussy(seat) || !attempt_.allows(seat, leaf)) {
         attempt_.undo_to(mark);

@@ -14,7 +14,7 @@ namespace {
 // The search may have placed unequal pods in any order, so this allocates to the largest first.
 bool allocate_devices(Ledger& ledger, Placement& placement) {
   const auto wish_of = [](const Assignment* one) -> const DeviceRequest& {
-    return one->node_entry->profile->shape->devices;
+    return one->member->profile->shape->devices;
   };
   std::vector<Assignment*> order;
   for (Assignment& one : placement.assignments) {
@@ -27,8 +27,8 @@ bool allocate_devices(Ledger& ledger, Placement& placement) {
   SharePacker packer(ledger);
   std::vector<SlotId> slots;
   for (const Assignment* one : order) {
-    packer.add(slots.emplace_back(
-        transaction.add({.node = one->node, .profile = one->node_entry->profile})));
+    packer.add(
+        slots.emplace_back(transaction.add({.node = one->node, .profile = one->member->profile})));
     if (!ledger.slot(slots.back()).allocations) return false;
   }
   for (size_t index = 0; index < order.size(); ++index)
@@ -43,13 +43,12 @@ absl::InlinedVector<const std::string*, 2> topologies_of(const Workload& workloa
   size_t largest = 0;
   workload.root.for_each_pod_set([&](const Group& set) {
     const std::string& name = set.topology.empty() ? workload.topology : set.topology;
-    if (std::ranges::all_of(set.node_entries,
-                            [&](const Member& one) { return node_of(one) != kNone; }))
+    if (std::ranges::all_of(set.members, [&](const Member& one) { return node_of(one) != kNone; }))
       return;
     auto* known =
         std::ranges::find_if(topologies, [&](const std::string* one) { return *one == name; });
     if (known == topologies.end()) known = &topologies.emplace_back(&name);
-    if (std::exchange(largest, std::max(largest, set.node_entries.size())) < largest)
+    if (std::exchange(largest, std::max(largest, set.members.size())) < largest)
       std::swap(*known, topologies[0]);
   });
   if (topologies.empty()) topologies.push_back(&workload.topology);
@@ -74,9 +73,9 @@ Placement Placer::place_in_turn(const Query& query, std::span<const std::string*
   Placement whole;
   Transaction transaction(caches_.ledger);
   absl::flat_hash_map<const Member*, NodeId> nodes;
-  const auto node_of = [&](const Member& node_entry) {
-    const auto known = nodes.find(&node_entry);
-    return known == nodes.end() ? query.node_of(node_entry) : known->second;
+  const auto node_of = [&](const Member& member) {
+    const auto known = nodes.find(&member);
+    return known == nodes.end() ? query.node_of(member) : known->second;
   };
   for (const std::string* topology : topologies) {
     Placement part = place_in_topology({query.workload, node_of, query.ranks, *topology}, why);
@@ -88,8 +87,8 @@ Placement Placer::place_in_turn(const Query& query, std::span<const std::string*
     }
     for (const Assignment& one : part.assignments) {
       transaction.add(
-          {.node = one.node, .profile = one.node_entry->profile, .allocations = one.allocations});
-      nodes[one.node_entry] = one.node;
+          {.node = one.node, .profile = one.member->profile, .allocations = one.allocations});
+      nodes[one.member] = one.node;
       whole.assignments.push_back(one);
     }
   }
@@ -167,7 +166,7 @@ int Placer::try_request(const PlacementRequest& request, const AvoidedNodes& avo
   const DomainId* leaf = proposal->leaves.data();
   placement.assignments.reserve(request.pods.size());
   for (const PodToPlace& pod : request.pods) {
-    placement.assignments.push_back({pod.node_entry, request.tree->node_at(*leaf++)});
+    placement.assignments.push_back({pod.member, request.tree->node_at(*leaf++)});
   }
   if (!allocate_devices(caches_.ledger, placement)) {
     placement.assignments.clear();

@@ -13,7 +13,7 @@ namespace muster::engine {
 
 // The node and devices that were chosen for one member.
 struct Assignment {
-  const Member* node_entry;
+  const Member* member;
   NodeId node;
   DeviceAllocations allocations = {};
 };

@@ -26,8 +26,8 @@ WorkloadSize size_of(const Workload& workload) {
   WorkloadSize size;
   AcceleratorCount count;
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    const PodShape& shape = *pod_set.node_entries[0].profile->shape;
-    const int64_t pods = std::ssize(pod_set.node_entries);
+    const PodShape& shape = *pod_set.members[0].profile->shape;
+    const int64_t pods = std::ssize(pod_set.members);
     size.pods += pods;
     count.add(shape, pods);
     if (shape.thousandths() == 0) size.weight += weight_of(shape) * pods;

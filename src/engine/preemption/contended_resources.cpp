@@ -12,7 +12,7 @@ ContendedResources::ContendedResources(const SchedulingContext& context, const W
       shortage_.push_back(charge);
   }
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    const PodShape& shape = *pod_set.node_entries[0].profile->shape;
+    const PodShape& shape = *pod_set.members[0].profile->shape;
     shapes_.emplace_back(&shape, NodeFit(context.ledger, shape));
   });
 }

@@ -21,9 +21,8 @@ int64_t count_unavailable(const DisruptionBudget& budget, const Ledger& ledger,
   int64_t waiting = 0;
   for (const auto& [id, workload] : workloads.all) {
     if (!workload.is_waiting) continue;
-    workload.spec.root.for_each_member([&](const Member& node_entry) {
-      waiting +=
-          static_cast<int>(!workloads.slot_of(node_entry.pod) && is_covered(*node_entry.profile));
+    workload.spec.root.for_each_member([&](const Member& member) {
+      waiting += static_cast<int>(!workloads.slot_of(member.pod) && is_covered(*member.profile));
     });
   }
   return std::max(going, waiting);
@@ -75,11 +74,11 @@ DisruptionTracker::DisruptionTracker(const DisruptionBudgets& budgets, Ledger& l
 
 void DisruptionTracker::count(const Workload& workload, int sign) {
   if (balances_.empty()) return;
-  workload.root.for_each_member([&](const Member& node_entry) {
-    if (node_entry.pod == PodId::None) return;
-    for (auto [entry, end] = balances_.equal_range(node_entry.profile->ns); entry != end; ++entry) {
+  workload.root.for_each_member([&](const Member& member) {
+    if (member.pod == PodId::None) return;
+    for (auto [entry, end] = balances_.equal_range(member.profile->ns); entry != end; ++entry) {
       auto& [budget, left] = entry->second;
-      if (!matches(budget->pods, node_entry.profile->labels)) continue;
+      if (!matches(budget->pods, member.profile->labels)) continue;
       violated_ -= left < 0 ? 1 : 0;
       left -= sign;
       violated_ += left < 0 ? 1 : 0;

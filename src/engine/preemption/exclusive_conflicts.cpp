@@ -10,7 +10,7 @@ ExclusiveConflicts::ExclusiveConflicts(const Ledger& ledger, LabelDomainCache& l
     : ledger_(ledger) {
   std::set<std::pair<uint32_t, bool>> sampled;
   for (const PodToPlace& seat : request.pods) {
-    const PodProfile& pod = *seat.node_entry->profile;
+    const PodProfile& pod = *seat.member->profile;
     const bool is_exclusive = pod.shape->has_exclusive_topology();
     if (!is_exclusive && !ledger.pod_count_index().has_held_terms()) continue;
     if (!sampled.emplace(seat.group, is_exclusive).second) continue;

@@ -18,7 +18,7 @@ constexpr size_t kFewVictims = 16;
 constexpr int64_t kStepsToSpareVictims = 200'000;
 
 const PodShape& shape_of(const PlacementRequest& request, const GroupToPlace& pod_set) {
-  return *request.pods[pod_set.first_pod].node_entry->profile->shape;
+  return *request.pods[pod_set.first_pod].member->profile->shape;
 }
 
 NodeSet nodes_in(const TopologyTree& tree, DomainId domain) {
@@ -38,10 +38,9 @@ VictimSearch::VictimSearch(const SchedulingContext& context, const WorkloadInfo&
       spec_(preemptor.party.spec),
       charges_(preemptor.charges),
       constraints_(constraints),
-      request_(context.placer.read(spec_,
-                                   [&](const Member& node_entry) {
-                                     return context.workloads.node_of(workload, node_entry);
-                                   })),
+      request_(context.placer.read(
+          spec_,
+          [&](const Member& member) { return context.workloads.node_of(workload, member); })),
       largest_pod_set_(request_.largest_pod_set(request_.groups[0])),
       conflicts_(context.ledger, context.placer.label_domains(), request_),
       rules_(context, preemptor),
@@ -54,7 +53,7 @@ VictimSearch::VictimSearch(const SchedulingContext& context, const WorkloadInfo&
               largest_pod_set_.one_shape && !spec_.is_remote() ? largest_pod_set_.pod_count : 0) {
   const PodProfile* last = nullptr;
   has_inter_pod_terms_ = std::ranges::any_of(request_.pods, [&](const PodToPlace& seat) {
-    const PodProfile* pod = seat.node_entry->profile.get();
+    const PodProfile* pod = seat.member->profile.get();
     return std::exchange(last, pod) != pod && InterPodFit::has_ordinary_terms(context.ledger, *pod);
   });
 }
@@ -249,7 +248,7 @@ void VictimSearch::search_domain(DomainId domain, const CandidateList& roll,
 bool VictimSearch::take_exclusive_conflicts(DomainId domain, const CandidatesById& candidates) {
   const Ledger& ledger = context_.ledger;
   const TopologyTree& tree = *request_.tree;
-  const PodProfile& own = *request_.pods[largest_pod_set_.first_pod].node_entry->profile;
+  const PodProfile& own = *request_.pods[largest_pod_set_.first_pod].member->profile;
   const std::string& level = tree.topology().levels[tree.level_of(domain)];
   conflicts_.restrict_to(nodes_in(tree, domain));
   for (const SlotId id : conflicts_.conflicting_slots()) {
@@ -419,9 +418,8 @@ bool VictimSearch::improves(const PreemptionCost& cost) const {
 
 Placement VictimSearch::place() {
   if (!rules_.has_quota()) return {};
-  Placement placement = context_.placer.place(spec_, [&](const Member& node_entry) {
-    return context_.workloads.node_of(workload_, node_entry);
-  });
+  Placement placement = context_.placer.place(
+      spec_, [&](const Member& member) { return context_.workloads.node_of(workload_, member); });
   steps_ += placement.steps;
   return placement;
 }
@@ -440,7 +438,7 @@ bool VictimSearch::is_related(NodeId node, const Slot& other) const {
   if (conflicts_.conflicts(node, *other.profile)) return true;
   const PodProfile* last = nullptr;
   return has_inter_pod_terms_ && std::ranges::any_of(request_.pods, [&](const PodToPlace& seat) {
-           const PodProfile* pod = seat.node_entry->profile.get();
+           const PodProfile* pod = seat.member->profile.get();
            return std::exchange(last, pod) != pod && InterPodFit::may_concern(*pod, *other.profile);
          });
 }

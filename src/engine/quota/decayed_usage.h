@@ -40,10 +40,10 @@ class DecayedUsage {
   };
 
   double decay_over(Duration time) const;
-  PastUsage advanced(const Account& labelled_lines, Time now) const;
+  PastUsage advanced(const Account& account, Time now) const;
 
   UsageSharingSettings settings_;
-  std::map<std::string, Account> decayed_usage_;
+  std::map<std::string, Account> accounts_;
   std::set<std::string> changed_;
 };
 

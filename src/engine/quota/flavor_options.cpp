@@ -16,11 +16,11 @@ bool requests_level(const Group& group) {
 std::optional<FlavorRefusal> find_mismatch(const Flavor& flavor, const Group& pod_set) {
   const NodeRules granted{.tolerations = flavor.tolerations};
   for (const Taint& taint : flavor.taints) {
-    const auto tolerates = [&](const Member& node_entry) {
-      return node_entry.profile->shape->node_rules.tolerates(taint);
+    const auto tolerates = [&](const Member& member) {
+      return member.profile->shape->node_rules.tolerates(taint);
     };
     if (taint.effect != Effect::PreferNoSchedule && !granted.tolerates(taint) &&
-        !std::ranges::all_of(pod_set.node_entries, tolerates)) {
+        !std::ranges::all_of(pod_set.members, tolerates)) {
       return FlavorRefusal{flavor.name, FlavorRefusal::Cause::Tainted, taint.key};
     }
   }
@@ -38,7 +38,7 @@ class FlavorOptionsBuilder {
       : flavors_(flavors), waived_(waived), queue_(queue), quotas_(quotas), charging_(charging) {}
 
   void add(const Group& group) {
-    if (!group.node_entries.empty()) add_pod_set(group);
+    if (!group.members.empty()) add_pod_set(group);
     const bool was_sharing = std::exchange(is_sharing_, is_sharing_ || group.shares_flavors);
     for (const Group& child : group.children) add(child);
     is_sharing_ = was_sharing;
@@ -60,10 +60,10 @@ class FlavorOptionsBuilder {
   // The pods of a set are alike unless the API server changed some at their creation, so this takes
   // the maximum over them.
   PodSetRequests requests_of(const Group& pod_set) {
-    PodSetRequests requests{std::ssize(pod_set.node_entries)};
+    PodSetRequests requests{std::ssize(pod_set.members)};
     const PodShape* last = nullptr;
-    for (const Member& node_entry : pod_set.node_entries) {
-      const PodShape* shape = node_entry.profile->shape.get();
+    for (const Member& member : pod_set.members) {
+      const PodShape* shape = member.profile->shape.get();
       if (std::exchange(last, shape) == shape) continue;
       requests.each.raise_to(shape->requests);
       for (const auto& [resource, amount] : shape->charges)
@@ -108,7 +108,7 @@ class FlavorOptionsBuilder {
   }
 
   void add_pod_set(const Group& pod_set) {
-    const size_t first_need = result.pod_sizes.size();
+    const size_t first_need = result.needs.size();
     const PodSetRequests requests = requests_of(pod_set);
     Resources unpaid = amounts_in(requests, {});
     for (const ResourceGroup& group : quotas_.queue(queue_).groups) {
@@ -134,19 +134,19 @@ class FlavorOptionsBuilder {
     if (owed != unpaid.end() && !charging_.ignores_uncovered &&
         !quotas_.queue(queue_).ignores_uncovered)
       result.uncovered = owed->name;
-    if (requests_level(pod_set)) require_topology(std::span(result.pod_sizes).subspan(first_need));
+    if (requests_level(pod_set)) require_topology(std::span(result.needs).subspan(first_need));
     ++pod_sets_;
   }
 
   // One flavor with a Topology is enough: the others may be for quota alone, such as licences.
-  void require_topology(std::span<FlavorOptions::Need> pod_sizes) {
-    const auto offers_one = [](const FlavorOptions::Need& pod_size) {
-      return std::ranges::any_of(pod_size.options, gives_topology);
+  void require_topology(std::span<FlavorOptions::Need> needs) {
+    const auto offers_one = [](const FlavorOptions::Need& need) {
+      return std::ranges::any_of(need.options, gives_topology);
     };
-    const bool any_does = std::ranges::any_of(pod_sizes, offers_one);
-    for (FlavorOptions::Need& pod_size : pod_sizes) {
-      if (any_does && !offers_one(pod_size)) continue;
-      std::erase_if(pod_size.options, [&](const FlavorOptions::Option& option) {
+    const bool any_does = std::ranges::any_of(needs, offers_one);
+    for (FlavorOptions::Need& need : needs) {
+      if (any_does && !offers_one(need)) continue;
+      std::erase_if(need.options, [&](const FlavorOptions::Option& option) {
         if (gives_topology(option)) return false;
         result.unsuitable.push_back({option.flavor->name, FlavorRefusal::Cause::NoTopology});
         return true;
@@ -156,10 +156,10 @@ class FlavorOptionsBuilder {
 
   void add_need(const Group& pod_set, const ResourceGroup& group, const Resources& amounts,
                 const PodSetRequests& requests) {
-    FlavorOptions::Need& pod_size = result.pod_sizes.emplace_back(FlavorOptions::Need{pod_sets_});
+    FlavorOptions::Need& need = result.needs.emplace_back(FlavorOptions::Need{pod_sets_});
     if (is_sharing_) {
-      const auto [leader, added] = leaders_.try_emplace(&group, result.pod_sizes.size() - 1);
-      if (!added) pod_size.follows = leader->second;
+      const auto [leader, added] = leaders_.try_emplace(&group, result.needs.size() - 1);
+      if (!added) need.follows = leader->second;
     }
     const auto only = std::ranges::find_first_of(group.flavors, flavors_);
     for (const std::string& name : group.flavors) {
@@ -169,9 +169,9 @@ class FlavorOptionsBuilder {
         result.unsuitable.push_back(std::move(*miss));
         continue;
       }
-      FlavorOptions::Option& option = pod_size.options.emplace_back(FlavorOptions::Option{flavor});
+      FlavorOptions::Option& option = need.options.emplace_back(FlavorOptions::Option{flavor});
       option.is_selected =
-          pod_set.node_entries[0].profile->shape->node_rules.may_select(flavor->node_labels);
+          pod_set.members[0].profile->shape->node_rules.may_select(flavor->node_labels);
       const Resources sized =
           requests.cards_of_each.empty() ? Resources{} : amounts_in(requests, flavor->cards);
       for (const auto& [resource, amount] : amounts) {
@@ -198,14 +198,14 @@ class FlavorOptionsBuilder {
 
 Charges FlavorOptions::likely_charges(const QuotaForest& quotas) const {
   Charges sum;
-  for (const Need& pod_size : pod_sizes) {
-    if (pod_size.options.empty()) continue;
+  for (const Need& need : needs) {
+    if (need.options.empty()) continue;
     const auto rank = [&](const Option& option) {
       const auto borrows = [&] { return quotas.borrowing_height(option.charges) > 0; };
       if (!option.is_selected) return 3;
       return quotas.fits(option.charges) ? 0 : 1 + static_cast<int>(borrows());
     };
-    add_to(sum, std::ranges::min_element(pod_size.options, {}, rank)->charges);
+    add_to(sum, std::ranges::min_element(need.options, {}, rank)->charges);
   }
   return sum;
 }

@@ -27,7 +27,7 @@ struct FlavorOptions {
     std::optional<size_t> follows = {};  // an earlier need, whose flavor this one must take
   };
 
-  std::vector<Need> pod_sizes = {};
+  std::vector<Need> needs = {};
   std::vector<FlavorRefusal> unsuitable = {};
   std::string uncovered = {};  // a requested resource for which the queue has no quota
 

@@ -36,13 +36,13 @@ const QueueNodes::Nodes& QueueNodes::at(QueueId queue) const {
   return queue < queues_.size() ? queues_[queue] : none;
 }
 
-void QueueNodes::count(const Use& usage, int sign) {
-  if (usage.nodes.empty()) return;
-  if (usage.queue >= queues_.size()) queues_.resize(usage.queue + 1);
-  for (Nodes* nodes : {&queues_[usage.queue], &total_}) {
-    for (const NodeId node : usage.nodes) {
+void QueueNodes::count(const Use& use, int sign) {
+  if (use.nodes.empty()) return;
+  if (use.queue >= queues_.size()) queues_.resize(use.queue + 1);
+  for (Nodes* nodes : {&queues_[use.queue], &total_}) {
+    for (const NodeId node : use.nodes) {
       count_pod(node, sign, nodes->all);
-      if (usage.is_endless) count_pod(node, sign, nodes->endless);
+      if (use.is_endless) count_pod(node, sign, nodes->endless);
     }
   }
 }

@@ -39,7 +39,7 @@ class QueueNodes {
   };
 
   const Nodes& at(QueueId queue) const;
-  void count(const Use& usage, int sign);
+  void count(const Use& use, int sign);
 
   std::vector<Nodes> queues_;
   Nodes total_;

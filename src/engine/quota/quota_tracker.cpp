@@ -13,7 +13,7 @@ std::vector<ResourceQuotaUse> pending_resource_quota_use(
     int64_t pods = 0;
     workload.root.for_each_pod_set([&](const Group& pod_set) {
       if (!each.pod_set.empty() && each.pod_set != pod_set.name) return;
-      pods += std::ranges::count_if(pod_set.node_entries, [&](const Member& one) {
+      pods += std::ranges::count_if(pod_set.members, [&](const Member& one) {
         return one.pod == PodId::None && counts(one);
       });
     });
@@ -119,8 +119,8 @@ void QuotaTracker::count_resource_quotas(const QuotaUsage& usage, int sign) {
 }
 
 std::optional<LimitExceeded> QuotaTracker::check_resource_quotas(
-    const std::vector<ResourceQuotaUse>& usages) const {
-  for (const auto& [cap, needs, pod_set] : usages) {
+    const std::vector<ResourceQuotaUse>& uses) const {
+  for (const auto& [cap, needs, pod_set] : uses) {
     const auto headroom = headroom_.find(cap);
     if (headroom == headroom_.end()) continue;
     for (auto [resource, left] : headroom->second) {

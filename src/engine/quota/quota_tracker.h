@@ -68,7 +68,7 @@ class QuotaTracker {
   void forget_returns() { returns_.clear(); }
 
   std::optional<LimitExceeded> check_resource_quotas(
-      const std::vector<ResourceQuotaUse>& usages) const;
+      const std::vector<ResourceQuotaUse>& uses) const;
   // The highest fair share of any queue in the tree, or 0 if none borrows.
   double highest_share(QueueId root);
   // Increases when any usage changes in this queue's tree.

@@ -7,12 +7,12 @@ namespace muster::engine {
 void UsageLimitTracker::count(const UsageLimits& limits, const Charges& charges,
                               const QuotaForest& quotas, int sign) {
   for (const UsageLimit& limit : limits.all) {
-    Use& usage = usages_[limit.name];
+    Use& use = uses_[limit.name];
     for (const auto& [cell, amount] : charges)
-      usage.amounts[quotas.resource_of(cell)] += sign * amount;
-    if ((usage.applications[limits.application] += sign) == 0)
-      usage.applications.erase(limits.application);
-    if (usage.applications.empty()) usages_.erase(limit.name);
+      use.amounts[quotas.resource_of(cell)] += sign * amount;
+    if ((use.applications[limits.application] += sign) == 0)
+      use.applications.erase(limits.application);
+    if (use.applications.empty()) uses_.erase(limit.name);
   }
 }
 
@@ -21,10 +21,10 @@ std::optional<LimitExceeded> UsageLimitTracker::check(const UsageLimits& limits,
                                                       const QuotaForest& quotas) const {
   const Use unused;
   for (const UsageLimit& limit : limits.all) {
-    const auto known = usages_.find(limit.name);
-    const Use& usage = known == usages_.end() ? unused : known->second;
-    if (limit.max_applications && std::ssize(usage.applications) >= *limit.max_applications &&
-        !usage.applications.contains(limits.application)) {
+    const auto known = uses_.find(limit.name);
+    const Use& use = known == uses_.end() ? unused : known->second;
+    if (limit.max_applications && std::ssize(use.applications) >= *limit.max_applications &&
+        !use.applications.contains(limits.application)) {
       return LimitExceeded{
           .name = limit.name, .available = *limit.max_applications, .is_usage_limit = true};
     }
@@ -32,9 +32,9 @@ std::optional<LimitExceeded> UsageLimitTracker::check(const UsageLimits& limits,
       const std::string& resource = quotas.resource_of(cell);
       const auto ceiling = limit.max_resources.find(resource);
       if (ceiling == limit.max_resources.end()) continue;
-      const auto used = usage.amounts.find(resource);
+      const auto used = use.amounts.find(resource);
       const Amount left =
-          quotas.scaled(cell, ceiling->second) - (used == usage.amounts.end() ? 0 : used->second);
+          quotas.scaled(cell, ceiling->second) - (used == use.amounts.end() ? 0 : used->second);
       if (amount > left)
         return LimitExceeded{limit.name, resource, quotas.whole(cell, amount),
                              std::max<Amount>(0, left) / quotas.scale(cell), true};
@@ -44,10 +44,10 @@ std::optional<LimitExceeded> UsageLimitTracker::check(const UsageLimits& limits,
 }
 
 double UsageLimitTracker::share(const std::string& limit, const QuotaForest& quotas) const {
-  const auto usage = usages_.find(limit);
-  if (usage == usages_.end()) return 0;
+  const auto use = uses_.find(limit);
+  if (use == uses_.end()) return 0;
   double largest = 0;
-  for (const auto& [resource, amount] : usage->second.amounts) {
+  for (const auto& [resource, amount] : use->second.amounts) {
     if (const double all = quotas.capacity(resource); all > 0)
       largest = std::max(largest, static_cast<double>(amount) / all);
   }

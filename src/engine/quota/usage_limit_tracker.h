@@ -28,7 +28,7 @@ class UsageLimitTracker {
     absl::flat_hash_map<std::string, int> applications;  // each with its number of workloads
   };
 
-  absl::flat_hash_map<std::string, Use> usages_;
+  absl::flat_hash_map<std::string, Use> uses_;
 };
 
 }  // namespace muster::engine

@@ -40,7 +40,7 @@ bool may_exclude(const auto& holders, const auto& others) {
 
 bool may_conflict(const Reservation& reservation, const Placement& placement) {
   const auto reserved = reservation.slots | std::views::transform(&ReservedSlot::profile);
-  const auto placed = placement.assignments | std::views::transform(&Assignment::node_entry) |
+  const auto placed = placement.assignments | std::views::transform(&Assignment::member) |
                       std::views::transform(&Member::profile);
   return may_exclude(reserved, placed) || may_exclude(placed, reserved);
 }
@@ -169,10 +169,10 @@ bool BackfillPolicy::outranks(const Reservation& reservation) const {
     if (borrows && quotas.root(mine) == quotas.root(theirs)) {
       const std::pair branches(quotas.branch_below_common_ancestor(mine, theirs),
                                quotas.branch_below_common_ancestor(theirs, mine));
-      const std::pair capacity_types(quotas.ownership(charges_, branches.first),
-                                     quotas.ownership(reservation.charges, branches.second));
-      if (capacity_types.first != capacity_types.second)
-        return capacity_types.first < capacity_types.second;
+      const std::pair quota_ownerships(quotas.ownership(charges_, branches.first),
+                                       quotas.ownership(reservation.charges, branches.second));
+      if (quota_ownerships.first != quota_ownerships.second)
+        return quota_ownerships.first < quota_ownerships.second;
       if (quotas.is_fair(mine))
         used = {quotas.share(branches.first), quotas.share(branches.second)};
     }

@@ -12,8 +12,8 @@ std::optional<std::vector<Reservation>> plan_moves(const SchedulingContext& cont
                                                    int64_t& steps) {
   Transaction seated(context.ledger);
   const auto seat = [&](const Placement& some) {
-    for (const auto& [node_entry, node, allocations] : some.assignments)
-      seated.add({.node = node, .profile = node_entry->profile, .allocations = allocations});
+    for (const auto& [member, node, allocations] : some.assignments)
+      seated.add({.node = node, .profile = member->profile, .allocations = allocations});
   };
   seat(placement);
   std::vector<const PreemptionCandidate*> largest_first;

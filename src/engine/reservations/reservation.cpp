@@ -9,8 +9,8 @@ namespace muster::engine {
 std::vector<ReservedSlot> reserved_slots_of(const Placement& placement) {
   std::vector<ReservedSlot> slots;
   slots.reserve(placement.assignments.size());
-  for (const auto& [node_entry, node, allocations] : placement.assignments)
-    slots.push_back({node, node_entry->profile});
+  for (const auto& [member, node, allocations] : placement.assignments)
+    slots.push_back({node, member->profile});
   std::ranges::stable_sort(slots, {}, &ReservedSlot::node);
   return slots;
 }

@@ -36,19 +36,18 @@ Time ReservationExpiry::expires_at(const Reservation& reservation) const {
 }
 
 Duration ReservationExpiry::timeout_for(WorkloadId id) const {
-  const auto ground_truth = ground_truths_.find(id);
-  const int expiries = ground_truth == ground_truths_.end()
-                           ? 0
-                           : std::min(ground_truth->second.expiries, kMaxExpiriesCounted);
+  const auto record = records_.find(id);
+  const int expiries =
+      record == records_.end() ? 0 : std::min(record->second.expiries, kMaxExpiriesCounted);
   return context_.settings.reservations.timeout * (1 << (2 * expiries));
 }
 
 // Two reservations that make no progress expire together. Otherwise they would expire in turn, and
 // block the workloads behind them for ever.
 bool ReservationExpiry::expires_with_another(const Reservation& reservation, Time now) const {
-  const auto ground_truth = ground_truths_.find(reservation.id);
-  return is_cooling_down(now) && ground_truth != ground_truths_.end() &&
-         ground_truth->second.expiries >= kMaxExpiriesCounted && reservation.drains_until <= now &&
+  const auto record = records_.find(reservation.id);
+  return is_cooling_down(now) && record != records_.end() &&
+         record->second.expiries >= kMaxExpiriesCounted && reservation.drains_until <= now &&
          reservation.progressed_at + context_.settings.reservations.timeout <= now;
 }
 
@@ -68,31 +67,30 @@ bool ReservationExpiry::check_expiry(Reservation& reservation, Time now) {
   }
   if (reservation.drains_until > now) return false;
   const Duration timeout = context_.settings.reservations.timeout;
-  Record& ground_truth = ground_truths_[reservation.id];
-  ground_truth.first_made = reservation.made;
-  ground_truth.paused_until =
-      now + timeout * std::min(1 << std::min(ground_truth.expiries++, 8), kMaxTimeoutsPaused);
+  Record& record = records_[reservation.id];
+  record.first_made = reservation.made;
+  record.paused_until =
+      now + timeout * std::min(1 << std::min(record.expiries++, 8), kMaxTimeoutsPaused);
   cooling_down_until_ = now + timeout;
-  for (const Slot* slot : slots) ground_truth.outlasting.insert(slot->pod);
+  for (const Slot* slot : slots) record.outlasting.insert(slot->pod);
   return true;
 }
 
 std::optional<Time> ReservationExpiry::paused_until(WorkloadId id) const {
-  const auto ground_truth = ground_truths_.find(id);
-  return ground_truth == ground_truths_.end() ? std::nullopt
-                                              : std::optional(ground_truth->second.paused_until);
+  const auto record = records_.find(id);
+  return record == records_.end() ? std::nullopt : std::optional(record->second.paused_until);
 }
 
 Time ReservationExpiry::first_made(WorkloadId id) const {
-  const auto ground_truth = ground_truths_.find(id);
-  return ground_truth == ground_truths_.end() ? kNever : ground_truth->second.first_made;
+  const auto record = records_.find(id);
+  return record == records_.end() ? kNever : record->second.first_made;
 }
 
 bool ReservationExpiry::on_pod_gone(PodId pod) {
   bool was_outlasting = false;
-  for (auto& [id, ground_truth] : ground_truths_) {
-    if (ground_truth.outlasting.erase(pod) == 0) continue;
-    ground_truth.paused_until = cooling_down_until_ = {};
+  for (auto& [id, record] : records_) {
+    if (record.outlasting.erase(pod) == 0) continue;
+    record.paused_until = cooling_down_until_ = {};
     was_outlasting = true;
   }
   return was_outlasting;
@@ -100,8 +98,8 @@ bool ReservationExpiry::on_pod_gone(PodId pod) {
 
 const PodIdSet& ReservationExpiry::outlasting(WorkloadId id) const {
   static const PodIdSet none;
-  const auto ground_truth = ground_truths_.find(id);
-  return ground_truth == ground_truths_.end() ? none : ground_truth->second.outlasting;
+  const auto record = records_.find(id);
+  return record == records_.end() ? none : record->second.outlasting;
 }
 
 // The quota that the reservation lacks, and the pods on its nodes. Guests do not count, or their

@@ -39,7 +39,7 @@ class ReservationExpiry {
   // Ends the pause of the workloads whose reservations this pod outlasted. Returns whether there
   // were any.
   bool on_pod_gone(PodId pod);
-  void forget(WorkloadId id) { ground_truths_.erase(id); }
+  void forget(WorkloadId id) { records_.erase(id); }
 
  private:
   struct Record {
@@ -56,7 +56,7 @@ class ReservationExpiry {
   Time may_end_by(const Slot& slot, Duration longest_run) const;
 
   const SchedulingContext& context_;
-  std::map<WorkloadId, Record> ground_truths_;
+  std::map<WorkloadId, Record> records_;
   Time cooling_down_until_ = {};
 };
 

@@ -40,59 +40,59 @@ ProtectedReservations overlapping(const PlanningWindow& window, Time end) {
 ReservationMask::ReservationMask(Ledger& ledger, const ProtectedReservations& reservations,
                                  Time start, absl::FunctionRef<bool(NodeId)> matters)
     : ledger_(ledger), reservations_(reservations), start_(start), transaction_(ledger) {
-  std::vector<Use> usages;
+  std::vector<Use> uses;
   for (const Reservation* reservation : reservations) {
     for (const ReservedSlot& reserved : reservation->slots) {
       if (!ledger.exists(reserved.node)) continue;
       if (reserved.profile->shape->has_exclusive_topology() || matters(reserved.node))
-        usages.push_back({&reserved, reservation});
+        uses.push_back({&reserved, reservation});
     }
   }
-  const auto node_of = [](const Use& usage) { return usage.slot->node; };
-  if (reservations.size() > 1) std::ranges::stable_sort(usages, {}, node_of);
-  for (std::span<const Use> rest = usages; !rest.empty();) {
+  const auto node_of = [](const Use& use) { return use.slot->node; };
+  if (reservations.size() > 1) std::ranges::stable_sort(uses, {}, node_of);
+  for (std::span<const Use> rest = uses; !rest.empty();) {
     const auto same = std::ranges::equal_range(rest, node_of(rest[0]), {}, node_of);
     cover(node_of(rest[0]), same);
     rest = rest.subspan(same.size());
   }
 }
 
-void ReservationMask::cover(NodeId node, std::span<const Use> usages) {
+void ReservationMask::cover(NodeId node, std::span<const Use> uses) {
   Resources most;
   std::optional<ReservedDevices> devices;
   if (ledger_.node(node).devices) devices.emplace(ledger_, node);
   const Reservation* last = nullptr;
-  for (const Use& usage : usages) {
-    if (std::exchange(last, usage.reservation) == usage.reservation) continue;
+  for (const Use& use : uses) {
+    if (std::exchange(last, use.reservation) == use.reservation) continue;
     const Time time = std::max(start_, last->start);
-    Resources shortfall = shortfall_at(time, node, usages);
-    if (devices) reserve_at(time, node, usages, *devices, shortfall);
+    Resources shortfall = shortfall_at(time, node, uses);
+    if (devices) reserve_at(time, node, uses, *devices, shortfall);
     most.raise_to(shortfall);
   }
   if (devices) devices->add_slots(transaction_);
   const PodProfile* added = nullptr;
   last = nullptr;
-  for (const Use& usage : usages) {
-    const PodProfile* pod = usage.slot->profile.get();
+  for (const Use& use : uses) {
+    const PodProfile* pod = use.slot->profile.get();
     // Other pods' terms select by label, so every reservation needs at least one stand-in on the
     // node.
-    const bool is_first = std::exchange(last, usage.reservation) != usage.reservation;
+    const bool is_first = std::exchange(last, use.reservation) != use.reservation;
     if (pod == added || (!is_first && !repels(*pod->shape))) continue;
     transaction_.add({node, Slot::State::Nominated, stand_in(*pod, std::exchange(most, {}))});
     added = pod;
   }
-  steps_ += 4 * std::ssize(usages) + std::ssize(ledger_.slots_on(node));
+  steps_ += 4 * std::ssize(uses) + std::ssize(ledger_.slots_on(node));
 }
 
 // Device usage is not a simple sum, so this simulates the node as it will be at `time`.
-void ReservationMask::reserve_at(Time time, NodeId node, std::span<const Use> usages,
+void ReservationMask::reserve_at(Time time, NodeId node, std::span<const Use> uses,
                                  ReservedDevices& devices, Resources& shortfall) {
   Transaction later(ledger_);
   const std::span slots = ledger_.slots_on(node);
   for (const SlotId id : std::vector(slots.begin(), slots.end())) {
     if (ends_between(ledger_.slot(id), start_, time)) later.release(id);
   }
-  for (const auto& [reserved, reservation] : usages) {
+  for (const auto& [reserved, reservation] : uses) {
     if (reservation->is_active(time))
       later.add({.node = node,
                  .profile = reserved->profile,
@@ -101,10 +101,10 @@ void ReservationMask::reserve_at(Time time, NodeId node, std::span<const Use> us
   shortfall.set(ledger_.node(node).devices->resource, devices.keep_what_is_taken());
 }
 
-Resources ReservationMask::shortfall_at(Time time, NodeId node, std::span<const Use> usages) const {
+Resources ReservationMask::shortfall_at(Time time, NodeId node, std::span<const Use> uses) const {
   Resources wanted;
   Resources shared;
-  for (const auto& [reserved, reservation] : usages) {
+  for (const auto& [reserved, reservation] : uses) {
     if (!reservation->is_active(time)) continue;
     const PodShape& shape = *reserved->profile->shape;
     wanted.add(shape.requests);

@@ -40,10 +40,10 @@ class ReservationMask {
     const Reservation* reservation;
   };
 
-  void cover(NodeId node, std::span<const Use> usages);
-  void reserve_at(Time time, NodeId node, std::span<const Use> usages, ReservedDevices& devices,
+  void cover(NodeId node, std::span<const Use> uses);
+  void reserve_at(Time time, NodeId node, std::span<const Use> uses, ReservedDevices& devices,
                   Resources& shortfall);
-  Resources shortfall_at(Time time, NodeId node, std::span<const Use> usages) const;
+  Resources shortfall_at(Time time, NodeId node, std::span<const Use> uses) const;
 
   Ledger& ledger_;
   ProtectedReservations reservations_;

@@ -81,7 +81,7 @@ Reservation ReservationPlanner::reserve(const WorkloadInfo& workload,
           .end = context_.run_times.end_of(workload.spec.timing, plan.start, plan.start),
           .slots = reserved_slots_of(plan.preemption.placement),
           .charges = plan.charges,
-          .borrows = plan.capacity_type == QuotaOwnership::Borrowed,
+          .borrows = plan.ownership == QuotaOwnership::Borrowed,
           .weight = size_of(workload.spec).weight,
           .waits_until = plan.start + kStuckPodTimeout};
 }
@@ -251,7 +251,7 @@ std::optional<AdmissionPlan> ReservationPlanner::with_quota_returned(const Workl
   for (const auto& [id, other] : context_.workloads.all) {
     bool stays = false;
     other.spec.root.for_each_member(
-        [&](const Member& node_entry) { stays |= staying.contains(node_entry.pod); });
+        [&](const Member& member) { stays |= staying.contains(member.pod); });
     if (other.quota_usage && other.quota_usage->ends == kNever && !stays)
       returned.push_back(other.quota_usage.get());
   }

@@ -11,10 +11,10 @@ bool takes_any_cards(const Devices& devices, const DeviceRequest& request) {
   if (request.requests.size() != 1 || request.requests[0].size() != 1 ||
       !request.constraints.empty() || !request.allocated.empty() || !devices.counters.empty())
     return false;
-  const DeviceChoice& conditional_rule = request.requests[0][0];
-  return conditional_rule.claim.empty() && !conditional_rule.takes_all && request.thousandths > 0 &&
+  const DeviceChoice& choice = request.requests[0][0];
+  return choice.claim.empty() && !choice.takes_all && request.thousandths > 0 &&
          std::ranges::all_of(devices.all, [&](const Device& device) {
-           const bool suits = matches(conditional_rule.attributes, device.attributes);
+           const bool suits = matches(choice.attributes, device.attributes);
            return device.thousandths > 0 ? suits && !device.shareable : !suits;
          });
 }
@@ -49,8 +49,8 @@ DeviceAllocations ReservedDevices::choose(const PodShape& shape) {
 // The pod waits for work with no known end, so it must get whichever matching devices come free.
 void ReservedDevices::keep_all_for(const DeviceRequest& wish) {
   for (const Device& device : devices_.all) {
-    const auto suits = [&](const DeviceChoice& conditional_rule) {
-      return matches(conditional_rule.attributes, device.attributes);
+    const auto suits = [&](const DeviceChoice& choice) {
+      return matches(choice.attributes, device.attributes);
     };
     const auto may_take = [&](const auto& request) { return std::ranges::any_of(request, suits); };
     if (std::ranges::any_of(wish.requests, may_take) ||

@@ -76,11 +76,11 @@ FragmentationModel::PodSize FragmentationModel::size_of(const PodShape& shape) {
 void FragmentationModel::record(const Group& group) {
   if (!is_used_) return;
   group.for_each_pod_set([&](const Group& pod_set) {
-    const ShapeRef& shape = pod_set.node_entries[0].profile->shape;
+    const ShapeRef& shape = pod_set.members[0].profile->shape;
     if (shape->thousandths() == 0) return;
-    const auto [place, added] = seen_index_.try_emplace(shape.get(), visited_object_.size());
-    if (added) visited_object_.push_back({shape});
-    visited_object_[place->second].pods += static_cast<double>(pod_set.node_entries.size());
+    const auto [place, added] = seen_index_.try_emplace(shape.get(), seen_.size());
+    if (added) seen_.push_back({shape});
+    seen_[place->second].pods += static_cast<double>(pod_set.members.size());
     ++arrivals_;
   });
 }
@@ -89,15 +89,15 @@ void FragmentationModel::recompute(const Ledger& ledger) {
   if (arrivals_ < recomputed_at_ + std::clamp(recomputed_at_, kMinArrivals, kMaxArrivals)) return;
   const bool fades = std::exchange(recomputed_at_, arrivals_) >= kMaxArrivals;
   ++revision_;
-  std::ranges::stable_sort(visited_object_, std::greater(), &Seen::pods);
-  visited_object_.resize(std::min(visited_object_.size(), 4 * kMaxPodClasses));
+  std::ranges::stable_sort(seen_, std::greater(), &Seen::pods);
+  seen_.resize(std::min(seen_.size(), 4 * kMaxPodClasses));
   seen_index_.clear();
   classes_.clear();
   selector_classes_.clear();
   node_selector_classes_.clear();
   nodes_.clear();
   usable_by_state_.clear();
-  for (Seen& one : visited_object_) {
+  for (Seen& one : seen_) {
     seen_index_.emplace(one.shape.get(), seen_index_.size());
     if (const uint64_t selector_class =
             classes_.size() < kMaxPodClasses ? selector_class_of(one.shape) : 0)
@@ -189,12 +189,12 @@ FragmentationModel::State FragmentationModel::state_of(const Ledger& ledger, Nod
   State state{selector_classes_of(ledger, node), free_resources.free(kCpu, node),
               free_resources.free(kMemory, node), free_resources.free_accelerators(node)};
   const Devices* devices = ledger.node(node).devices.get();
-  const DeviceUse& usage = ledger.device_use(node);
+  const DeviceUse& use = ledger.device_use(node);
   for (size_t index = 0; devices && index < devices->all.size(); ++index) {
     const Device& device = devices->all[index];
-    if (usage.sharers(index) > 0 && device.shareable && !device.capacities.empty() &&
+    if (use.sharers(index) > 0 && device.shareable && !device.capacities.empty() &&
         device.capacities[0].amount > 0) {
-      const double used = static_cast<double>(usage.used(index, 0)) /
+      const double used = static_cast<double>(use.used(index, 0)) /
                           static_cast<double>(device.capacities[0].amount);
       if (used < 1)
         state.partial_gpus.push_back(static_cast<int16_t>(std::lround(kWholeCard * (1 - used))));

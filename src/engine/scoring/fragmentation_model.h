@@ -83,7 +83,7 @@ class FragmentationModel {
   void weigh_scarcity(const Ledger& ledger);
 
   bool is_used_;
-  std::vector<Seen> visited_object_;
+  std::vector<Seen> seen_;
   absl::flat_hash_map<const PodShape*, size_t> seen_index_;
   int64_t arrivals_ = 0;
   int64_t recomputed_at_ = 0;

@@ -72,9 +72,7 @@ void follow_controller(const WorkloadEntry& group, const PodRecords& pods,
                        const SplitContext& context) {
   const std::optional<OwnerReference> first =
       pods.empty() ? std::nullopt : pods[0]->pod.controller();
-  const auto has_it = [&](const PodRecord* ground_truth) {
-    return ground_truth->pod.controller() == first;
-  };
+  const auto has_it = [&](const PodRecord* record) { return record->pod.controller() == first; };
   const WorkloadEntry* controller = group.as_child && group.framework ? &group : nullptr;
   if (!controller && first && std::ranges::all_of(pods, has_it))
     controller = context.find(WorkloadKey::of(group.key->ns, first->name, first->kind));
@@ -98,13 +96,11 @@ void Cache::reselect_quorum(WorkloadId id, const std::vector<int>& avoided) {
 
 void Cache::add_arrivals(Time now) {
   for (const PodId id : std::exchange(arrivals_, {})) {
-    PodRecord* ground_truth = pods_.find(id);
-    if (!ground_truth || !std::exchange(ground_truth->is_arriving, false) ||
-        !ground_truth->root_owner)
-      continue;
-    WorkloadEntry& home = *ground_truth->root_owner;
+    PodRecord* record = pods_.find(id);
+    if (!record || !std::exchange(record->is_arriving, false) || !record->root_owner) continue;
+    WorkloadEntry& home = *record->root_owner;
     std::optional<GangSplit::Child> child =
-        is_stable(home) ? grow(home, *ground_truth, stage_at(now)) : std::nullopt;
+        is_stable(home) ? grow(home, *record, stage_at(now)) : std::nullopt;
     child ? static_cast<void>(home.gang_state->children.insert(keep_annex(home, *child, now).id))
           : mark_changed(home);
   }
@@ -113,10 +109,10 @@ void Cache::add_arrivals(Time now) {
 void Cache::cast_changed(Time now) {
   add_arrivals(now);
   for (const PodId id : changes_.pods) {
-    const PodRecord* ground_truth = pod(id);
-    if (ground_truth && ground_truth->running() && ground_truth->root_owner &&
-        (ground_truth->root_owner->gang_state && ground_truth->root_owner->gang_state->awaits_bind))
-      mark_changed(*ground_truth->root_owner);
+    const PodRecord* record = pod(id);
+    if (record && record->running() && record->root_owner &&
+        (record->root_owner->gang_state && record->root_owner->gang_state->awaits_bind))
+      mark_changed(*record->root_owner);
   }
   bool has_cast = false;
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
@@ -143,11 +139,11 @@ void Cache::cast_changed(Time now) {
 void Cache::cast_home(WorkloadEntry& home, Time now) {
   PodRecords pods;
   pods.reserve(home.pods.size() + home.child_pods.size());
-  for (const auto& [id, ground_truth] : home.pods) pods.push_back(ground_truth);
-  for (const auto& [id, ground_truth] : home.child_pods) pods.push_back(ground_truth);
+  for (const auto& [id, record] : home.pods) pods.push_back(record);
+  for (const auto& [id, record] : home.child_pods) pods.push_back(record);
   std::ranges::inplace_merge(pods, pods.begin() + std::ssize(home.pods), {}, &PodRecord::id);
   if (is_cast(home) && is_ours(home)) return cast(home, pods, now);
-  for (PodRecord* ground_truth : pods) move(*ground_truth, home);
+  for (PodRecord* record : pods) move(*record, home);
   forget_casting(home);
 }
 
@@ -172,8 +168,8 @@ void Cache::cast(WorkloadEntry& entry, const PodRecords& pods, Time now) {
   absl::flat_hash_set<const PodRecord*> in_annexes;
   for (const GangSplit::Child& child : split.children)
     in_annexes.insert(child.pods.begin(), child.pods.end());
-  for (PodRecord* ground_truth : pods) {
-    if (!in_annexes.contains(ground_truth)) move(*ground_truth, entry);
+  for (PodRecord* record : pods) {
+    if (!in_annexes.contains(record)) move(*record, entry);
   }
   gang_state.gang = std::move(split.gang);
   gang_state.has_gang = split.has_gang;
@@ -215,15 +211,15 @@ WorkloadEntry& Cache::keep_annex(const WorkloadEntry& parent, GangSplit::Child& 
     mark_changed(annex);
   }
   if (annex.is_single_pod_child() || annex.is_increment()) {
-    for (PodRecord* ground_truth : child.pods) move(*ground_truth, annex);
+    for (PodRecord* record : child.pods) move(*record, annex);
     return annex;
   }
   if (child.key.kind == WorkloadKey::Kind::PodGroup) {
     annex.framework = parent.framework;
     annex.group = parent.group;
   }
-  for (PodRecord* ground_truth : child.pods) {
-    if (ground_truth->entry == ground_truth->root_owner) move(*ground_truth, annex);
+  for (PodRecord* record : child.pods) {
+    if (record->entry == record->root_owner) move(*record, annex);
   }
   mark_changed(annex);
   file_under_queue(annex);
@@ -255,20 +251,20 @@ void Cache::forget_casting(WorkloadEntry& entry) {
   entry.deleted_pods.clear();
 }
 
-void Cache::move(PodRecord& ground_truth, WorkloadEntry& to) {
-  WorkloadEntry& from = *ground_truth.entry;
+void Cache::move(PodRecord& record, WorkloadEntry& to) {
+  WorkloadEntry& from = *record.entry;
   if (&from == &to) return;
-  count_waiting(ground_truth, -1);
-  from.pods.erase(ground_truth.id);
-  to.pods.emplace(ground_truth.id, &ground_truth);
-  ground_truth.entry = &to;
-  count_waiting(ground_truth, 1);
-  if (&to == ground_truth.root_owner) {
-    to.child_pods.erase(ground_truth.id);
+  count_waiting(record, -1);
+  from.pods.erase(record.id);
+  to.pods.emplace(record.id, &record);
+  record.entry = &to;
+  count_waiting(record, 1);
+  if (&to == record.root_owner) {
+    to.child_pods.erase(record.id);
   } else {
-    ground_truth.root_owner->child_pods.emplace(ground_truth.id, &ground_truth);
+    record.root_owner->child_pods.emplace(record.id, &record);
   }
-  if (to.is_single_pod_child() && !to.is_increment()) ground_truth.first_rank = 0;
+  if (to.is_single_pod_child() && !to.is_increment()) record.first_rank = 0;
   if (!is_stable(from)) mark_changed(from);
   mark_changed(to);
 }
@@ -295,20 +291,16 @@ void Cache::follow_group(const WorkloadEntry& entry, Workload& workload) const {
   if (entry.volcano_job() || entry.is_single_pod_child() || entry.is_increment()) return;
   const PodGroup* group = entry.group ? entry.group.get() : sponsor_of(entry);
   if (!group && !entry.pods.empty()) {
-    const std::optional<GroupLink>& worker_connection =
-        entry.pods.rbegin()->second->pod.spec.common->worker_connection;
-    if (!worker_connection || worker_connection->type == kApplicationType) return;
-    const WorkloadEntry* named = this->workload(
-        WorkloadKey::of(entry.key->ns, worker_connection->name, worker_connection->type));
+    const std::optional<GroupLink>& link = entry.pods.rbegin()->second->pod.spec.common->link;
+    if (!link || link->type == kApplicationType) return;
+    const WorkloadEntry* named =
+        this->workload(WorkloadKey::of(entry.key->ns, link->name, link->type));
     if (!named || !named->group) {
       if (entry.waiting_pods == 0) return;
       workload.blocker.reset();
-      return block(
-          workload,
-          {Blocker::Kind::Incomplete,
-           fmt::format("waits for its {} {}, which does not exist",
-                       worker_connection->type.substr(0, worker_connection->type.find('.')),
-                       worker_connection->name)});
+      return block(workload, {Blocker::Kind::Incomplete,
+                              fmt::format("waits for its {} {}, which does not exist",
+                                          link->type.substr(0, link->type.find('.')), link->name)});
     }
     group = named->group.get();
     Group& root = workload.root;

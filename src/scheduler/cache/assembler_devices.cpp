@@ -38,52 +38,50 @@ bool Cache::set_for_devices(const Object& object, bool exists) {
   return is_taken;
 }
 
-std::optional<Blocker> Cache::constrain(PodRecord& ground_truth, PodProfile& profile) {
-  const Pod& pod = ground_truth.pod;
+std::optional<Blocker> Cache::constrain(PodRecord& record, PodProfile& profile) {
+  const Pod& pod = record.pod;
   const bool has_devices = device_request_builder_.applies_to(pod.spec);
-  if (!has_devices) untie(ground_truth);
-  const bool has_advice = is_advised(ground_truth);
+  if (!has_devices) untie(record);
+  const bool has_advice = is_advised(record);
   if (!has_devices && !has_advice && pod.spec.common->claims.empty()) return std::nullopt;
   PodShape shape = *pod.spec.shape;
-  if (has_advice) advise(ground_truth, shape);
+  if (has_advice) advise(record, shape);
   std::optional<Blocker> blocker = volume_claim_cache_.constrain(pod, shape, profile.labels);
   if (has_devices) {
-    auto same_domain_list = std::make_shared<DeviceRefs>();
+    auto ties = std::make_shared<DeviceRefs>();
     std::optional<Blocker> own =
-        device_request_builder_.constrain(pod, shape, profile.labels, *same_domain_list);
+        device_request_builder_.constrain(pod, shape, profile.labels, *ties);
     if (!blocker) blocker = std::move(own);
-    resource_claim_cache_.add_dependant(same_domain_list->dependencies, ground_truth.user());
-    untie(ground_truth);
-    ground_truth.device_refs = std::move(same_domain_list);
+    resource_claim_cache_.add_dependant(ties->dependencies, record.user());
+    untie(record);
+    record.device_refs = std::move(ties);
   }
   profile.shape = interner_.shapes().intern(shape);
   return blocker;
 }
 
-void Cache::untie(PodRecord& ground_truth) {
-  if (const auto same_domain_list = std::exchange(ground_truth.device_refs, nullptr))
-    resource_claim_cache_.remove_dependant(same_domain_list->dependencies, ground_truth.user());
+void Cache::untie(PodRecord& record) {
+  if (const auto ties = std::exchange(record.device_refs, nullptr))
+    resource_claim_cache_.remove_dependant(ties->dependencies, record.user());
 }
 
-void Cache::forget_user(PodRecord& ground_truth) {
-  volume_claim_cache_.remove_user(ground_truth.user(), ground_truth.pod);
+void Cache::forget_user(PodRecord& record) {
+  volume_claim_cache_.remove_user(record.user(), record.pod);
   resource_claim_cache_.count_users(
-      ground_truth.pod,
-      ground_truth.id == PodId::None ? -std::exchange(ground_truth.template_count, 0) : -1);
-  touch_claims(ground_truth);
-  untie(ground_truth);
+      record.pod, record.id == PodId::None ? -std::exchange(record.template_count, 0) : -1);
+  touch_claims(record);
+  untie(record);
 }
 
 // Whether a claim needs an occupant of its own goes by its users.
-void Cache::touch_claims(const PodRecord& ground_truth) {
-  if (!ground_truth.device_refs || ground_truth.id == PodId::None) return;
-  for (const ResourceClaimCache::DependencyKey& dependency :
-       ground_truth.device_refs->dependencies) {
+void Cache::touch_claims(const PodRecord& record) {
+  if (!record.device_refs || record.id == PodId::None) return;
+  for (const ResourceClaimCache::DependencyKey& dependency : record.device_refs->dependencies) {
     const ResourceClaim* claim = resource_claim_cache_.find(dependency);
     if (!claim) continue;
     const bool is_remote = claim->allocation ? resource_claim_cache_.node_of(*claim->allocation) ==
                                                    DeviceInventory::kNetwork
-                                             : !ground_truth.device_refs->remote.empty();
+                                             : !record.device_refs->remote.empty();
     if (!is_remote) claims_to_seat_.insert(dependency);
   }
 }
@@ -91,25 +89,24 @@ void Cache::touch_claims(const PodRecord& ground_truth) {
 // Deriving may ask for new traits, and furnishing may tell the size of a card.
 void Cache::settle_devices() {
   for (bool is_settled = false; !is_settled;) {
-    DeviceInventory::Changes affected_workloads = inventory_.take_changes();
+    DeviceInventory::Changes changes = inventory_.take_changes();
     VolumeClaimCache::Changes stored = volume_claim_cache_.take_changes();
-    affected_workloads.nodes.merge(stored.nodes);
-    affected_workloads.all_nodes |= stored.all_nodes;
-    refurnish(affected_workloads);
-    if (affected_workloads.users) resource_claim_cache_.mark_dirty(ResourceClaimCache::kAnyDevice);
+    changes.nodes.merge(stored.nodes);
+    changes.all_nodes |= stored.all_nodes;
+    refurnish(changes);
+    if (changes.users) resource_claim_cache_.mark_dirty(ResourceClaimCache::kAnyDevice);
     const std::set<ResourceClaimCache::DependencyKey> dependencies =
         resource_claim_cache_.take_dirty();
     std::set<PodId>& users = stored.users;
     for (const ResourceClaimCache::DependencyKey& dependency : dependencies)
       users.insert(resource_claim_cache_.dependants(dependency).begin(),
                    resource_claim_cache_.dependants(dependency).end());
-    if (std::exchange(rederives_all_, false) || affected_workloads.all_pods)
-      add_extended_users(users);
+    if (std::exchange(rederives_all_, false) || changes.all_pods) add_extended_users(users);
     for (const PodId id : users) derive_again(id);
     claims_to_seat_.insert(dependencies.begin(), dependencies.end());
     for (const std::string& key : std::exchange(claims_to_seat_, {})) seat_claim(key);
-    is_settled = dependencies.empty() && users.empty() && affected_workloads.nodes.empty() &&
-                 !affected_workloads.all_nodes;
+    is_settled =
+        dependencies.empty() && users.empty() && changes.nodes.empty() && !changes.all_nodes;
   }
 }
 
@@ -117,9 +114,8 @@ void Cache::settle_devices() {
 void Cache::furnish_for_moulds() { refurnish(inventory_.take_changes()); }
 
 void Cache::add_extended_users(std::set<PodId>& users) const {
-  for (const auto& [id, ground_truth] : pods_) {
-    if (!ground_truth.pod.spec.common->extended_requests.empty() || ground_truth.device_refs)
-      users.insert(id);
+  for (const auto& [id, record] : pods_) {
+    if (!record.pod.spec.common->extended_requests.empty() || record.device_refs) users.insert(id);
   }
   for (const auto& [id, entry] : assemblies_by_id_) {
     if (entry->template_pod || entry->gang_state) users.insert(static_cast<PodId>(id));
@@ -130,11 +126,11 @@ void Cache::derive_again(PodId user) {
   if (const auto owner = assemblies_by_id_.find(static_cast<WorkloadId>(user));
       owner != assemblies_by_id_.end())
     return mark_changed(*owner->second);
-  PodRecord* ground_truth = pods_.find(user);
-  if (!ground_truth) return;
-  derive(*ground_truth);
-  occupy(*ground_truth, false);
-  if (ground_truth->entry) changes_.pods.push_back(user);
+  PodRecord* record = pods_.find(user);
+  if (!record) return;
+  derive(*record);
+  occupy(*record, false);
+  if (record->entry) changes_.pods.push_back(user);
 }
 
 // A claim's devices are taken by its bound pods, so that evicting all of those is seen to free
@@ -149,29 +145,29 @@ void Cache::seat_claim(const std::string& key) {
     const PodRecord* user = pod(id);
     return user && !user->pod.ended() && user->pod.spec.node == node;
   };
-  ClaimSeat& pod_to_place = claim_seats_[key];
+  ClaimSeat& seat = claim_seats_[key];
   const bool is_on_node = node != DeviceInventory::kNetwork;
   if (is_on_node && std::ranges::none_of(resource_claim_cache_.dependants(key), runs_there)) {
-    if (pod_to_place.occupant == PodId::None) pod_to_place.occupant = PodId{++last_id_};
+    if (seat.occupant == PodId::None) seat.occupant = PodId{++last_id_};
     AssignedPod assigned_pod =
         device_holder(node, resource_claim_cache_.grants_of({.key = key, .object = claim}));
-    if (pod_to_place.has_had_pods) assigned_pod.state = AssignedPod::State::Terminating;
+    if (seat.has_had_pods) assigned_pod.state = AssignedPod::State::Terminating;
     assigned_pod.grace_period = kTimeToFree;
     assigned_pod.is_expected = std::ranges::any_of(resource_claim_cache_.dependants(key),
                                                    [&](PodId id) { return engine_.is_placed(id); });
-    return engine_.set_assigned_pod(pod_to_place.occupant, assigned_pod);
+    return engine_.set_assigned_pod(seat.occupant, assigned_pod);
   }
-  if (pod_to_place.occupant != PodId::None)
-    is_on_node ? engine_.remove_duplicate_pod(pod_to_place.occupant)
-               : engine_.remove_assigned_pod(pod_to_place.occupant);
-  pod_to_place = {.has_had_pods = true};
+  if (seat.occupant != PodId::None)
+    is_on_node ? engine_.remove_duplicate_pod(seat.occupant)
+               : engine_.remove_assigned_pod(seat.occupant);
+  seat = {.has_had_pods = true};
   if (!is_on_node) claim_seats_.erase(key);
 }
 
-DeviceAllocations Cache::grants_of(const PodRecord& ground_truth) const {
-  if (!ground_truth.device_refs) return ground_truth.pod.card_allocations;
-  std::vector<DeviceAllocation> device_allocations = *ground_truth.pod.card_allocations;
-  for (const DeviceClaim& claim : resource_claim_cache_.claims_of(ground_truth.pod)) {
+DeviceAllocations Cache::grants_of(const PodRecord& record) const {
+  if (!record.device_refs) return record.pod.card_allocations;
+  std::vector<DeviceAllocation> device_allocations = *record.pod.card_allocations;
+  for (const DeviceClaim& claim : resource_claim_cache_.claims_of(record.pod)) {
     if (claim.allocation())
       std::ranges::copy(resource_claim_cache_.grants_of(claim),
                         std::back_inserter(device_allocations));
@@ -179,9 +175,9 @@ DeviceAllocations Cache::grants_of(const PodRecord& ground_truth) const {
   return DeviceAllocations::unless_default(std::move(device_allocations));
 }
 
-double Cache::accelerators_of(const PodRecord& ground_truth) const {
-  auto thousandths = static_cast<double>(ground_truth.shape().thousandths());
-  for (const SharedClaim& claim : ground_truth.shape().shared_claims) {
+double Cache::accelerators_of(const PodRecord& record) const {
+  auto thousandths = static_cast<double>(record.shape().thousandths());
+  for (const SharedClaim& claim : record.shape().shared_claims) {
     if (claim.thousandths == 0) continue;
     const auto users = std::ranges::count_if(resource_claim_cache_.dependants(claim.name),
                                              [&](PodId id) { return engine_.is_placed(id); });
@@ -192,17 +188,17 @@ double Cache::accelerators_of(const PodRecord& ground_truth) const {
   return thousandths / kWholeCard;
 }
 
-std::vector<std::string> Cache::devices_of(const PodRecord& ground_truth) const {
-  if (!ground_truth.device_refs) return {};
+std::vector<std::string> Cache::devices_of(const PodRecord& record) const {
+  if (!record.device_refs) return {};
   std::set<std::string> names;
-  const DeviceAllocations held = engine_.devices_of(ground_truth.id);
-  const DeviceAllocations cards = ground_truth.pod.card_allocations || !held
-                                      ? ground_truth.pod.card_allocations
+  const DeviceAllocations held = engine_.devices_of(record.id);
+  const DeviceAllocations cards = record.pod.card_allocations || !held
+                                      ? record.pod.card_allocations
                                       : card_allocations_among(*held);
   for (const DeviceAllocation& device_allocation : cards ? *cards : std::vector<DeviceAllocation>())
     names.insert(device_allocation.device);
-  const std::set<std::string>& pools = inventory_.pools_on(ground_truth.pod.spec.node);
-  for (const DeviceClaim& claim : resource_claim_cache_.claims_of(ground_truth.pod)) {
+  const std::set<std::string>& pools = inventory_.pools_on(record.pod.spec.node);
+  for (const DeviceClaim& claim : resource_claim_cache_.claims_of(record.pod)) {
     for (const DeviceAllocation& device_allocation :
          claim.allocation() ? claim.allocation()->devices : std::vector<DeviceAllocation>()) {
       const bool is_plain = pools.size() == 1 && pools.contains(pool_of(device_allocation.device));

@@ -19,10 +19,10 @@ constexpr Duration kTimeForWatch = std::chrono::minutes(15);
 // Its pods are then that group's.
 bool defers_to_group(const WorkloadEntry& entry) {
   if (entry.group || !entry.owner_object()->queue_request.queue.empty()) return false;
-  if (entry.job) return entry.job->pods.common->worker_connection.has_value();
+  if (entry.job) return entry.job->pods.common->link.has_value();
   return !entry.framework->roles.empty() && !entry.is_application() &&
          std::ranges::all_of(entry.framework->roles, [](const dialects::Role& role) {
-           return role.pods.common->worker_connection.has_value() || role.has_default_template;
+           return role.pods.common->link.has_value() || role.has_default_template;
          });
 }
 
@@ -123,8 +123,8 @@ WorkloadEntry* Cache::top_owner(const Pod& pod, OwnerChain& owner_chain) {
 
 // Where the way up is broken, it is the pod's own group, which then says so.
 WorkloadKey Cache::top_group(const Pod& pod, OwnerChain& owner_chain) {
-  WorkloadKey own = WorkloadKey::of(pod.metadata.ns, pod.spec.common->worker_connection->name,
-                                    pod.spec.common->worker_connection->type);
+  WorkloadKey own =
+      WorkloadKey::of(pod.metadata.ns, pod.spec.common->link->name, pod.spec.common->link->type);
   WorkloadKey next = own;
   for (size_t depth = 0; depth <= kMaxGroupDepth; ++depth) {
     const WorkloadEntry* found = find(owner_chain.looked_up.emplace_back(next));
@@ -141,7 +141,7 @@ WorkloadKey Cache::home_of(const Pod& pod, OwnerChain& owner_chain) {
     return {ns, pod.membership->group, WorkloadKey::Kind::PodGroup};
   const WorkloadEntry* top = top_owner(pod, owner_chain);
   const bool is_of_job = pod.owner && pod.owner->kind == kJobOwner;
-  if (pod.spec.common->worker_connection) {
+  if (pod.spec.common->link) {
     WorkloadKey group = top_group(pod, owner_chain);
     const bool is_loose = top && top->framework && top->framework->gang == GangMode::None;
     const WorkloadEntry* named = find(group);
@@ -151,7 +151,7 @@ WorkloadKey Cache::home_of(const Pod& pod, OwnerChain& owner_chain) {
                            (top->job || (named && named->group && named->group->options &&
                                          !named->group->options->sub_groups.empty()));
     const bool leads_its_own =
-        !top && pod.executors && pod.spec.common->worker_connection->type == kVolcanoGroupType;
+        !top && pod.executors && pod.spec.common->link->type == kVolcanoGroupType;
     if (top ? is_loose || is_needed || defers_to_group(*top) : !is_of_job && !leads_its_own)
       return group;
   }
@@ -169,30 +169,30 @@ bool Cache::may_move(const Pod& pod, const WorkloadKey& home) const {
 }
 
 // Any owner may turn out to be queued, so all have their pods. A Deployment's say so themselves.
-void Cache::enrol(PodRecord& ground_truth, WorkloadEntry* former_home) {
-  const Pod& pod = ground_truth.pod;
+void Cache::enrol(PodRecord& record, WorkloadEntry* former_home) {
+  const Pod& pod = record.pod;
   if (!settings_.scope.covers(pod.metadata.ns)) return;
   const bool is_named = settings_.is_own_scheduler_name(pod.spec.common->scheduler);
   const bool is_queued = !pod.queue_request->queue.empty();
-  ground_truth.is_managed = is_named;
-  if (!is_named && !is_queued && !pod.spec.common->worker_connection && pod.owner &&
+  record.is_managed = is_named;
+  if (!is_named && !is_queued && !pod.spec.common->link && pod.owner &&
       pod.owner->kind == "ReplicaSet.apps")
     return;
-  WorkloadKey key = home_of(pod, ground_truth.owner_chain);
+  WorkloadKey key = home_of(pod, record.owner_chain);
   if (former_home && former_home->key->kind != WorkloadKey::Kind::PodGroup && !may_move(pod, key))
     key = *former_home->key;
-  std::erase(ground_truth.owner_chain.looked_up, key);
-  ground_truth.owner_chain.looked_up.shrink_to_fit();
-  follow(ground_truth.owner_chain, static_cast<uint64_t>(ground_truth.id));
+  std::erase(record.owner_chain.looked_up, key);
+  record.owner_chain.looked_up.shrink_to_fit();
+  follow(record.owner_chain, static_cast<uint64_t>(record.id));
   const bool is_alone = key.kind == WorkloadKey::Kind::Pod && key.name == pod.metadata.name;
   const bool may_be_queued = is_queued || (!is_alone && pod.membership->group.empty());
-  ground_truth.is_managed |=
+  record.is_managed |=
       may_be_queued && (pod.spec.common->has_admission_gate || !pod.handed_node.empty());
-  if (!ground_truth.is_managed && !may_be_queued) return;
+  if (!record.is_managed && !may_be_queued) return;
 
   WorkloadEntry& home = assembly_for(key);
-  ground_truth.root_owner = ground_truth.entry = &home;
-  home.pods.emplace(ground_truth.id, &ground_truth);
+  record.root_owner = record.entry = &home;
+  home.pods.emplace(record.id, &record);
   if ((pod.rejected || pod.has_unhealthy_device) && pod.bound()) home.avoid_node(pod.spec.node);
   if (is_alone && pod.executors) {
     home.framework = std::make_shared<FrameworkJob>(driver_as_framework(pod));
@@ -200,31 +200,31 @@ void Cache::enrol(PodRecord& ground_truth, WorkloadEntry* former_home) {
   }
   const bool is_routine =
       is_stable(home) && !pod.rejected && (pod.live() || counts_for_nothing(pod));
-  ground_truth.is_arriving = is_routine && pod.live();
-  if (ground_truth.is_arriving) arrivals_.push_back(ground_truth.id);
-  is_routine ? static_cast<void>(ground_truth.is_surplus = true) : mark_changed(home);
-  if (is_routine && !pod.live()) ground_truth.rank.reset();
+  record.is_arriving = is_routine && pod.live();
+  if (record.is_arriving) arrivals_.push_back(record.id);
+  is_routine ? static_cast<void>(record.is_surplus = true) : mark_changed(home);
+  if (is_routine && !pod.live()) record.rank.reset();
 }
 
-void Cache::leave(PodRecord& ground_truth) {
-  unfollow(ground_truth.owner_chain, static_cast<uint64_t>(ground_truth.id));
-  if (!ground_truth.entry) return;
-  const bool has_shrunk = shrink(ground_truth);
-  WorkloadEntry* entry = std::exchange(ground_truth.entry, nullptr);
-  WorkloadEntry* home = std::exchange(ground_truth.root_owner, nullptr);
-  entry->pods.erase(ground_truth.id);
-  home->child_pods.erase(ground_truth.id);
-  ground_truth.is_arriving = false;
+void Cache::leave(PodRecord& record) {
+  unfollow(record.owner_chain, static_cast<uint64_t>(record.id));
+  if (!record.entry) return;
+  const bool has_shrunk = shrink(record);
+  WorkloadEntry* entry = std::exchange(record.entry, nullptr);
+  WorkloadEntry* home = std::exchange(record.root_owner, nullptr);
+  entry->pods.erase(record.id);
+  home->child_pods.erase(record.id);
+  record.is_arriving = false;
   if (has_shrunk) {
     home->gang_state->children.erase(entry->id);
     entry->as_child.reset();
     mark_changed(*entry);
   }
-  if (has_shrunk || (entry == home && is_stable(*home) && counts_for_nothing(ground_truth.pod)))
+  if (has_shrunk || (entry == home && is_stable(*home) && counts_for_nothing(record.pod)))
     return changes_.touched.push_back(home->id);
-  if (entry->is_single_pod_child() && !entry->is_increment()) ground_truth.rank.reset();
+  if (entry->is_single_pod_child() && !entry->is_increment()) record.rank.reset();
   if (home->framework && home->framework->is_driver() &&
-      home->key->name == ground_truth.pod.metadata.name) {
+      home->key->name == record.pod.metadata.name) {
     home->framework.reset();
     unsettle(*home->key);
   }
@@ -255,7 +255,7 @@ void Cache::unsettle(const WorkloadKey& owner) {
 void Cache::resettle() {
   std::set<PodId> pods;
   for (const WorkloadKey& owner : std::exchange(unsettled_, {})) {
-    for (const PodRecord* ground_truth : pods_under(owner)) pods.insert(ground_truth->id);
+    for (const PodRecord* record : pods_under(owner)) pods.insert(record->id);
     if (!followers_.contains(owner)) continue;
     for (const uint64_t id : followers_[owner]) {
       if (const auto part = assemblies_by_id_.find(WorkloadId{id}); part != assemblies_by_id_.end())
@@ -263,23 +263,23 @@ void Cache::resettle() {
     }
   }
   for (const PodId id : pods) {
-    PodRecord& ground_truth = *pods_.find(id);
-    WorkloadEntry* former_home = ground_truth.root_owner;
+    PodRecord& record = *pods_.find(id);
+    WorkloadEntry* former_home = record.root_owner;
     OwnerChain owner_chain;
-    const WorkloadKey home = home_of(ground_truth.pod, owner_chain);
+    const WorkloadKey home = home_of(record.pod, owner_chain);
     std::erase(owner_chain.looked_up, home);
     const bool is_settled =
-        former_home && *former_home->key == home && owner_chain == ground_truth.owner_chain;
+        former_home && *former_home->key == home && owner_chain == record.owner_chain;
     if (is_settled) mark_changed(*former_home);
-    if (is_settled || !may_move(ground_truth.pod, home)) continue;
-    count_waiting(ground_truth, -1);
-    leave(ground_truth);
-    ground_truth.rank.reset();
-    ground_truth.first_rank = 0;
-    enrol(ground_truth, nullptr);
-    count_waiting(ground_truth, 1);
-    derive(ground_truth);
-    occupy(ground_truth, false);
+    if (is_settled || !may_move(record.pod, home)) continue;
+    count_waiting(record, -1);
+    leave(record);
+    record.rank.reset();
+    record.first_rank = 0;
+    enrol(record, nullptr);
+    count_waiting(record, 1);
+    derive(record);
+    occupy(record, false);
   }
   // A driver that has found its owner lets go of its followers.
   if (!unsettled_.empty()) resettle();
@@ -289,12 +289,12 @@ std::vector<const PodRecord*> Cache::pods_under(const WorkloadKey& owner) const 
   std::vector<const PodRecord*> all;
   if (const WorkloadEntry* own = workload(owner); own && !own->as_child) {
     for (const auto* pods : {&own->pods, &own->child_pods}) {
-      for (const auto& [id, ground_truth] : *pods) all.push_back(ground_truth);
+      for (const auto& [id, record] : *pods) all.push_back(record);
     }
   }
   if (const auto entry = followers_.find(owner); entry != followers_.end()) {
     for (const uint64_t id : entry->second) {
-      if (const PodRecord* ground_truth = pod(PodId{id})) all.push_back(ground_truth);
+      if (const PodRecord* record = pod(PodId{id})) all.push_back(record);
     }
   }
   return all;

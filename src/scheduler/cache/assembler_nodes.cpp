@@ -73,17 +73,16 @@ CardSizes Cache::cards_in(const Flavor& flavor) const {
   return sizes;
 }
 
-void Cache::refurnish(const DeviceInventory::Changes& affected_workloads) {
+void Cache::refurnish(const DeviceInventory::Changes& changes) {
   // The nodes that could be bought are furnished anew as well.
-  if (affected_workloads.selectors || affected_workloads.all_nodes) scaling_objects_.mark_dirty();
+  if (changes.selectors || changes.all_nodes) scaling_objects_.mark_dirty();
   const engine::Ledger& ledger = engine_.ledger();
   const auto again = [&](engine::NodeId node) {
     if (node != engine::kNone && ledger.exists(node)) furnish(ledger.node(node));
   };
-  for (engine::NodeId node = 0; affected_workloads.all_nodes && node < ledger.node_limit(); ++node)
+  for (engine::NodeId node = 0; changes.all_nodes && node < ledger.node_limit(); ++node)
     again(node);
-  for (const std::string& name :
-       affected_workloads.all_nodes ? std::set<std::string>() : affected_workloads.nodes)
+  for (const std::string& name : changes.all_nodes ? std::set<std::string>() : changes.nodes)
     again(ledger.find_node(name));
 }
 
@@ -98,22 +97,22 @@ void Cache::settle_nodes(Time now) {
 }
 
 // Another scheduler's pods heed nothing here.
-bool Cache::is_advised(const PodRecord& ground_truth) const {
-  return (ground_truth.root_owner || ground_truth.id == PodId::None) &&
-         (!settings_.extenders.empty() || telemetry_.applies_to(ground_truth.pod.spec));
+bool Cache::is_advised(const PodRecord& record) const {
+  return (record.root_owner || record.id == PodId::None) &&
+         (!settings_.extenders.empty() || telemetry_.applies_to(record.pod.spec));
 }
 
-void Cache::advise(PodRecord& ground_truth, PodShape& shape) {
-  shape.node_rules.verdict_names = telemetry_.policies_for(ground_truth.pod);
+void Cache::advise(PodRecord& record, PodShape& shape) {
+  shape.node_rules.verdict_names = telemetry_.policies_for(record.pod);
   if (settings_.extenders.empty()) return;
-  const bool is_mould = ground_truth.id == PodId::None;
+  const bool is_mould = record.id == PodId::None;
   const WorkloadEntry& home =
-      is_mould ? *assemblies_by_id_.at(ground_truth.template_of) : *ground_truth.root_owner;
+      is_mould ? *assemblies_by_id_.at(record.template_of) : *record.root_owner;
   const bool waits = is_mould
                          ? !home.recorded_admission() && is_ours(home) &&
                                !home.run_state.has_started && !home.is_draft && !home.is_dispatched
-                         : ground_truth.waiting();
-  ground_truth.extender_call = extender_calls_.add_pod(ground_truth.pod, home.id, waits, shape);
+                         : record.waiting();
+  record.extender_call = extender_calls_.add_pod(record.pod, home.id, waits, shape);
 }
 
 }  // namespace muster::cache

@@ -13,11 +13,9 @@ using namespace dialects;
 // All that decides where its pods belong.
 auto ties_of(const WorkloadEntry& entry) {
   const OwnerObject* own = entry.owner_object();
-  const auto is_linked = [](const Role& role) {
-    return role.pods.common->worker_connection.has_value();
-  };
+  const auto is_linked = [](const Role& role) { return role.pods.common->link.has_value(); };
   const bool names_group =
-      entry.job ? entry.job->pods.common->worker_connection.has_value()
+      entry.job ? entry.job->pods.common->link.has_value()
                 : entry.framework && std::ranges::any_of(entry.framework->roles, is_linked);
   return std::tuple(own ? std::optional(own->metadata.uid) : std::nullopt,
                     own ? own->owner : std::nullopt, own && !own->queue_request.queue.empty(),
@@ -123,10 +121,10 @@ void Cache::set_runtime(const TrainingRuntime& runtime, bool exists) {
   }
 }
 
-void Cache::note_groups(const PodRecord& ground_truth) {
-  if (!ground_truth.pod.spec.common->worker_connection || !ground_truth.root_owner) return;
-  if (ground_truth.root_owner->group) changes_.pod_groups.push_back(ground_truth.root_owner->id);
-  for (const WorkloadKey& lead : ground_truth.owner_chain.looked_up) {
+void Cache::note_groups(const PodRecord& record) {
+  if (!record.pod.spec.common->link || !record.root_owner) return;
+  if (record.root_owner->group) changes_.pod_groups.push_back(record.root_owner->id);
+  for (const WorkloadKey& lead : record.owner_chain.looked_up) {
     if (const WorkloadEntry* group = find(lead); group && group->group)
       changes_.pod_groups.push_back(group->id);
   }

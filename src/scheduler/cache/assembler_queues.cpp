@@ -129,8 +129,8 @@ void Cache::set_brake(const BrakeObject& brake) {
 
 void Cache::recount_caps(const std::string& ns) {
   resource_quota_cache_.reset_usage(ns);
-  for (const auto& [id, ground_truth] : pods_) {
-    if (ground_truth.pod.metadata.ns == ns) resource_quota_cache_.count(ground_truth.pod, 1);
+  for (const auto& [id, record] : pods_) {
+    if (record.pod.metadata.ns == ns) resource_quota_cache_.count(record.pod, 1);
   }
   mark_namespace(ns);
 }

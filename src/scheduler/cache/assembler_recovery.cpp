@@ -24,15 +24,13 @@ const dialects::Job* Cache::job_of(const dialects::Pod& pod) const {
 }
 
 // A Job counts only the pods that have not ended. A name is taken for as long as its pod exists.
-bool Cache::holds_up_replacement(const PodRecord& ground_truth) const {
-  const dialects::Pod& pod = ground_truth.pod;
-  if (!is_stuck(pod, health_) || ground_truth.is_surplus ||
-      !ground_truth.root_owner->owner_object())
+bool Cache::holds_up_replacement(const PodRecord& record) const {
+  const dialects::Pod& pod = record.pod;
+  if (!is_stuck(pod, health_) || record.is_surplus || !record.root_owner->owner_object())
     return false;
   if (const dialects::Job* job = job_of(pod))
     return job->failure_policy.replaces_only_ended && !pod.ended();
-  return ground_truth.root_owner->framework &&
-         ground_truth.root_owner->framework->has_fixed_pod_names;
+  return record.root_owner->framework && record.root_owner->framework->has_fixed_pod_names;
 }
 
 // It could not become whole, so it is given no room. Members that it can do without are no reason.
@@ -41,20 +39,19 @@ void Cache::await_stuck_pod(WorkloadEntry& assembly, Workload& workload) const {
   const auto stuck = std::ranges::find_if(
       assembly.pods, [&](const auto& entry) { return holds_up_replacement(*entry.second); });
   if (stuck == assembly.pods.end()) return;
-  const PodRecord& ground_truth = *stuck->second;
-  assembly.stuck_pod = ground_truth.id;
-  const dialects::OwnerObject& owner = *ground_truth.root_owner->owner_object();
+  const PodRecord& record = *stuck->second;
+  assembly.stuck_pod = record.id;
+  const dialects::OwnerObject& owner = *record.root_owner->owner_object();
   assembly.is_stuck =
       workload.root.size() == 0 && !workload.blocker && !owner.ended() && !owner.metadata.deleting;
-  const dialects::Job* job = job_of(ground_truth.pod);
-  const bool is_needed = ground_truth.rank && !(job && job->is_sweep());
-  workload.root.for_each_member([&](const Member& node_entry) {
-    const bool is_its_place =
-        is_needed && node_entry.rank == ground_truth.first_rank + *ground_truth.rank;
-    assembly.is_stuck |= node_entry.pod == PodId::None && (!node_entry.late || is_its_place);
+  const dialects::Job* job = job_of(record.pod);
+  const bool is_needed = record.rank && !(job && job->is_sweep());
+  workload.root.for_each_member([&](const Member& member) {
+    const bool is_its_place = is_needed && member.rank == record.first_rank + *record.rank;
+    assembly.is_stuck |= member.pod == PodId::None && (!member.late || is_its_place);
   });
   if (assembly.is_stuck)
-    block_first(workload, {Blocker::Kind::Incomplete, describe_stuck(ground_truth.pod)});
+    block_first(workload, {Blocker::Kind::Incomplete, describe_stuck(record.pod)});
 }
 
 void Cache::back_off_replicas(WorkloadEntry& owner, GangSplit& split, Time now) const {
@@ -82,9 +79,8 @@ void Cache::recast_gangs_on(const std::string& node) {
   const engine::NodeId id = ledger.find_node(node);
   if (id == engine::kNone) return;
   for (const engine::SlotId slot : ledger.slots_on(id)) {
-    const PodRecord* ground_truth = pod(ledger.slot(slot).pod);
-    if (ground_truth && ground_truth->entry && ground_truth->entry->gang_state)
-      mark_changed(*ground_truth->entry);
+    const PodRecord* record = pod(ledger.slot(slot).pod);
+    if (record && record->entry && record->entry->gang_state) mark_changed(*record->entry);
   }
 }
 
@@ -94,18 +90,16 @@ void Cache::note_readiness(const std::string& node) {
   const engine::NodeId id = ledger.find_node(node);
   if (id == engine::kNone) return;
   for (const engine::SlotId slot : ledger.slots_on(id)) {
-    const PodRecord* ground_truth = pod(ledger.slot(slot).pod);
-    if (ground_truth && ground_truth->entry && ground_truth->pod.metadata.deleting)
-      mark_changed(*ground_truth->entry);
+    const PodRecord* record = pod(ledger.slot(slot).pod);
+    if (record && record->entry && record->pod.metadata.deleting) mark_changed(*record->entry);
   }
 }
 
 void Cache::settle_health(Time now) {
   refurnish({.nodes = health_.recompute(now)});
-  FlakyNodeDetector::Findings explanation_parts =
-      flaky_node_detector_.recompute(pods_, health_, now);
-  changes_.nodes_to_set_aside = std::move(explanation_parts.nodes_to_set_aside);
-  for (const auto& [id, node] : explanation_parts.nodes_to_avoid) {
+  FlakyNodeDetector::Findings findings = flaky_node_detector_.recompute(pods_, health_, now);
+  changes_.nodes_to_set_aside = std::move(findings.nodes_to_set_aside);
+  for (const auto& [id, node] : findings.nodes_to_avoid) {
     const auto known = assemblies_by_id_.find(id);
     if (known == assemblies_by_id_.end()) continue;
     known->second->avoid_node(node);

@@ -48,8 +48,8 @@ bool Cache::set_for_tenants(const Object& object, bool exists) {
             exists ? hyper_nodes_.set(node) : hyper_nodes_.remove(node.metadata.name);
             return true;
           },
-          [&](const volcano::VolcanoCommand& subprocess) {
-            return keep(controller_objects_.subprocess, subprocess);
+          [&](const volcano::VolcanoCommand& command) {
+            return keep(controller_objects_.commands, command);
           },
           [&](const volcano::JobTemplate& job) {
             return keep(controller_objects_.job_templates, job);
@@ -109,11 +109,11 @@ bool Cache::lacks_controller(const PodGroup& group) const {
 // The Volcano PodGroup that its pods name, or that was made for it. Null if it is of no use to it.
 const PodGroup* Cache::sponsor_of(const WorkloadEntry& entry) const {
   const PodTemplate* sample = entry.sample_pod();
-  const bool is_named = sample && sample->common->worker_connection &&
-                        sample->common->worker_connection->type == kVolcanoGroupType;
+  const bool is_named =
+      sample && sample->common->link && sample->common->link->type == kVolcanoGroupType;
   const WorkloadEntry* found =
-      is_named ? this->workload(WorkloadKey::of(
-                     entry.key->ns, sample->common->worker_connection->name, kVolcanoGroupType))
+      is_named ? this->workload(
+                     WorkloadKey::of(entry.key->ns, sample->common->link->name, kVolcanoGroupType))
                : owned_pod_group(entry);
   const PodGroup* group = found ? found->group.get() : nullptr;
   return group && group->options && group->options->sub_groups.empty() ? group : nullptr;
@@ -129,30 +129,30 @@ void Cache::find_tenant(WorkloadEntry& entry) {
   const PodTemplate* sample = entry.sample_pod();
   const QueueAnnotations* asked = sample ? sample->common->queue_annotations.get() : nullptr;
   const PodGroup* group = entry.group ? entry.group.get() : sponsor_of(entry);
-  const volcano::GroupOptions* constraints = group ? group->options.get() : nullptr;
-  if (const volcano::VolcanoJob* job = entry.volcano_job()) constraints = &job->group_options;
-  if (!constraints && !asked) return;
+  const volcano::GroupOptions* terms = group ? group->options.get() : nullptr;
+  if (const volcano::VolcanoJob* job = entry.volcano_job()) terms = &job->group_options;
+  if (!terms && !asked) return;
   // An operator may name the scheduler only in the pods, which it has yet to make.
   const bool has_no_pods = entry.pods.empty() && entry.child_pods.empty();
   if (!names_scheduler(entry, settings_) &&
-      !(constraints && has_no_pods && settings_.is_own_scheduler_name(kVolcano)))
+      !(terms && has_no_pods && settings_.is_own_scheduler_name(kVolcano)))
     return;
   static const Labels none;
   const auto known = namespace_annotations_.find(entry.key->ns);
   const Labels& annotations = known == namespace_annotations_.end() ? none : known->second;
-  if (!constraints && asked->system == QueueAnnotations::System::YuniKorn) {
+  if (!terms && asked->system == QueueAnnotations::System::YuniKorn) {
     entry.queue_placement = CopyOnWrite(yunikorn_.place({*asked, *entry.metadata(), annotations}));
     return;
   }
   QueuePlacement queue_placement =
-      volcano_.place(constraints ? constraints->queue : asked->queue, annotations, constraints);
+      volcano_.place(terms ? terms->queue : asked->queue, annotations, terms);
   if (const std::string name = queue_placement.queue.substr(queue_placement.queue.find('/') + 1);
       !queue_placement.blocker && !volcano_.is_in_scope(name, settings_.scope))
     queue_placement.blocker = {Blocker::Kind::Misconfigured,
                                "its queue " + name + " is outside the scope"};
   queue_placement.admits_before_pods =
-      constraints && entry.framework && entry.framework->gang == GangMode::Whole;
-  if (entry.owner_object() && (constraints || entry.owner_object()->group_min_members > 0))
+      terms && entry.framework && entry.framework->gang == GangMode::Whole;
+  if (entry.owner_object() && (terms || entry.owner_object()->group_min_members > 0))
     queue_placement.limits.all = {{entry.kind_name() + ' ' + entry.key->namespaced_name()}};
   entry.queue_placement = CopyOnWrite(std::move(queue_placement));
 }
@@ -183,9 +183,9 @@ void Cache::plant_queues() {
 // It lasts while it has pods that are alive, and the first that has task groups describes it.
 void Cache::follow_application(WorkloadEntry& entry, Time now) {
   const Pod* first = nullptr;
-  for (const PodRecord* ground_truth : pods_under(*entry.key)) {
-    const Pod& pod = ground_truth->pod;
-    if (!pod.live() || ground_truth->root_owner != &entry) continue;
+  for (const PodRecord* record : pods_under(*entry.key)) {
+    const Pod& pod = record->pod;
+    if (!pod.live() || record->root_owner != &entry) continue;
     if (!first || (first->spec.common->queue_annotations->task_groups.empty() &&
                    !pod.spec.common->queue_annotations->task_groups.empty()))
       first = &pod;

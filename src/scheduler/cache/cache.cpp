@@ -25,8 +25,8 @@ bool same_member(const Pod& left, const Pod& right) {
     return std::tie(pod.completion_index, pod.owner, pod.membership, pod.queue_request,
                     pod.handed_node, pod.executors, common.priority, common.network,
                     common.scheduler, common.has_admission_gate, common.timing_options,
-                    common.deadline, common.worker_connection, common.queue_annotations,
-                    common.preemptable, common.do_not_disrupt);
+                    common.deadline, common.link, common.queue_annotations, common.preemptable,
+                    common.do_not_disrupt);
   };
   return state(left) == state(right) && ties(left) == ties(right);
 }
@@ -39,8 +39,7 @@ Time deadline_of(const Pod& pod) {
 // A pod on its way out stays in its workload, though it be orphaned or lose its group's label.
 void keep_ties(const Pod& before, Pod& after) {
   if (before.owner) after.owner = before.owner;
-  if (before.spec.common->worker_connection)
-    after.spec.common.edit().worker_connection = before.spec.common->worker_connection;
+  if (before.spec.common->link) after.spec.common.edit().link = before.spec.common->link;
   if (before.spec.common->queue_annotations)
     after.spec.common.edit().queue_annotations = before.spec.common->queue_annotations;
 }
@@ -138,60 +137,59 @@ void Cache::set_pod(Pod pod) {
   PodRecord* known = pods_.find(PodStore::name_of(pod.metadata));
   const bool added = !known || known->pod.metadata.uid != pod.metadata.uid;
   if (known && added) remove_pod(pod.metadata);
-  PodRecord& ground_truth = added ? pods_.add(PodId{++last_id_}, pod.metadata) : *known;
+  PodRecord& record = added ? pods_.add(PodId{++last_id_}, pod.metadata) : *known;
 
-  settle_phase(added ? nullptr : &ground_truth.pod, pod);
-  if (ground_truth.root_owner && !pod.live()) keep_ties(ground_truth.pod, pod);
-  const bool was_nominated = static_cast<bool>(ground_truth.pod.nominated_node);
-  const bool moves = added || !same_member(ground_truth.pod, pod);
-  if (!added) flaky_node_detector_.on_pod_update(ground_truth, pod);
-  const bool loses_readiness = ground_truth.pod.ready && !pod.ready;
-  ground_truth.has_lost_readiness =
-      loses_readiness || (ground_truth.has_lost_readiness && !pod.ready);
-  if (loses_readiness && ground_truth.entry && !ground_truth.entry->child_pods.empty())
-    mark_changed(*ground_truth.entry);
-  count_waiting(ground_truth, -1);
-  WorkloadEntry* former_home = ground_truth.root_owner;
-  if (moves) leave(ground_truth);
-  volume_claim_cache_.remove_user(ground_truth.id, ground_truth.pod);
-  resource_claim_cache_.count_users(ground_truth.pod, -1);
-  if (!added) resource_quota_cache_.count(ground_truth.pod, -1);
-  if (ground_truth.pod.unallocated_vgpus || pod.unallocated_vgpus)
-    changes_.vgpu_pods.push_back(ground_truth.id);
+  settle_phase(added ? nullptr : &record.pod, pod);
+  if (record.root_owner && !pod.live()) keep_ties(record.pod, pod);
+  const bool was_nominated = static_cast<bool>(record.pod.nominated_node);
+  const bool moves = added || !same_member(record.pod, pod);
+  if (!added) flaky_node_detector_.on_pod_update(record, pod);
+  const bool loses_readiness = record.pod.ready && !pod.ready;
+  record.has_lost_readiness = loses_readiness || (record.has_lost_readiness && !pod.ready);
+  if (loses_readiness && record.entry && !record.entry->child_pods.empty())
+    mark_changed(*record.entry);
+  count_waiting(record, -1);
+  WorkloadEntry* former_home = record.root_owner;
+  if (moves) leave(record);
+  volume_claim_cache_.remove_user(record.id, record.pod);
+  resource_claim_cache_.count_users(record.pod, -1);
+  if (!added) resource_quota_cache_.count(record.pod, -1);
+  if (record.pod.unallocated_vgpus || pod.unallocated_vgpus)
+    changes_.vgpu_pods.push_back(record.id);
   if (pod.spec.common->intel_plugin != dialects::IntelPlugin::None && pod.live() && pod.bound())
     inventory_.set_intel_plugin(pod.spec.node, pod.spec.common->intel_plugin);
-  interner_.share(pod, ground_truth.pod);
-  ground_truth.pod = std::move(pod);
-  volume_claim_cache_.add_user(ground_truth.id, ground_truth.pod);
-  resource_claim_cache_.count_users(ground_truth.pod, 1);
-  resource_quota_cache_.count(ground_truth.pod, 1);
-  if (moves) enrol(ground_truth, former_home);
-  count_waiting(ground_truth, 1);
-  if (ground_truth.entry) changes_.pods.push_back(ground_truth.id);
-  note_groups(ground_truth);
+  interner_.share(pod, record.pod);
+  record.pod = std::move(pod);
+  volume_claim_cache_.add_user(record.id, record.pod);
+  resource_claim_cache_.count_users(record.pod, 1);
+  resource_quota_cache_.count(record.pod, 1);
+  if (moves) enrol(record, former_home);
+  count_waiting(record, 1);
+  if (record.entry) changes_.pods.push_back(record.id);
+  note_groups(record);
 
-  derive(ground_truth);
-  touch_claims(ground_truth);
-  occupy(ground_truth, was_nominated);
+  derive(record);
+  touch_claims(record);
+  occupy(record, was_nominated);
 }
 
 void Cache::remove_pod(const dialects::ObjectMeta& pod) {
   PodRecord* known = pods_.find(PodStore::name_of(pod));
   if (!known) return;
-  PodRecord& ground_truth = *known;
-  const PodId id = ground_truth.id;
-  WorkloadEntry* entry = ground_truth.entry;
+  PodRecord& record = *known;
+  const PodId id = record.id;
+  WorkloadEntry* entry = record.entry;
   if (entry) changes_.pods.push_back(id);
-  if (ground_truth.pod.unallocated_vgpus) changes_.vgpu_pods.push_back(id);
-  if (entry) ground_truth.root_owner->record_collected(ground_truth.pod);
-  note_groups(ground_truth);
-  count_waiting(ground_truth, -1);
-  leave(ground_truth);
+  if (record.pod.unallocated_vgpus) changes_.vgpu_pods.push_back(id);
+  if (entry) record.root_owner->record_collected(record.pod);
+  note_groups(record);
+  count_waiting(record, -1);
+  leave(record);
   if (entry && entry->is_increment()) entry = assemblies_by_id_.at(entry->as_child->parent);
-  forget_user(ground_truth);
-  resource_quota_cache_.count(ground_truth.pod, -1);
+  forget_user(record);
+  resource_quota_cache_.count(record.pod, -1);
   engine_.remove_assigned_pod(id);
-  PodRecord last = pods_.take(ground_truth);
+  PodRecord last = pods_.take(record);
   if (entry && entry->is_group() && !entry->framework && last.rank && !last.is_of_past_run) {
     last.pod.metadata.deleting = true;
     entry->deleted_pods.push_back(std::move(last));
@@ -199,10 +197,10 @@ void Cache::remove_pod(const dialects::ObjectMeta& pod) {
 }
 
 // The engine goes by the address of a profile, so one that has not changed is kept.
-void Cache::derive(PodRecord& ground_truth) {
-  const Pod& pod = ground_truth.pod;
+void Cache::derive(PodRecord& record) {
+  const Pod& pod = record.pod;
   PodProfile profile{pod.spec.shape, pod.metadata.ns, pod.spec.labels};
-  std::optional<Blocker> blocker = constrain(ground_truth, profile);
+  std::optional<Blocker> blocker = constrain(record, profile);
   if (const auto folded = dialects::fold_exclusive_terms(profile))
     profile.shape = interner_.shapes().intern(*folded);
   // A gate's owner can lift it only from a pod that exists, so it does not hold a template back.
@@ -210,46 +208,43 @@ void Cache::derive(PodRecord& ground_truth) {
     blocker = {Blocker::Kind::Held, "is held by the scheduling gate " + pod.spec.common->gates[0]};
   }
   if (!pod.spec.common->error.empty()) blocker = {Blocker::Kind::Invalid, pod.spec.common->error};
-  if (ground_truth.entry && !ground_truth.is_managed && !blocker) {
+  if (record.entry && !record.is_managed && !blocker) {
     blocker = {Blocker::Kind::Held, "is left to the scheduler " + pod.spec.common->scheduler};
   }
   if (pod.bound()) blocker.reset();
 
-  const bool same_profile = ground_truth.profile && *ground_truth.profile == profile;
+  const bool same_profile = record.profile && *record.profile == profile;
   CopyOnWrite<Blocker> copy_on_write = CopyOnWrite<Blocker>::from_optional(std::move(blocker));
-  if (same_profile && copy_on_write == ground_truth.blocker) return;
-  if (!same_profile) ground_truth.profile = std::make_shared<PodProfile>(std::move(profile));
-  ground_truth.blocker = std::move(copy_on_write);
-  if (!ground_truth.entry || ground_truth.is_arriving) return;
-  mark_changed(*ground_truth.entry);
-  mark_changed(*ground_truth.root_owner);
+  if (same_profile && copy_on_write == record.blocker) return;
+  if (!same_profile) record.profile = std::make_shared<PodProfile>(std::move(profile));
+  record.blocker = std::move(copy_on_write);
+  if (!record.entry || record.is_arriving) return;
+  mark_changed(*record.entry);
+  mark_changed(*record.root_owner);
 }
 
 // A waiting pod of ours is left alone: its slot, if it has one, is the engine's own doing.
-void Cache::occupy(const PodRecord& ground_truth, bool was_nominated) {
+void Cache::occupy(const PodRecord& record, bool was_nominated) {
   using State = AssignedPod::State;
-  const Pod& pod = ground_truth.pod;
-  const bool handed = ground_truth.is_managed && pod.live() && !pod.handed_node.empty();
+  const Pod& pod = record.pod;
+  const bool handed = record.is_managed && pod.live() && !pod.handed_node.empty();
   if ((pod.bound() && !pod.ended()) || handed) {
     const State state = pod.metadata.deleting ? State::Terminating : State::Bound;
     engine_.set_assigned_pod(
-        ground_truth.id,
-        {pod.bound() ? pod.spec.node : pod.handed_node, ground_truth.profile, state, 0,
-         pod.spec.common->grace_period, pod.started, deadline_of(pod), pod.is_node_local(),
-         pod.backfilled, grants_of(ground_truth), pod.is_service()});
-  } else if (!ground_truth.is_managed && pod.live() && pod.nominated_node) {
-    engine_.set_assigned_pod(ground_truth.id,
-                             {*pod.nominated_node, ground_truth.profile, State::Nominated,
-                              pod.spec.common->priority.value_or(0)});
-  } else if (pod.ended() || !pod.handed_node.empty() ||
-             (was_nominated && !ground_truth.is_managed)) {
-    engine_.remove_assigned_pod(ground_truth.id);
+        record.id, {pod.bound() ? pod.spec.node : pod.handed_node, record.profile, state, 0,
+                    pod.spec.common->grace_period, pod.started, deadline_of(pod),
+                    pod.is_node_local(), pod.backfilled, grants_of(record), pod.is_service()});
+  } else if (!record.is_managed && pod.live() && pod.nominated_node) {
+    engine_.set_assigned_pod(record.id, {*pod.nominated_node, record.profile, State::Nominated,
+                                         pod.spec.common->priority.value_or(0)});
+  } else if (pod.ended() || !pod.handed_node.empty() || (was_nominated && !record.is_managed)) {
+    engine_.remove_assigned_pod(record.id);
   }
 }
 
-void Cache::count_waiting(const PodRecord& ground_truth, int sign) {
-  if (!ground_truth.waiting()) return;
-  ground_truth.entry->waiting_pods += sign;
+void Cache::count_waiting(const PodRecord& record, int sign) {
+  if (!record.waiting()) return;
+  record.entry->waiting_pods += sign;
   waiting_pods_ += sign;
 }
 
@@ -328,11 +323,11 @@ std::vector<WorkloadId> Cache::list_touched() const {
   std::vector<WorkloadId> touched = changes_.workloads;
   std::ranges::copy(changes_.touched, std::back_inserter(touched));
   for (const PodId id : changes_.pods) {
-    const PodRecord* ground_truth = pod(id);
-    if (!ground_truth || !ground_truth->entry) continue;
-    touched.push_back(ground_truth->entry->id);
-    if (ground_truth->entry->is_single_pod_child() && !ground_truth->entry->is_increment())
-      touched.push_back(ground_truth->entry->as_child->parent);
+    const PodRecord* record = pod(id);
+    if (!record || !record->entry) continue;
+    touched.push_back(record->entry->id);
+    if (record->entry->is_single_pod_child() && !record->entry->is_increment())
+      touched.push_back(record->entry->as_child->parent);
   }
   std::ranges::sort(touched);
   touched.erase(std::ranges::unique(touched).begin(), touched.end());
@@ -408,9 +403,9 @@ std::optional<Workload> Cache::compose(WorkloadEntry& entry, Time now) {
 }
 
 void Cache::share_terms(WorkloadEntry& gang, const Workload& workload) {
-  GangTerms constraints = terms_of(gang, workload);
-  if (constraints == gang.gang_state->constraints) return;
-  gang.gang_state->constraints = std::move(constraints);
+  GangTerms terms = terms_of(gang, workload);
+  if (terms == gang.gang_state->terms) return;
+  gang.gang_state->terms = std::move(terms);
   for (const WorkloadId id : gang.gang_state->children) {
     if (WorkloadEntry& child = *assemblies_by_id_.at(id); child.is_increment()) mark_changed(child);
   }

@@ -106,8 +106,8 @@ class Cache {
   bool lacks_controller(const dialects::PodGroup& group) const;
   // The pods that it owns or groups, whichever workload they are in.
   std::vector<const PodRecord*> pods_under(const WorkloadKey& owner) const;
-  bool is_in_scope(const PodRecord& ground_truth) const {
-    return settings_.scope.covers(ground_truth.pod.metadata.ns);
+  bool is_in_scope(const PodRecord& record) const {
+    return settings_.scope.covers(record.pod.metadata.ns);
   }
   int64_t waiting_pods() const { return waiting_pods_; }
   const KueueQueues& queues() const { return book_; }
@@ -123,9 +123,9 @@ class Cache {
   const ResourceClaimCache& resource_claims() const { return resource_claim_cache_; }
   const VolumeClaimCache& volume_claims() const { return volume_claim_cache_; }
   // Those that a bound pod shares or has claimed, by names that are unique within its node.
-  std::vector<std::string> devices_of(const PodRecord& ground_truth) const;
+  std::vector<std::string> devices_of(const PodRecord& record) const;
   // With an equal part of each claim that it shares with other pods that have nodes.
-  double accelerators_of(const PodRecord& ground_truth) const;
+  double accelerators_of(const PodRecord& record) const;
   const ControllerObjects& controller_objects() const { return controller_objects_; }
   const ScalingObjects& scaling_objects() const { return scaling_objects_; }
   const std::map<WorkloadKey, WorkloadEntry>& workloads() const { return assemblies_; }
@@ -144,9 +144,9 @@ class Cache {
   bool set_placeholder(const dialects::Pod& pod, bool exists);
   void set_pod(dialects::Pod pod);
   void remove_pod(const dialects::ObjectMeta& pod);
-  void derive(PodRecord& ground_truth);
-  void occupy(const PodRecord& ground_truth, bool was_nominated);
-  void count_waiting(const PodRecord& ground_truth, int sign);
+  void derive(PodRecord& record);
+  void occupy(const PodRecord& record, bool was_nominated);
+  void count_waiting(const PodRecord& record, int sign);
   WorkloadEntry& assembly_for(WorkloadKey key);
   void mark_changed(WorkloadEntry& entry);
   void mark_all(const std::vector<WorkloadId>& workloads);
@@ -160,30 +160,30 @@ class Cache {
 
   // assembler_devices.cpp
   bool set_for_devices(const dialects::Object& object, bool exists);
-  std::optional<Blocker> constrain(PodRecord& ground_truth, PodProfile& profile);
-  void untie(PodRecord& ground_truth);
-  void forget_user(PodRecord& ground_truth);
-  void touch_claims(const PodRecord& ground_truth);
+  std::optional<Blocker> constrain(PodRecord& record, PodProfile& profile);
+  void untie(PodRecord& record);
+  void forget_user(PodRecord& record);
+  void touch_claims(const PodRecord& record);
   void settle_devices();
   void furnish_for_moulds();
   void add_extended_users(std::set<PodId>& users) const;
   void derive_again(PodId user);
   void seat_claim(const std::string& key);
-  DeviceAllocations grants_of(const PodRecord& ground_truth) const;
+  DeviceAllocations grants_of(const PodRecord& record) const;
 
   // assembler_nodes.cpp
   void set_node(dialects::NodeObject object, bool exists);
   void set_topology(dialects::TopologyObject object, bool exists);
   void furnish(Node node);
   CardSizes cards_in(const Flavor& flavor) const;
-  void refurnish(const DeviceInventory::Changes& affected_workloads);
+  void refurnish(const DeviceInventory::Changes& changes);
   void settle_nodes(Time now);
-  bool is_advised(const PodRecord& ground_truth) const;
-  void advise(PodRecord& ground_truth, PodShape& shape);
+  bool is_advised(const PodRecord& record) const;
+  void advise(PodRecord& record, PodShape& shape);
 
   // assembler_recovery.cpp
   static void settle_phase(const dialects::Pod* before, dialects::Pod& pod);
-  bool holds_up_replacement(const PodRecord& ground_truth) const;
+  bool holds_up_replacement(const PodRecord& record) const;
   void await_stuck_pod(WorkloadEntry& entry, Workload& workload) const;
   void back_off_replicas(WorkloadEntry& owner, GangSplit& split, Time now) const;
   void recast_gangs_on(const std::string& node);
@@ -195,7 +195,7 @@ class Cache {
   void give_owner(WorkloadEntry& entry, dialects::Object object);
   void remove_owner(const dialects::OwnerObject& owner);
   void set_runtime(const dialects::TrainingRuntime& runtime, bool exists);
-  void note_groups(const PodRecord& ground_truth);
+  void note_groups(const PodRecord& record);
 
   // assembler_lineage.cpp
   WorkloadEntry* find(const WorkloadKey& key);
@@ -207,8 +207,8 @@ class Cache {
   WorkloadKey top_group(const dialects::Pod& pod, OwnerChain& owner_chain);
   WorkloadKey home_of(const dialects::Pod& pod, OwnerChain& owner_chain);
   bool may_move(const dialects::Pod& pod, const WorkloadKey& home) const;
-  void enrol(PodRecord& ground_truth, WorkloadEntry* former_home);
-  void leave(PodRecord& ground_truth);
+  void enrol(PodRecord& record, WorkloadEntry* former_home);
+  void leave(PodRecord& record);
   void follow(const OwnerChain& owner_chain, uint64_t follower);
   void unfollow(OwnerChain& owner_chain, uint64_t follower);
   void unsettle(const WorkloadKey& owner);
@@ -225,7 +225,7 @@ class Cache {
   WorkloadEntry& keep_annex(const WorkloadEntry& parent, GangSplit::Child& child, Time now);
   void drop_annex(WorkloadId id, WorkloadId parent);
   void forget_casting(WorkloadEntry& entry);
-  void move(PodRecord& ground_truth, WorkloadEntry& to);
+  void move(PodRecord& record, WorkloadEntry& to);
   void cast_role_moulds(WorkloadEntry& entry);
   std::optional<int32_t> priority_of(const dialects::PodGroup& group) const;
   void follow_group(const WorkloadEntry& entry, Workload& workload) const;

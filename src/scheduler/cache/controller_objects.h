@@ -13,7 +13,7 @@ namespace muster::cache {
 
 // Objects that only controllers read, by "namespace/name".
 struct ControllerObjects {
-  std::map<std::string, dialects::volcano::VolcanoCommand> subprocess;
+  std::map<std::string, dialects::volcano::VolcanoCommand> commands;
   std::map<std::string, dialects::volcano::JobTemplate> job_templates;
   std::map<std::string, dialects::volcano::JobFlow> job_flows;
   std::map<std::string, dialects::volcano::VolcanoCronJob> cron_jobs;

@@ -50,15 +50,14 @@ void DryRunCache::record_placeholder(const dialects::PodTemplate& pods) {
 
 uint64_t DryRunCache::add_user(const dialects::Pod& pod, const TemplateInfo& info) {
   const WorkloadId user = info.workload;
-  Use& known = usages_[user][info.role];
+  Use& known = uses_[user][info.role];
   if (known.source && (info.has_flavor || (*known.source == *pod.spec.source &&
                                            known.node_selector == info.node_selector)))
     return known.key;
   const uint64_t key = key_of(pod, info);
   const uint64_t former = std::exchange(known, {pod.spec.source, info.node_selector, key}).key;
   if (former == key) return key;
-  if (std::ranges::none_of(usages_[user],
-                           [&](const auto& one) { return one.second.key == former; }))
+  if (std::ranges::none_of(uses_[user], [&](const auto& one) { return one.second.key == former; }))
     remove_user(former, user);
 
   const dialects::DryRunRequest dry_run{pod.spec, *pod.owner, info.owner_api_version,
@@ -74,7 +73,7 @@ uint64_t DryRunCache::add_user(const dialects::Pod& pod, const TemplateInfo& inf
 }
 
 void DryRunCache::forget(WorkloadId user) {
-  const auto own = usages_.extract(user);
+  const auto own = uses_.extract(user);
   if (!own) return;
   for (const auto& [role, known] : own.mapped()) remove_user(known.key, user);
 }
@@ -104,8 +103,8 @@ void DryRunCache::retry(const std::string& ns) {
 }
 
 bool DryRunCache::is_awaited_by(WorkloadId user) const {
-  const auto own = awaited_ > 0 ? usages_.find(user) : usages_.end();
-  return own != usages_.end() && std::ranges::any_of(own->second, [&](const auto& one) {
+  const auto own = awaited_ > 0 ? uses_.find(user) : uses_.end();
+  return own != uses_.end() && std::ranges::any_of(own->second, [&](const auto& one) {
            return entries_.at(one.second.key).waiters.contains(user);
          });
 }

@@ -104,7 +104,7 @@ class DryRunCache {
 
   const PodDefaults& defaults_;
   absl::flat_hash_map<uint64_t, Entry> entries_;
-  absl::flat_hash_map<WorkloadId, std::map<std::string, Use>> usages_;  // by role
+  absl::flat_hash_map<WorkloadId, std::map<std::string, Use>> uses_;  // by role
   std::map<std::string, Namespace> namespaces_;
   std::map<std::string, absl::btree_set<uint64_t>> failed_;  // since the last `retry`, by namespace
   TimerQueue<uint64_t> timers_;

@@ -9,14 +9,14 @@
 namespace muster::cache {
 
 // Bare pods that agree in this are one pod set.
-inline auto role_of(const PodRecord& ground_truth) {
-  return std::tie(ground_truth.pod.spec.common->network, ground_truth.pod.spec.shape->requests);
+inline auto role_of(const PodRecord& record) {
+  return std::tie(record.pod.spec.common->network, record.pod.spec.shape->requests);
 }
 
 using RoleKey = decltype(role_of(std::declval<PodRecord>()));
 
 // With "worker-2" before "worker-10".
-void sort_by_name(PodRecords& ground_truths);
+void sort_by_name(PodRecords& records);
 
 // Gives each of `total` ranks to a pod that is alive, or else to one that has ended or gone; a rank
 // that no pod is known for stays null. There must be no more than `total` live pods.

@@ -11,17 +11,17 @@ namespace {
 
 PodRecords gone_pods(WorkloadEntry& entry) {
   PodRecords gone;
-  for (const auto& [id, ground_truth] : entry.pods) {
-    if (!ground_truth->pod.live() && !ground_truth->is_of_past_run) gone.push_back(ground_truth);
+  for (const auto& [id, record] : entry.pods) {
+    if (!record->pod.live() && !record->is_of_past_run) gone.push_back(record);
   }
-  for (PodRecord& ground_truth : entry.deleted_pods) gone.push_back(&ground_truth);
+  for (PodRecord& record : entry.deleted_pods) gone.push_back(&record);
   return gone;
 }
 
 PodRecords live_pods_of(const WorkloadEntry& entry) {
   PodRecords live;
-  for (const auto& [id, ground_truth] : entry.pods) {
-    if (ground_truth->pod.live()) live.push_back(ground_truth);
+  for (const auto& [id, record] : entry.pods) {
+    if (record->pod.live()) live.push_back(record);
   }
   return live;
 }
@@ -49,25 +49,24 @@ void retire_finished_run(WorkloadEntry& entry, const PodRecords& live) {
       std::ranges::count_if(gone, [](const PodRecord* one) { return one->pod.completed(); });
   const bool has_succeeded = done > 0 && done >= gone[0]->pod.membership->total;
   if (!has_succeeded && !starts_after_unretriable_run(live, gone)) return;
-  for (PodRecord* ground_truth : gone) ground_truth->is_of_past_run = true;
+  for (PodRecord* record : gone) record->is_of_past_run = true;
   entry.deleted_pods.clear();
 }
 
 Workload outline_group(const PodRecords& pods) {
   Workload workload{.priority = INT32_MIN, .created = kNever};
-  for (const PodRecord* ground_truth : pods) {
-    workload.priority =
-        std::max(workload.priority, ground_truth->pod.spec.common->priority.value_or(0));
-    workload.preempts = workload.preempts && ground_truth->pod.spec.common->preempts;
-    workload.created = std::min(workload.created, ground_truth->pod.metadata.created);
+  for (const PodRecord* record : pods) {
+    workload.priority = std::max(workload.priority, record->pod.spec.common->priority.value_or(0));
+    workload.preempts = workload.preempts && record->pod.spec.common->preempts;
+    workload.created = std::min(workload.created, record->pod.metadata.created);
   }
   return workload;
 }
 
 std::optional<Blocker> check_total_count(const PodRecords& live) {
   const dialects::Pod& first = live[0]->pod;
-  for (const PodRecord* ground_truth : live) {
-    const dialects::Pod& pod = ground_truth->pod;
+  for (const PodRecord* record : live) {
+    const dialects::Pod& pod = record->pod;
     if (pod.membership->total == 0) {
       return Blocker{.message =
                          fmt::format("pod {}: {}", pod.metadata.name, pod.spec.common->error)};
@@ -102,21 +101,19 @@ bool was_never_whole(const PodRecords& live) {
 }
 
 void add_unknown_members(const PodRecords& by_rank, PodSetDraft& like) {
-  std::vector<Member>& node_entries = like.group.node_entries;
-  if (node_entries.empty()) return;
+  std::vector<Member>& members = like.group.members;
+  if (members.empty()) return;
   for (int rank = 0; rank < std::ssize(by_rank); ++rank) {
-    if (!by_rank[rank])
-      node_entries.push_back({PodId::None, rank, like.size++, node_entries[0].profile});
+    if (!by_rank[rank]) members.push_back({PodId::None, rank, like.size++, members[0].profile});
   }
-  std::ranges::sort(node_entries, {}, &Member::rank);
+  std::ranges::sort(members, {}, &Member::rank);
 }
 
 // A group that may lack pods counts those that it does not wait for, too.
 int64_t count_present(const PodRecords& by_rank, bool may_lack_pods, bool is_serving) {
-  return std::ranges::count_if(by_rank, [&](const PodRecord* ground_truth) {
-    if (!ground_truth) return may_lack_pods;
-    return ground_truth->pod.live() || ground_truth->pod.completed() ||
-           (may_lack_pods && is_serving);
+  return std::ranges::count_if(by_rank, [&](const PodRecord* record) {
+    if (!record) return may_lack_pods;
+    return record->pod.live() || record->pod.completed() || (may_lack_pods && is_serving);
   });
 }
 
@@ -125,11 +122,11 @@ int64_t count_present(const PodRecords& by_rank, bool may_lack_pods, bool is_ser
 void mark_absent_late(const PodRecords& by_rank, bool is_serving, bool awaits_arrivals,
                       std::vector<PodSetDraft>& sets) {
   for (PodSetDraft& set : sets) {
-    for (Member& node_entry : set.group.node_entries) {
-      const PodRecord* holder = by_rank[node_entry.rank];
-      node_entry.late =
+    for (Member& member : set.group.members) {
+      const PodRecord* holder = by_rank[member.rank];
+      member.late =
           !holder || (holder->pod.live() ? awaits_arrivals && holder->waiting() : is_serving);
-      if (sets.size() == 1) node_entry.position = node_entry.rank;
+      if (sets.size() == 1) member.position = member.rank;
     }
   }
 }
@@ -156,8 +153,8 @@ Workload group_workload(WorkloadEntry& entry) {
   check_complete(workload, present, terms.total);
   std::vector<PodSetDraft> sets = split_by_role(by_rank, !entry.queue.empty());
   if (sets.empty()) return {};
-  for (const PodRecord* ground_truth : by_rank) {
-    if (ground_truth && ground_truth->pod.live()) block_on_pod(workload, *ground_truth);
+  for (const PodRecord* record : by_rank) {
+    if (record && record->pod.live()) block_on_pod(workload, *record);
   }
   if (may_lack_pods || (runs && was_never_whole(live))) add_unknown_members(by_rank, sets.back());
   if (may_lack_pods)
@@ -167,8 +164,7 @@ Workload group_workload(WorkloadEntry& entry) {
   }
   if (sets.size() == 1) sets[0].group.name = kOnlyPodSet;
   workload.root = arrange_pod_sets(std::move(sets), workload);
-  std::erase_if(entry.deleted_pods,
-                [](const PodRecord& ground_truth) { return !ground_truth.rank; });
+  std::erase_if(entry.deleted_pods, [](const PodRecord& record) { return !record.rank; });
   return workload;
 }
 

@@ -37,10 +37,10 @@ void HistoryStore::merge(const HistoryObject& saved) {
     HistoryObject::Entry& known = history.outcomes.try_emplace(name, outcome).first->second;
     if (outcome.created > known.created) known = outcome;
   }
-  for (const auto& [runtime_key, duration_samples] : saved.run_times) {
-    const auto [known, added] = history.run_times.try_emplace(runtime_key, duration_samples);
-    if (!added && duration_samples.updated <= known->second.updated) continue;
-    known->second = duration_samples;
+  for (const auto& [runtime_key, times] : saved.run_times) {
+    const auto [known, added] = history.run_times.try_emplace(runtime_key, times);
+    if (!added && times.updated <= known->second.updated) continue;
+    known->second = times;
     sync_run_times(history, runtime_key);
   }
   trim(history);
@@ -50,7 +50,7 @@ void HistoryStore::forget(const std::string& ns) {
   const auto entry = histories_.extract(ns);
   if (!entry) return;
   const std::string prefix = ns + '/';
-  for (const auto& [runtime_key, duration_samples] : entry.mapped().run_times) {
+  for (const auto& [runtime_key, times] : entry.mapped().run_times) {
     engine_.set_run_times(prefix + runtime_key, {});
   }
 }
@@ -72,11 +72,10 @@ void HistoryStore::record_outcome(const WorkloadKey& workload,
 void HistoryStore::record_run_time(const std::string& ns, const std::string& runtime_key,
                                    Duration time, Time now) {
   HistoryObject& history = history_for(ns);
-  HistoryObject::RunTimes& duration_samples = history.run_times[runtime_key];
-  duration_samples.updated = now;
-  duration_samples.latest.push_back(time);
-  if (duration_samples.latest.size() > kMaxRunTimes)
-    duration_samples.latest.erase(duration_samples.latest.begin());
+  HistoryObject::RunTimes& times = history.run_times[runtime_key];
+  times.updated = now;
+  times.latest.push_back(time);
+  if (times.latest.size() > kMaxRunTimes) times.latest.erase(times.latest.begin());
   sync_run_times(history, runtime_key);
   unsaved_.insert(ns);
   trim(history);

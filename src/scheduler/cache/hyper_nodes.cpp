@@ -48,11 +48,11 @@ void HyperNodes::index() {
     tiers_.numbers.insert(one.tier);
     if (!one.tier_name.empty()) tiers_.by_name.try_emplace(one.tier_name, one.tier);
     tiers_.of_cluster = std::max(tiers_.of_cluster, int64_t{one.tier} + 1);
-    for (const HyperNode::Member& node_entry : one.node_entries) {
-      if (node_entry.name.empty()) {
+    for (const HyperNode::Member& member : one.members) {
+      if (member.name.empty()) {
         if (with_selectors_.empty() || with_selectors_.back() != &one)
           with_selectors_.push_back(&one);
-      } else if (const HyperNode*& known = by_exact_member_[{node_entry.is_node, node_entry.name}];
+      } else if (const HyperNode*& known = by_exact_member_[{member.is_node, member.name}];
                  !known || one.tier < known->tier) {
         known = &one;
       }
@@ -70,13 +70,12 @@ const HyperNodes::HyperNode* HyperNodes::parent_of(const std::string& name, cons
   const HyperNode* best =
       exact != by_exact_member_.end() && exact->second->tier > tier ? exact->second : nullptr;
   const Labels none;
-  const auto takes = [&](const HyperNode::Member& node_entry) {
-    return node_entry.is_node == (labels != nullptr) &&
-           node_entry.matches(name, labels ? *labels : none);
+  const auto takes = [&](const HyperNode::Member& member) {
+    return member.is_node == (labels != nullptr) && member.matches(name, labels ? *labels : none);
   };
   for (const HyperNode* one : with_selectors_) {
     if (one->tier > tier && (!best || one->tier < best->tier) &&
-        std::ranges::any_of(one->node_entries, takes))
+        std::ranges::any_of(one->members, takes))
       best = one;
   }
   return best;

@@ -17,8 +17,7 @@ void Interner::share(dialects::PodTemplate& pods) {
   share(pods.labels);
   const dialects::PodCommon& common = *pods.common;
   pods.common = commons_.intern(
-      pods.common, absl::HashOf(pods.shape, common.priority,
-                                common.worker_connection ? common.worker_connection->name : ""));
+      pods.common, absl::HashOf(pods.shape, common.priority, common.link ? common.link->name : ""));
   if (!pods.source) return;
   if (last_source_ && *pods.source == *last_source_) pods.source = last_source_;
   last_source_ = pods.source;

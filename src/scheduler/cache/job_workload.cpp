@@ -19,9 +19,9 @@ struct JobPods {
 
 void give_free_ranks(const std::vector<PodRecord*>& unranked, JobPods& job_pods) {
   int rank = 0;
-  for (PodRecord* ground_truth : unranked) {
-    while (!job_pods.live.try_emplace(rank, ground_truth).second) ++rank;
-    ground_truth->rank = rank;
+  for (PodRecord* record : unranked) {
+    while (!job_pods.live.try_emplace(rank, record).second) ++rank;
+    record->rank = rank;
   }
 }
 
@@ -38,21 +38,20 @@ JobPods rank_job_pods(const WorkloadEntry& entry, const Job& job, const auto& po
   JobPods job_pods = ended_job_pods(entry, job);
   std::vector<PodRecord*> unranked;
   int64_t succeeded = job_pods.done;
-  for (PodRecord* ground_truth : pods) {
-    const dialects::Pod& pod = ground_truth->pod;
+  for (PodRecord* record : pods) {
+    const dialects::Pod& pod = record->pod;
     // A Job that was made again under its name does not inherit the pods of the one before.
     if (!pod.owner || is_different_object(job.metadata, *pod.owner)) continue;
-    if (pod.completion_index) ground_truth->rank = pod.completion_index;
+    if (pod.completion_index) record->rank = pod.completion_index;
     if (pod.phase == dialects::Phase::Succeeded) {
       ++succeeded;
-      if (job.indexed && ground_truth->rank)
-        job_pods.ended_indexes.add(*ground_truth->rank, *ground_truth->rank);
-    } else if (pod.live() && !ground_truth->rank) {
-      unranked.push_back(ground_truth);
+      if (job.indexed && record->rank) job_pods.ended_indexes.add(*record->rank, *record->rank);
+    } else if (pod.live() && !record->rank) {
+      unranked.push_back(record);
     } else if (pod.live()) {
       // Of two pods with one index the controller deletes the one that is further behind.
-      PodRecord*& seat = job_pods.live[*ground_truth->rank];
-      if (!seat || (pod.bound() && !seat->pod.bound())) seat = ground_truth;
+      PodRecord*& seat = job_pods.live[*record->rank];
+      if (!seat || (pod.bound() && !seat->pod.bound())) seat = record;
     }
   }
   give_free_ranks(unranked, job_pods);
@@ -72,8 +71,8 @@ const dialects::PodTemplate& placeholder_template(const WorkloadEntry& entry,
 // The others run on while the Job controller pauses before a retry. Independent ones also run on
 // while a replacement waits for room.
 void mark_retries_late(const Job& job, Group& pod_set) {
-  for (Member& node_entry : pod_set.node_entries)
-    node_entry.late = job.has_independent_pods() || node_entry.pod == PodId::None;
+  for (Member& member : pod_set.members)
+    member.late = job.has_independent_pods() || member.pod == PodId::None;
 }
 
 void add_gang_members(WorkloadEntry& entry, const JobPods& job_pods, Workload& workload) {
@@ -86,16 +85,16 @@ void add_gang_members(WorkloadEntry& entry, const JobPods& job_pods, Workload& w
     entry.placeholder = std::make_shared<PodProfile>(std::move(vacancy));
   }
   Group& pod_set = workload.root;
-  for (const auto& [rank, ground_truth] : job_pods.live)
-    pod_set.node_entries.push_back(member_of(*ground_truth, rank));
+  for (const auto& [rank, record] : job_pods.live)
+    pod_set.members.push_back(member_of(*record, rank));
   const int64_t wanted = job.pods_when_running(job_pods.done);
-  for (int64_t index = 0; std::ssize(pod_set.node_entries) < wanted; ++index) {
+  for (int64_t index = 0; std::ssize(pod_set.members) < wanted; ++index) {
     index = job_pods.ended_indexes.next_absent(index);
     const auto rank = static_cast<int>(index);
     if (job_pods.live.contains(rank)) continue;
-    pod_set.node_entries.push_back({.rank = rank, .position = rank, .profile = entry.placeholder});
+    pod_set.members.push_back({.rank = rank, .position = rank, .profile = entry.placeholder});
   }
-  std::ranges::sort(pod_set.node_entries, {}, &Member::rank);
+  std::ranges::sort(pod_set.members, {}, &Member::rank);
   if (is_running_sweep(entry)) mark_retries_late(job, pod_set);
 }
 
@@ -103,8 +102,8 @@ void add_gang_members(WorkloadEntry& entry, const JobPods& job_pods, Workload& w
 void add_loose_members(const JobPods& job_pods, Workload& workload) {
   Group& pod_set = workload.root;
   pod_set.minimum = 1;
-  for (const auto& [rank, ground_truth] : job_pods.live) {
-    if (!ground_truth->blocker) pod_set.node_entries.push_back(member_of(*ground_truth, rank));
+  for (const auto& [rank, record] : job_pods.live) {
+    if (!record->blocker) pod_set.members.push_back(member_of(*record, rank));
   }
   if (pod_set.topology_request.kind == TopologyRequest::Kind::None) {
     pod_set.topology_request.kind = TopologyRequest::Kind::Unconstrained;
@@ -153,7 +152,7 @@ Workload job_workload(WorkloadEntry& entry) {
   if (!outline(entry, job_pods, workload)) return workload;
   if (job.is_gang() || entry.template_pod) {
     add_gang_members(entry, job_pods, workload);
-    for (const auto& [rank, ground_truth] : job_pods.live) block_on_pod(workload, *ground_truth);
+    for (const auto& [rank, record] : job_pods.live) block_on_pod(workload, *record);
     check_job_pods(entry, workload);
   } else {
     add_loose_members(job_pods, workload);
@@ -184,10 +183,10 @@ Workload job_tree(WorkloadEntry& entry, const PodRecords& pods, int minimum) {
 // A queued Job gets its pods when it is admitted.
 void check_job_pods(const WorkloadEntry& entry, Workload& workload) {
   const Job& job = *entry.job;
-  const std::vector<Member>& node_entries = workload.root.node_entries;
-  const int64_t vacant = std::ranges::count(node_entries, PodId::None, &Member::pod);
+  const std::vector<Member>& members = workload.root.members;
+  const int64_t vacant = std::ranges::count(members, PodId::None, &Member::pod);
   if (!entry.template_pod)
-    check_complete(workload, std::ssize(node_entries) - vacant, std::ssize(node_entries));
+    check_complete(workload, std::ssize(members) - vacant, std::ssize(members));
   if (entry.template_pod && entry.template_pod->blocker)
     block(workload, *entry.template_pod->blocker);
   if (!entry.gang_state || !entry.gang_state->was_whole)

@@ -33,25 +33,23 @@ void join(Group& parent, Group child, Workload& workload) {
 std::vector<PodSetDraft> split_by_role(const PodRecords& by_rank, bool queued) {
   std::vector<PodSetDraft> sets;
   std::map<RoleKey, size_t> by_role;
-  for (const PodRecord* ground_truth : by_rank) {
-    if (!ground_truth) continue;
-    const auto [entry, added] = by_role.try_emplace(role_of(*ground_truth), sets.size());
+  for (const PodRecord* record : by_rank) {
+    if (!record) continue;
+    const auto [entry, added] = by_role.try_emplace(role_of(*record), sets.size());
     if (added) {
-      const dialects::PodSetTopology& network = ground_truth->pod.spec.common->network;
+      const dialects::PodSetTopology& network = record->pod.spec.common->network;
       const std::string name =
-          queued ? lasting_name(ground_truth->pod, sets.size()) : ground_truth->pod.metadata.name;
-      sets.push_back({{name, network.topology},
-                      network.pod_set_group,
-                      0,
-                      ground_truth->pod.spec.shape->requests});
+          queued ? lasting_name(record->pod, sets.size()) : record->pod.metadata.name;
+      sets.push_back(
+          {{name, network.topology}, network.pod_set_group, 0, record->pod.spec.shape->requests});
     }
     PodSetDraft& set = sets[entry->second];
     const int position = set.size++;
-    if (ground_truth->pod.live()) {
-      set.group.node_entries.push_back(member_of(*ground_truth, position));
-    } else if (!ground_truth->pod.completed()) {
-      set.group.node_entries.push_back({PodId::None, ground_truth->first_rank + *ground_truth->rank,
-                                        position, ground_truth->profile});
+    if (record->pod.live()) {
+      set.group.members.push_back(member_of(*record, position));
+    } else if (!record->pod.completed()) {
+      set.group.members.push_back(
+          {PodId::None, record->first_rank + *record->rank, position, record->profile});
     }
   }
   return sets;

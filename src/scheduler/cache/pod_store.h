@@ -20,12 +20,12 @@ class PodStore {
 
   // Null for what does not exist.
   PodRecord* find(PodId id) {
-    const auto entry = ground_truths_.find(id);
-    return entry == ground_truths_.end() ? nullptr : &entry->second;
+    const auto entry = records_.find(id);
+    return entry == records_.end() ? nullptr : &entry->second;
   }
   const PodRecord* find(PodId id) const {
-    const auto entry = ground_truths_.find(id);
-    return entry == ground_truths_.end() ? nullptr : &entry->second;
+    const auto entry = records_.find(id);
+    return entry == records_.end() ? nullptr : &entry->second;
   }
   PodRecord* find(Name name) const {
     const auto entry = by_name_.find(name);
@@ -34,21 +34,21 @@ class PodStore {
 
   // The record has nothing but its id and its name, which must not change.
   PodRecord& add(PodId id, const dialects::ObjectMeta& pod) {
-    PodRecord& ground_truth = ground_truths_[id];
-    ground_truth.id = id;
-    ground_truth.pod.metadata.ns = pod.ns;
-    ground_truth.pod.metadata.name = pod.name;
-    by_name_.insert(&ground_truth);
-    return ground_truth;
+    PodRecord& record = records_[id];
+    record.id = id;
+    record.pod.metadata.ns = pod.ns;
+    record.pod.metadata.name = pod.name;
+    by_name_.insert(&record);
+    return record;
   }
 
-  PodRecord take(PodRecord& ground_truth) {
-    by_name_.erase(&ground_truth);
-    return std::move(ground_truths_.extract(ground_truth.id).mapped());
+  PodRecord take(PodRecord& record) {
+    by_name_.erase(&record);
+    return std::move(records_.extract(record.id).mapped());
   }
 
-  auto begin() const { return ground_truths_.begin(); }
-  auto end() const { return ground_truths_.end(); }
+  auto begin() const { return records_.begin(); }
+  auto end() const { return records_.end(); }
 
  private:
   // The names are those in the records, as copies would be a twentieth of all memory.
@@ -56,12 +56,12 @@ class PodStore {
     using is_transparent = void;
 
     static Name key(Name name) { return name; }
-    static Name key(const PodRecord* ground_truth) { return name_of(ground_truth->pod.metadata); }
+    static Name key(const PodRecord* record) { return name_of(record->pod.metadata); }
     size_t operator()(const auto& one) const { return absl::HashOf(key(one)); }
     bool operator()(const auto& left, const auto& right) const { return key(left) == key(right); }
   };
 
-  absl::node_hash_map<PodId, PodRecord, SerialHash> ground_truths_;
+  absl::node_hash_map<PodId, PodRecord, SerialHash> records_;
   absl::flat_hash_set<PodRecord*, ByName, ByName> by_name_;
 };
 

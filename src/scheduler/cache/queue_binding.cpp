@@ -17,7 +17,7 @@ using Steering = QueueBinding::BindMode;
 // A bare group's Workload is collected once the last of the pods that own it has gone.
 bool has_an_owner(const KueueWorkload& workload, const WorkloadEntry& entry) {
   absl::flat_hash_set<std::string_view> uids;
-  for (const auto& [id, ground_truth] : entry.pods) uids.insert(ground_truth->pod.metadata.uid);
+  for (const auto& [id, record] : entry.pods) uids.insert(record->pod.metadata.uid);
   return workload.owners.empty() || std::ranges::any_of(workload.owners, [&](const auto& owner) {
            return owner.uid.empty() || uids.contains(owner.uid);
          });
@@ -49,9 +49,9 @@ Steering bind_mode_of(const WorkloadEntry& entry, const Settings& settings) {
   }
   // A framework's pods may get their scheduler only when they are created.
   Steering bind_mode = entry.framework && !entry.has_live_pods() ? Steering::Bound : Steering::None;
-  for (const auto& [id, ground_truth] : entry.pods) {
-    if (!ground_truth->is_managed || (entry.framework && !ground_truth->pod.live())) continue;
-    if (!settings.is_own_scheduler_name(ground_truth->pod.spec.common->scheduler))
+  for (const auto& [id, record] : entry.pods) {
+    if (!record->is_managed || (entry.framework && !record->pod.live())) continue;
+    if (!settings.is_own_scheduler_name(record->pod.spec.common->scheduler))
       return Steering::HandedOver;
     bind_mode = Steering::Bound;
   }
@@ -104,8 +104,7 @@ void apply_kueue_workload(const WorkloadEntry& entry, const Settings& settings,
   if (status.admission->pod_sets.size() != 1 || !workload.root.children.empty()) return;
   const PodSetAssignment& only = status.admission->pod_sets[0];
   workload.root.name = only.pod_set;
-  if (only.pods < std::ssize(workload.root.node_entries))
-    workload.root.node_entries.resize(only.pods);
+  if (only.pods < std::ssize(workload.root.members)) workload.root.members.resize(only.pods);
 }
 
 // What runs already is not, and neither is a part of something larger. Where there is no gang, each
@@ -176,13 +175,13 @@ void bind_to_queue(const WorkloadEntry& entry, const KueueQueues& book,
   queue_binding.waived = entry.waived_resources();
   if (entry.template_pod) {
     queue_binding.min_pods = entry.job->min_parallelism;
-    queue_binding.resource_quotas = resource_quota_cache.usages(ns, entry.template_pod->pod.spec);
+    queue_binding.resource_quotas = resource_quota_cache.uses(ns, entry.template_pod->pod.spec);
   } else if (entry.framework && entry.gang_state) {
     for (const auto& [name, role_state] : entry.gang_state->roles) {
-      for (ResourceQuotaUse& usage :
-           resource_quota_cache.usages(ns, role_state.template_pod.pod.spec)) {
-        usage.pod_set = name;
-        queue_binding.resource_quotas.push_back(std::move(usage));
+      for (ResourceQuotaUse& use :
+           resource_quota_cache.uses(ns, role_state.template_pod.pod.spec)) {
+        use.pod_set = name;
+        queue_binding.resource_quotas.push_back(std::move(use));
       }
     }
   }
@@ -217,11 +216,11 @@ void bind_to_queue(const WorkloadEntry& entry, const KueueQueues& book,
 // What adds to a gang is evicted with it, and so protects it too.
 void apply_protection(const WorkloadEntry& entry, Workload& workload) {
   const auto heed = [&](const auto& records) {
-    for (const auto& [id, ground_truth] : records) {
-      if (ground_truth->pod.ended()) continue;
-      const dialects::PodCommon& common = *ground_truth->pod.spec.common;
+    for (const auto& [id, record] : records) {
+      if (record->pod.ended()) continue;
+      const dialects::PodCommon& common = *record->pod.spec.common;
       workload.evictable &= common.preemptable;
-      workload.timing.restartable &= ground_truth->pod.do_not_disrupt_until() == Time{};
+      workload.timing.restartable &= record->pod.do_not_disrupt_until() == Time{};
       if (common.queue_annotations)
         workload.timing.protection =
             std::max(workload.timing.protection, common.queue_annotations->protection);

@@ -34,13 +34,13 @@ void ResourceQuotaCache::count(const dialects::Pod& pod, int sign) {
   }
 }
 
-std::vector<ResourceQuotaUse> ResourceQuotaCache::usages(const std::string& ns,
-                                                         const dialects::PodTemplate& pods) const {
-  std::vector<ResourceQuotaUse> usages;
-  if (!quotas_.contains(ns)) return usages;
+std::vector<ResourceQuotaUse> ResourceQuotaCache::uses(const std::string& ns,
+                                                       const dialects::PodTemplate& pods) const {
+  std::vector<ResourceQuotaUse> uses;
+  if (!quotas_.contains(ns)) return uses;
   for (const auto& [name, entry] : quotas_.at(ns))
-    usages.push_back({entry.quota.metadata.key(), entry.quota.use_by(pods)});
-  return usages;
+    uses.push_back({entry.quota.metadata.key(), entry.quota.use_by(pods)});
+  return uses;
 }
 
 bool ResourceQuotaCache::have_room(const std::string& ns, const dialects::PodTemplate& pod) const {

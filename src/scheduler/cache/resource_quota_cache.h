@@ -21,8 +21,8 @@ class ResourceQuotaCache {
 
   // A sign of 1 counts the pod and -1 stops counting it.
   void count(const dialects::Pod& pod, int sign);
-  std::vector<ResourceQuotaUse> usages(const std::string& ns,
-                                       const dialects::PodTemplate& pods) const;
+  std::vector<ResourceQuotaUse> uses(const std::string& ns,
+                                     const dialects::PodTemplate& pods) const;
   bool have_room(const std::string& ns, const dialects::PodTemplate& pod) const;
 
   void sync_to(engine::Engine& engine);

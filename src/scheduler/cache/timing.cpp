@@ -31,10 +31,9 @@ void add_pods(const WorkloadEntry& entry, Timing& timing) {
     return lower(timing.limit, framework->deadline);
   }
   Duration longest{};
-  for (const auto& [id, ground_truth] : entry.pods) {
-    timing.grace_period =
-        std::max(timing.grace_period, ground_truth->pod.spec.common->grace_period);
-    longest = std::max(longest, ground_truth->pod.spec.common->deadline.value_or(Duration::max()));
+  for (const auto& [id, record] : entry.pods) {
+    timing.grace_period = std::max(timing.grace_period, record->pod.spec.common->grace_period);
+    longest = std::max(longest, record->pod.spec.common->deadline.value_or(Duration::max()));
   }
   if (longest != Duration::max() && !entry.pods.empty()) lower(timing.limit, longest);
 }
@@ -58,8 +57,8 @@ std::optional<Duration> time_limit_of(const WorkloadEntry& entry) {
 // Any pod may be the one that saves for all, and stamps itself.
 Checkpoints checkpoints_of(const WorkloadEntry& entry) {
   Checkpoints checkpoints = entry.timing_options().checkpoints;
-  for (const auto& [id, ground_truth] : entry.pods) {
-    const Checkpoints& own = ground_truth->pod.spec.common->timing_options.checkpoints;
+  for (const auto& [id, record] : entry.pods) {
+    const Checkpoints& own = record->pod.spec.common->timing_options.checkpoints;
     checkpoints.stamped = std::max(checkpoints.stamped, own.stamped);
     if (checkpoints.interval == Duration::zero()) checkpoints.interval = own.interval;
   }
@@ -67,11 +66,11 @@ Checkpoints checkpoints_of(const WorkloadEntry& entry) {
 }
 
 Timing timing_of(const WorkloadEntry& entry) {
-  const dialects::TimingOptions& device_request_builder = entry.timing_options();
+  const dialects::TimingOptions& wishes = entry.timing_options();
   // A bare pod that is evicted is gone, and cannot be moved.
-  Timing timing{.expected = device_request_builder.expected,
-                .backfills = device_request_builder.backfills,
-                .restartable = device_request_builder.restartable && entry.suspendable(),
+  Timing timing{.expected = wishes.expected,
+                .backfills = wishes.backfills,
+                .restartable = wishes.restartable && entry.suspendable(),
                 .is_service = entry.framework && entry.framework->is_service,
                 .checkpoints = checkpoints_of(entry)};
   timing.limit = time_limit_of(entry);

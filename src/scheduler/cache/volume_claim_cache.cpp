@@ -9,14 +9,14 @@
 namespace muster::cache {
 namespace {
 
-std::string claim_key(const dialects::Pod& pod, const dialects::ClaimUse& usage) {
-  return pod.metadata.ns + '/' + pod.claim_name(usage);
+std::string claim_key(const dialects::Pod& pod, const dialects::ClaimUse& use) {
+  return pod.metadata.ns + '/' + pod.claim_name(use);
 }
 
 std::string fault_of(const dialects::PersistentVolumeClaim* claim, const dialects::Pod& pod,
-                     const dialects::ClaimUse& usage) {
+                     const dialects::ClaimUse& use) {
   if (!claim) return "does not exist";
-  if (usage.ephemeral && claim->owner_uid != pod.metadata.uid) return "was not made for this pod";
+  if (use.ephemeral && claim->owner_uid != pod.metadata.uid) return "was not made for this pod";
   if (!claim->error.empty()) return "cannot be read: " + claim->error;
   if (claim->metadata.deleting) return "is being deleted";
   return claim->lost ? "has lost its volume" : "";
@@ -73,21 +73,21 @@ void VolumeClaimCache::mark_users_dirty(const std::string& key) {
 }
 
 void VolumeClaimCache::add_user(PodId id, const dialects::Pod& pod) {
-  for (const auto& usage : pod.spec.common->claims) {
-    const std::string key = claim_key(pod, usage);
+  for (const auto& use : pod.spec.common->claims) {
+    const std::string key = claim_key(pod, use);
     const auto other = users_by_claim_.lower_bound({key, PodId::None});
     const bool has_other =
         other != users_by_claim_.end() && other->first == key && other->second != id;
     // A template stands for all the pods that will be made from it.
-    const bool is_shared = !usage.ephemeral && (has_other || pod.metadata.uid.empty());
+    const bool is_shared = !use.ephemeral && (has_other || pod.metadata.uid.empty());
     if (is_shared && shared_.insert(key).second) mark_users_dirty(key);
     users_by_claim_.emplace(key, id);
   }
 }
 
 void VolumeClaimCache::remove_user(PodId id, const dialects::Pod& pod) {
-  for (const auto& usage : pod.spec.common->claims) {
-    const std::string key = claim_key(pod, usage);
+  for (const auto& use : pod.spec.common->claims) {
+    const std::string key = claim_key(pod, use);
     users_by_claim_.erase({key, id});
     forget_if_unused(key);
   }
@@ -118,17 +118,17 @@ std::optional<Blocker> VolumeClaimCache::constrain(const dialects::Pod& pod, Pod
                                                    Labels& labels) const {
   std::optional<Blocker> blocker;
   std::set<const dialects::PersistentVolumeClaim*> seen;
-  for (const dialects::ClaimUse& usage : pod.spec.common->claims) {
-    const dialects::PersistentVolumeClaim* known = claim(claim_key(pod, usage));
+  for (const dialects::ClaimUse& use : pod.spec.common->claims) {
+    const dialects::PersistentVolumeClaim* known = claim(claim_key(pod, use));
     if (known && !seen.insert(known).second) continue;
     if (known && known->single_pod) allow_one_pod("claim " + known->metadata.name, shape, labels);
-    std::string error = fault_of(known, pod, usage);
+    std::string error = fault_of(known, pod, use);
     if (error.empty())
       error =
           known->bound ? constrain_bound(*known, shape) : constrain_unbound(*known, shape, labels);
     if (error.empty() || blocker) continue;
     blocker = {Blocker::Kind::Incomplete,
-               fmt::format("needs the claim {}, which {}", pod.claim_name(usage), error)};
+               fmt::format("needs the claim {}, which {}", pod.claim_name(use), error)};
   }
   return blocker;
 }

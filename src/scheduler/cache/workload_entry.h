@@ -185,7 +185,7 @@ struct GangState {
   std::map<std::string, RoleState> roles = {};
   RankRanges ranks = {};
   absl::btree_set<WorkloadId> children = {};
-  GangTerms constraints = {};
+  GangTerms terms = {};
   std::vector<GrowthRule> growth_rules = {};
   absl::flat_hash_set<int> avoided_ranks =
       {};  // ranks that the engine would have the quorum do without

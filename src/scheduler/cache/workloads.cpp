@@ -10,21 +10,20 @@ namespace {
 
 Workload pod_workload(WorkloadEntry& entry) {
   if (entry.pods.empty()) return {};
-  PodRecord& ground_truth = *entry.pods.begin()->second;
-  ground_truth.rank = 0;
-  if (!ground_truth.pod.live()) return {};
-  const dialects::PodTemplate& spec = ground_truth.pod.spec;
+  PodRecord& record = *entry.pods.begin()->second;
+  record.rank = 0;
+  if (!record.pod.live()) return {};
+  const dialects::PodTemplate& spec = record.pod.spec;
   Workload workload{
       .priority = spec.common->priority.value_or(0),
-      .created = ground_truth.pod.metadata.created,
+      .created = record.pod.metadata.created,
       .root = {.name = std::string(kOnlyPodSet), .topology_request = spec.common->network.topology},
       .preempts = spec.common->preempts};
-  if (ground_truth.blocker) workload.blocker = *ground_truth.blocker;
-  workload.root.node_entries.push_back({.pod = ground_truth.blocker ? PodId::None : ground_truth.id,
-                                        .profile = ground_truth.profile});
+  if (record.blocker) workload.blocker = *record.blocker;
+  workload.root.members.push_back(
+      {.pod = record.blocker ? PodId::None : record.id, .profile = record.profile});
   const bool is_extra = entry.as_child && !entry.as_child->pod_set.empty();
-  if (!ground_truth.pod.bound() && !is_extra)
-    check_slices(workload, spec.common->network.topology, 1);
+  if (!record.pod.bound() && !is_extra) check_slices(workload, spec.common->network.topology, 1);
   return workload;
 }
 
@@ -34,12 +33,12 @@ Workload increment_workload(const WorkloadEntry& entry) {
                     .created = kNever,
                     .root = increment.root,
                     .evictable = increment.is_evictable};
-  for (const auto& [id, ground_truth] : entry.pods) {
-    const dialects::PodCommon& common = *ground_truth->pod.spec.common;
+  for (const auto& [id, record] : entry.pods) {
+    const dialects::PodCommon& common = *record->pod.spec.common;
     workload.priority = std::max(workload.priority, common.priority.value_or(0));
-    workload.created = std::min(workload.created, ground_truth->pod.metadata.created);
+    workload.created = std::min(workload.created, record->pod.metadata.created);
     workload.preempts &= common.preempts;
-    block_on_pod(workload, *ground_truth);
+    block_on_pod(workload, *record);
   }
   return workload;
 }
@@ -98,9 +97,9 @@ bool is_running_sweep(const WorkloadEntry& entry) {
   bool has_started =
       entry.job->failed > 0 ||
       (entry.kueue_workload ? entry.kueue_workload->has_started() : entry.job->is_gang());
-  for (const auto& [id, ground_truth] : entry.pods) {
-    runs |= ground_truth->running();
-    has_started |= ground_truth->pod.phase == dialects::Phase::Failed;
+  for (const auto& [id, record] : entry.pods) {
+    runs |= record->running();
+    has_started |= record->pod.phase == dialects::Phase::Failed;
   }
   return runs && has_started;
 }
@@ -124,12 +123,11 @@ dialects::Phase phase_of(const WorkloadEntry& assembly) {
     return Phase::Succeeded;
   int succeeded = 0;
   int total = 1;
-  for (const auto& [id, ground_truth] : assembly.pods) {
-    succeeded += ground_truth->pod.completed() && !ground_truth->is_of_past_run ? 1 : 0;
-    total = std::max(total, ground_truth->pod.membership->total);
+  for (const auto& [id, record] : assembly.pods) {
+    succeeded += record->pod.completed() && !record->is_of_past_run ? 1 : 0;
+    total = std::max(total, record->pod.membership->total);
   }
-  for (const PodRecord& ground_truth : assembly.deleted_pods)
-    succeeded += ground_truth.pod.completed() ? 1 : 0;
+  for (const PodRecord& record : assembly.deleted_pods) succeeded += record.pod.completed() ? 1 : 0;
   if (assembly.group && assembly.group->type() != dialects::kCompositeType)
     total = std::max(total, assembly.group->minimum);
   const GangState* gang_state = assembly.gang_state.get();
@@ -227,37 +225,36 @@ void apply_child_terms(const WorkloadEntry& entry, Workload& workload) {
 
 GangTerms terms_of(const WorkloadEntry& entry, const Workload& workload) {
   const Timing& timing = workload.timing;
-  GangTerms constraints{workload.priority, workload.pod_priority, workload.created,
-                        workload.preempts, workload.evictable,    timing.is_service,
-                        timing.protection, timing.checkpoints};
-  constraints.has_quorum = workload.root.size() > 0 || workload.blocker;
+  GangTerms terms{workload.priority,  workload.pod_priority, workload.created,  workload.preempts,
+                  workload.evictable, timing.is_service,     timing.protection, timing.checkpoints};
+  terms.has_quorum = workload.root.size() > 0 || workload.blocker;
   if (const Admission* admission = entry.recorded_admission()) {
     for (const PodSetAssignment& pod_set_assignment : admission->pod_sets) {
       std::ranges::copy(pod_set_assignment.flavors | std::views::values,
-                        std::back_inserter(constraints.flavors[pod_set_assignment.pod_set]));
+                        std::back_inserter(terms.flavors[pod_set_assignment.pod_set]));
     }
   }
-  return constraints;
+  return terms;
 }
 
 // It keeps to the flavors of its pod set, so that it can stand in for any member of that.
 void apply_gang_terms(const WorkloadEntry& gang, Workload& increment) {
-  const GangTerms& constraints = gang.gang_state->constraints;
+  const GangTerms& terms = gang.gang_state->terms;
   // What is left of a workload whose minimum has succeeded must not wait behind every later gang.
-  if (constraints.has_quorum) increment.gang = gang.id;
-  increment.priority = constraints.priority;
-  increment.pod_priority = constraints.pod_priority;
-  increment.created = constraints.created;
-  increment.preempts = constraints.preempts;
-  increment.evictable &= constraints.evictable;
-  increment.timing.is_service = constraints.is_service;
-  increment.timing.protection = constraints.protection;
-  increment.timing.checkpoints = constraints.checkpoints;
+  if (terms.has_quorum) increment.gang = gang.id;
+  increment.priority = terms.priority;
+  increment.pod_priority = terms.pod_priority;
+  increment.created = terms.created;
+  increment.preempts = terms.preempts;
+  increment.evictable &= terms.evictable;
+  increment.timing.is_service = terms.is_service;
+  increment.timing.protection = terms.protection;
+  increment.timing.checkpoints = terms.checkpoints;
   increment.timing.due = kNever;
   if (increment.queue_binding) increment.queue_binding.edit().waived = gang.waived_resources();
   increment.root.for_each_pod_set([&](const Group& pod_set) {
-    const auto own = constraints.flavors.find(pod_set.name);
-    if (own != constraints.flavors.end() && increment.queue_binding)
+    const auto own = terms.flavors.find(pod_set.name);
+    if (own != terms.flavors.end() && increment.queue_binding)
       increment.queue_binding.edit().flavors = own->second;
   });
 }
@@ -273,18 +270,17 @@ void block_first(Workload& workload, Blocker cause) {
   block(workload, std::move(cause));
 }
 
-Member member_of(const PodRecord& ground_truth, int position) {
-  return {.pod = ground_truth.blocker ? PodId::None : ground_truth.id,
-          .rank = ground_truth.first_rank + ground_truth.rank.value_or(0),
+Member member_of(const PodRecord& record, int position) {
+  return {.pod = record.blocker ? PodId::None : record.id,
+          .rank = record.first_rank + record.rank.value_or(0),
           .position = position,
-          .profile = ground_truth.profile};
+          .profile = record.profile};
 }
 
-void block_on_pod(Workload& workload, const PodRecord& ground_truth) {
-  if (ground_truth.blocker) {
-    block(workload,
-          {ground_truth.blocker->kind, fmt::format("pod {}: {}", ground_truth.pod.metadata.name,
-                                                   ground_truth.blocker->message)});
+void block_on_pod(Workload& workload, const PodRecord& record) {
+  if (record.blocker) {
+    block(workload, {record.blocker->kind,
+                     fmt::format("pod {}: {}", record.pod.metadata.name, record.blocker->message)});
   }
 }
 

@@ -63,8 +63,8 @@ void block(Workload& workload, Blocker cause);
 void block_first(Workload& workload, Blocker cause);
 
 // A pod that may not be bound is a vacancy, and blocks its gang.
-Member member_of(const PodRecord& ground_truth, int position);
-void block_on_pod(Workload& workload, const PodRecord& ground_truth);
+Member member_of(const PodRecord& record, int position);
+void block_on_pod(Workload& workload, const PodRecord& record);
 
 void check_slices(Workload& workload, const TopologyRequest& wish, int pods);
 void check_complete(Workload& workload, int64_t present, int64_t wanted);

@@ -29,19 +29,18 @@ void Binder::on_changes(const cache::CacheChanges& changes, Time now) {
   for (const PodId id : changes.pods) {
     const auto attempt = attempts_.find(id);
     if (attempt == attempts_.end()) continue;
-    const PodRecord* ground_truth = cache_.pod(id);
-    if (ground_truth && ground_truth->pod.metadata.resource_version == attempt->second.version)
-      continue;
+    const PodRecord* record = cache_.pod(id);
+    if (record && record->pod.metadata.resource_version == attempt->second.version) continue;
     fences_.erase(id);
-    handshake_.on_pod(id, ground_truth, now);
-    if (ground_truth && !ground_truth->pod.bound()) {
+    handshake_.on_pod(id, record, now);
+    if (record && !record->pod.bound()) {
       // If the attempt is settled already, the pod's slot may belong to a later plan.
       if (!std::exchange(attempt->second.version, {}).empty()) engine_.bind_not_done(id);
       continue;
     }
     attempts_.erase(attempt);
-    if (ground_truth && ground_truth->entry && ground_truth->entry->waiting_pods == 0) {
-      started.insert(ground_truth->entry->id);
+    if (record && record->entry && record->entry->waiting_pods == 0) {
+      started.insert(record->entry->id);
     }
   }
   for (const PodId id : changes.vgpu_pods) {
@@ -97,9 +96,8 @@ bool Binder::may_bind(VgpuHandshake::Waiter waiter, Time now) {
     return false;
   }
   if (!has_begun) return engine_.begin_bind(pod) != nullptr;
-  const PodRecord* ground_truth = cache_.pod(pod);
-  if (ground_truth && ground_truth->waiting() && engine_.is_placed(pod) &&
-      engine_.workload(ground_truth->entry->id))
+  const PodRecord* record = cache_.pod(pod);
+  if (record && record->waiting() && engine_.is_placed(pod) && engine_.workload(record->entry->id))
     return true;
   engine_.bind_not_done(pod);
   needs_cycle_ = true;
@@ -113,50 +111,50 @@ bool Binder::needs_handshake(PodId pod) const {
 }
 
 Write Binder::bind(PodId pod, Time now) {
-  const PodRecord& ground_truth = *cache_.pod(pod);
+  const PodRecord& record = *cache_.pod(pod);
   const std::string& node = engine_.node_of(pod)->name;
-  attempts_[pod].version = ground_truth.pod.metadata.resource_version;
+  attempts_[pod].version = record.pod.metadata.resource_version;
   attempts_[pod].node = node;
-  const cache::WorkloadEntry& whole = cache_.top_level_workload(*ground_truth.entry);
+  const cache::WorkloadEntry& whole = cache_.top_level_workload(*record.entry);
   const bool grouped = whole.is_group() || whole.framework;
-  Bind bind{ground_truth.pod.metadata, node, grouped ? ground_truth.rank : std::nullopt,
-            engine_.start_of(ground_truth.entry->id).second == StartKind::Backfilled};
+  Bind bind{record.pod.metadata, node, grouped ? record.rank : std::nullopt,
+            engine_.start_of(record.entry->id).second == StartKind::Backfilled};
   if (const DeviceAllocations device_allocations = engine_.devices_of(pod);
-      device_allocations && ground_truth.pod.spec.common->cards) {
+      device_allocations && record.pod.spec.common->cards) {
     bind.cards = dialects::card_allocations_among(*device_allocations);
     bind.annotations = dialects::encode_card_allocations(
-        *device_allocations, ground_truth.pod.spec.common->cards->containers, node, now);
+        *device_allocations, record.pod.spec.common->cards->containers, node, now);
   }
   if (needs_handshake(pod)) {
     bind.annotations[dialects::kVgpuTimeAnnotation] =
         std::to_string(handshake_.time_for(node, now));
     handshake_.on_bind(pod, node, now);
   }
-  bind.minimum = cache::unrecorded_minimum(whole, ground_truth.pod);
-  annotate_for_autoscaler(ground_truth, bind.annotations);
-  std::optional<Ungate> ungate = ungate_for(ground_truth, node);
-  if (!ungate) return {std::move(bind), ground_truth.entry->id, pod};
+  bind.minimum = cache::unrecorded_minimum(whole, record.pod);
+  annotate_for_autoscaler(record, bind.annotations);
+  std::optional<Ungate> ungate = ungate_for(record, node);
+  if (!ungate) return {std::move(bind), record.entry->id, pod};
   ungate->backfilled = bind.backfilled;
   for (const auto& [key, value] : bind.annotations) {
     if (!ungate->node.empty()) ungate->edits.annotations.set(key, value);
   }
-  return {std::move(*ungate), ground_truth.entry->id, pod};
+  return {std::move(*ungate), record.entry->id, pod};
 }
 
 // An external autoscaler knows nothing of gangs, and would otherwise remove one member's node.
-void Binder::annotate_for_autoscaler(const PodRecord& ground_truth,
+void Binder::annotate_for_autoscaler(const PodRecord& record,
                                      std::map<std::string, std::string>& annotations) const {
-  const Group& pods = engine_.workload(ground_truth.entry->id)->root;
-  const dialects::PodCommon& common = *ground_truth.pod.spec.common;
-  const bool is_of_gang = pods.node_entries.size() > 1 || !pods.children.empty() ||
-                          pods.headroom > 0 || ground_truth.entry->is_increment();
+  const Group& pods = engine_.workload(record.entry->id)->root;
+  const dialects::PodCommon& common = *record.pod.spec.common;
+  const bool is_of_gang = pods.members.size() > 1 || !pods.children.empty() || pods.headroom > 0 ||
+                          record.entry->is_increment();
   if (!pods.minimum && is_of_gang)
     annotations.merge(dialects::gang_protection_annotations(common.evictability,
                                                             common.do_not_disrupt.has_value()));
   const cache::ScalingObjects& scaling_objects = cache_.scaling_objects();
   const auto* request = scaling_objects.requests().empty()
                             ? nullptr
-                            : scaling_objects.request(cache::request_stem(*ground_truth.entry));
+                            : scaling_objects.request(cache::request_stem(*record.entry));
   if (!request || !request->conditions.is_true("Provisioned")) return;
   annotations["autoscaling.x-k8s.io/consume-provisioning-request"] = request->metadata.name;
   annotations["autoscaling.x-k8s.io/provisioning-class-name"] = request->provisioning_class;
@@ -164,18 +162,15 @@ void Binder::annotate_for_autoscaler(const PodRecord& ground_truth,
 
 // A pod that another scheduler binds gets a selector for its node. A pod that Muster binds is
 // planned again once the edit shows in the cache.
-std::optional<Ungate> Binder::ungate_for(const PodRecord& ground_truth,
-                                         const std::string& node) const {
-  const cache::WorkloadEntry& entry = *ground_truth.entry;
-  const dialects::PodTemplate& spec = ground_truth.pod.spec;
+std::optional<Ungate> Binder::ungate_for(const PodRecord& record, const std::string& node) const {
+  const cache::WorkloadEntry& entry = *record.entry;
+  const dialects::PodTemplate& spec = record.pod.spec;
   // The pods of a batch Job inherit the admission's edits from its template.
   const bool needs_edits = !entry.job && !entry.queue.empty() && engine_.admission(entry.id);
   if (!spec.common->has_admission_gate && !needs_edits) return std::nullopt;
-  Ungate ungate{ground_truth.pod.metadata, spec};
+  Ungate ungate{record.pod.metadata, spec};
   engine_.workload(entry.id)->root.for_each_pod_set([&](const Group& pod_set) {
-    if (!needs_edits ||
-        std::ranges::count(pod_set.node_entries, ground_truth.id, &Member::pod) == 0)
-      return;
+    if (!needs_edits || std::ranges::count(pod_set.members, record.id, &Member::pod) == 0) return;
     ungate.edits = entry.recorded_admission()
                        ? edits_for(*entry.kueue_workload, pod_set.name, cache_.queues())
                        : flavor_edits(*engine_.admission(entry.id), pod_set.name, cache_.queues());
@@ -231,26 +226,25 @@ void Binder::mark_not_bound(PodId pod, Time now) {
 }
 
 void Binder::record_wait_event(PodId pod) {
-  const PodRecord* ground_truth = cache_.pod(pod);
+  const PodRecord* record = cache_.pod(pod);
   const std::string* node = handshake_.node_awaited_by(pod);
-  if (!node || !ground_truth || !ground_truth->waiting()) return;
+  if (!node || !record || !record->waiting()) return;
   event_recorder_.warn(
-      *ground_truth->entry, "WaitingForDevicePlugin",
+      *record->entry, "WaitingForDevicePlugin",
       fmt::format("its pod {} waits for the vGPU plugin on {} to serve an earlier pod",
-                  ground_truth->pod.metadata.name, *node));
+                  record->pod.metadata.name, *node));
 }
 
 // The pods of a gang whose capacity is held appear one by one, so the event waits for the last.
 void Binder::record_scheduled_event(const cache::WorkloadEntry& entry) {
   bool lacks_pods = false;
   if (const Workload* workload = engine_.workload(entry.id))
-    workload->root.for_each_member([&](const Member& node_entry) {
-      lacks_pods |= node_entry.pod == PodId::None && !node_entry.late;
-    });
+    workload->root.for_each_member(
+        [&](const Member& member) { lacks_pods |= member.pod == PodId::None && !member.late; });
   if (lacks_pods) return;
   std::vector<std::string> nodes;
-  for (const auto& [id, ground_truth] : entry.pods) {
-    if (ground_truth->pod.live()) nodes.push_back(ground_truth->pod.spec.node);
+  for (const auto& [id, record] : entry.pods) {
+    if (record->pod.live()) nodes.push_back(record->pod.spec.node);
   }
   if (nodes.empty()) return;
   const std::string pods = status::counted(std::ssize(nodes), "pod");

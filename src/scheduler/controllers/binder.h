@@ -56,10 +56,9 @@ class Binder final : public Controller {
   bool needs_handshake(PodId pod) const;
   void mark_not_bound(PodId pod, Time now);
   Write bind(PodId pod, Time now);
-  void annotate_for_autoscaler(const cache::PodRecord& ground_truth,
+  void annotate_for_autoscaler(const cache::PodRecord& record,
                                std::map<std::string, std::string>& annotations) const;
-  std::optional<Ungate> ungate_for(const cache::PodRecord& ground_truth,
-                                   const std::string& node) const;
+  std::optional<Ungate> ungate_for(const cache::PodRecord& record, const std::string& node) const;
   void record_wait_event(PodId pod);
   void record_scheduled_event(const cache::WorkloadEntry& entry);
 

@@ -49,9 +49,9 @@ bool tolerates_pod_loss(const cache::WorkloadEntry& entry, size_t pods) {
 
 void Descheduler::on_changes(const cache::CacheChanges& changes, Time now) {
   for (const PodId id : changes.pods) {
-    const PodRecord* ground_truth = cache_.pod(id);
+    const PodRecord* record = cache_.pod(id);
     on_unhealthy_devices_.erase(id);
-    if (ground_truth && ground_truth->running() && ground_truth->pod.has_unhealthy_device)
+    if (record && record->running() && record->pod.has_unhealthy_device)
       on_unhealthy_devices_.insert(id);
   }
   const bool has_changed =
@@ -72,59 +72,58 @@ bool Descheduler::has_unhealthy_hardware() const {
 }
 
 // Returns null if the pod must stay. A pod without an owner stays, as nothing would recreate it.
-Descheduler::Migration* Descheduler::add_pod(Migrations& next_actions, PodId pod,
+Descheduler::Migration* Descheduler::add_pod(Migrations& migrations, PodId pod,
                                              const Migration& why) const {
-  const PodRecord* ground_truth = cache_.pod(pod);
-  if (!ground_truth || !ground_truth->is_managed || !ground_truth->running() ||
-      !ground_truth->pod.owner || ground_truth->pod.is_node_local() ||
-      engine_.eviction(ground_truth->entry->id))
+  const PodRecord* record = cache_.pod(pod);
+  if (!record || !record->is_managed || !record->running() || !record->pod.owner ||
+      record->pod.is_node_local() || engine_.eviction(record->entry->id))
     return nullptr;
-  if (!why.is_urgent && ground_truth->pod.do_not_disrupt_until() > last_look_) return nullptr;
-  Migration& next_action = next_actions.try_emplace(ground_truth->entry->id, why).first->second;
-  if (std::ranges::count(next_action.pods, pod) == 0) next_action.pods.push_back(pod);
-  next_action.is_urgent |= why.is_urgent;
-  return &next_action;
+  if (!why.is_urgent && record->pod.do_not_disrupt_until() > last_look_) return nullptr;
+  Migration& migration = migrations.try_emplace(record->entry->id, why).first->second;
+  if (std::ranges::count(migration.pods, pod) == 0) migration.pods.push_back(pod);
+  migration.is_urgent |= why.is_urgent;
+  return &migration;
 }
 
-void Descheduler::add_node(Migrations& next_actions, const std::string& node, const Migration& why,
+void Descheduler::add_node(Migrations& migrations, const std::string& node, const Migration& why,
                            SlotFilter concerns) const {
   const engine::Ledger& ledger = engine_.ledger();
   const engine::NodeId id = ledger.find_node(node);
   for (const engine::SlotId slot : ledger.slots_on(id)) {
     if (concerns(ledger.slot(slot), ledger.node(id)))
-      add_pod(next_actions, ledger.slot(slot).pod, why);
+      add_pod(migrations, ledger.slot(slot).pod, why);
   }
 }
 
-void Descheduler::add_device_migrations(Migrations& next_actions) const {
+void Descheduler::add_device_migrations(Migrations& migrations) const {
   for (const PodId id : on_unhealthy_devices_) {
     const dialects::Pod& pod = cache_.pod(id)->pod;
-    Migration* next_action =
-        add_pod(next_actions, id, {{}, "its device on " + pod.spec.node + " is unhealthy", true});
+    Migration* migration =
+        add_pod(migrations, id, {{}, "its device on " + pod.spec.node + " is unhealthy", true});
     // A DRA driver goes on offering an unhealthy device, whereas a device plugin withdraws it.
-    if (next_action && engine_.devices_of(id)) next_action->excluded_nodes.push_back(pod.spec.node);
+    if (migration && engine_.devices_of(id)) migration->excluded_nodes.push_back(pod.spec.node);
   }
   for (const std::string& node : cache_.node_health().degraded())
-    add_node(next_actions, node, {{}, "its device on " + node + " is unhealthy", true},
+    add_node(migrations, node, {{}, "its device on " + node + " is unhealthy", true},
              has_more_than_offered);
   for (const std::string& node : cache_.node_health().draining())
-    add_node(next_actions, node, {{}, "its card on " + node + " is being drained"},
+    add_node(migrations, node, {{}, "its card on " + node + " is being drained"},
              is_on_draining_card);
 }
 
 Descheduler::Migrations Descheduler::list_migrations() const {
-  Migrations next_actions;
+  Migrations migrations;
   for (const auto& [node, notice] : cache_.node_health().notices())
-    add_node(next_actions, node, {{}, notice.cause, notice.is_urgent}, must_leave_node);
+    add_node(migrations, node, {{}, notice.cause, notice.is_urgent}, must_leave_node);
   for (const auto& [key, watch] : cache_.telemetry().policies()) {
     const auto heeds = [&advice = key](const engine::Slot& slot, const Node& /*node*/) {
       return std::ranges::count(slot.shape().node_rules.verdict_names, advice) > 0;
     };
     for (const auto& [node, cause] : watch.nodes_to_drain())
-      add_node(next_actions, node, {{}, cause}, heeds);
+      add_node(migrations, node, {{}, cause}, heeds);
   }
-  add_device_migrations(next_actions);
-  return next_actions;
+  add_device_migrations(migrations);
+  return migrations;
 }
 
 // Starts at most one migration, so that two never count on the same free capacity.
@@ -133,13 +132,13 @@ void Descheduler::sync(Time now) {
   last_look_ = now;
   while (moving_.take_due(now)) {
   }
-  for (const auto& [id, next_action] : list_migrations()) {
+  for (const auto& [id, migration] : list_migrations()) {
     const Time allowed =
-        std::max(next_action.is_urgent ? now : last_move_ + settings_.telemetry.move_interval,
+        std::max(migration.is_urgent ? now : last_move_ + settings_.telemetry.move_interval,
                  moving_.due(id) == kNever ? now : moving_.due(id));
     if (allowed > now) {
       next_look_ = std::min(next_look_, allowed);
-    } else if (try_migrate(*cache_.workload(id), next_action, now)) {
+    } else if (try_migrate(*cache_.workload(id), migration, now)) {
       moving_.set(id, now + kTimeToShow);
       last_move_ = now;
       next_look_ = now + kBetweenLooks;
@@ -148,21 +147,19 @@ void Descheduler::sync(Time now) {
   }
 }
 
-bool Descheduler::try_migrate(const cache::WorkloadEntry& entry, const Migration& next_action,
+bool Descheduler::try_migrate(const cache::WorkloadEntry& entry, const Migration& migration,
                               Time now) {
   const Workload* workload = engine_.workload(entry.id);
-  if (!workload || (!workload->evictable && !next_action.is_urgent)) return false;
+  if (!workload || (!workload->evictable && !migration.is_urgent)) return false;
   const engine::Brake& brake = engine_.brake();
-  if (tolerates_pod_loss(entry, next_action.pods.size()) &&
-      engine_.can_move(entry.id,
-                       {next_action.pods, next_action.excluded_nodes, next_action.is_urgent})) {
-    const Amount eviction_cost = engine_.eviction_cost(next_action.pods);
+  if (tolerates_pod_loss(entry, migration.pods.size()) &&
+      engine_.can_move(entry.id, {migration.pods, migration.excluded_nodes, migration.is_urgent})) {
+    const Amount eviction_cost = engine_.eviction_cost(migration.pods);
     if (!brake.allows_eviction(eviction_cost)) return false;
     engine_.count_eviction(eviction_cost, now);
-    const std::string message =
-        fmt::format("had {} moved, as {}", status::counted(std::ssize(next_action.pods), "pod"),
-                    next_action.cause);
-    for (const PodId id : next_action.pods) {
+    const std::string message = fmt::format(
+        "had {} moved, as {}", status::counted(std::ssize(migration.pods), "pod"), migration.cause);
+    for (const PodId id : migration.pods) {
       writes_.push_back(
           recovery::evict_for_replacement(*cache_.pod(id), dialects::kMovedReason,
                                           entry.key->namespaced_name() + ' ' + message, cache_));
@@ -171,9 +168,9 @@ bool Descheduler::try_migrate(const cache::WorkloadEntry& entry, const Migration
     return true;
   }
   if (!brake.allows_eviction(engine_.eviction_cost(entry.id)) ||
-      !engine_.can_move(entry.id, {{}, next_action.excluded_nodes, next_action.is_urgent}))
+      !engine_.can_move(entry.id, {{}, migration.excluded_nodes, migration.is_urgent}))
     return false;
-  engine_.request_eviction(entry.id, {Eviction::Cause::UnhealthyNode, next_action.cause});
+  engine_.request_eviction(entry.id, {Eviction::Cause::UnhealthyNode, migration.cause});
   return true;
 }
 

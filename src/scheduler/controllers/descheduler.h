@@ -40,12 +40,12 @@ class Descheduler final : public Controller {
 
   bool has_unhealthy_hardware() const;
   Migrations list_migrations() const;
-  void add_device_migrations(Migrations& next_actions) const;
-  void add_node(Migrations& next_actions, const std::string& node, const Migration& why,
+  void add_device_migrations(Migrations& migrations) const;
+  void add_node(Migrations& migrations, const std::string& node, const Migration& why,
                 SlotFilter concerns) const;
-  Migration* add_pod(Migrations& next_actions, PodId pod, const Migration& why) const;
+  Migration* add_pod(Migrations& migrations, PodId pod, const Migration& why) const;
   void sync(Time now);
-  bool try_migrate(const cache::WorkloadEntry& entry, const Migration& next_action, Time now);
+  bool try_migrate(const cache::WorkloadEntry& entry, const Migration& migration, Time now);
 
   engine::Engine& engine_;
   const cache::Cache& cache_;

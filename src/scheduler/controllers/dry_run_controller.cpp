@@ -12,8 +12,8 @@ namespace {
 
 std::vector<std::string> nodes_in_use(const cache::WorkloadEntry& entry) {
   std::vector<std::string> nodes;
-  for (const auto& [id, ground_truth] : entry.pods) {
-    if (ground_truth->running()) nodes.push_back(ground_truth->pod.spec.node);
+  for (const auto& [id, record] : entry.pods) {
+    if (record->running()) nodes.push_back(record->pod.spec.node);
   }
   return nodes;
 }
@@ -62,8 +62,8 @@ void DryRunController::on_decisions(const engine::Decisions& decisions, Time now
 void DryRunController::predict_start(WorkloadId id, Time now) {
   if (!nodes_in_use(*cache_.workload(id)).empty()) return;
   Prediction start;
-  engine_.workload(id)->root.for_each_member([&](const Member& node_entry) {
-    if (const Node* node = engine_.node_of(id, node_entry)) start.nodes.push_back(node->name);
+  engine_.workload(id)->root.for_each_member([&](const Member& member) {
+    if (const Node* node = engine_.node_of(id, member)) start.nodes.push_back(node->name);
   });
   if (start.nodes.empty()) return;
   const auto [known, added] = predictions_.try_emplace(id);

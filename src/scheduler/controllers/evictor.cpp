@@ -72,14 +72,12 @@ std::optional<Write> Evictor::next_write(Time now) {
 // The child workloads that add pods to a gang are evicted with it.
 void Evictor::evict_pods(const cache::WorkloadEntry& entry, Evict evict, WorkloadId victim) {
   Sent& sent = sent_[victim];
-  for (const auto& [id, ground_truth] : entry.pods) {
-    if (!ground_truth->pod.live() || !engine_.is_placed(id) ||
-        (!evict.deletes && ground_truth->pod.disrupted))
+  for (const auto& [id, record] : entry.pods) {
+    if (!record->pod.live() || !engine_.is_placed(id) || (!evict.deletes && record->pod.disrupted))
       continue;
     if (!sent.pods.insert(id).second) continue;
-    evict.object = ground_truth->pod.metadata;
-    evict.removes_job_finalizer =
-        evict.deletes && recovery::would_cost_retry(ground_truth->pod, cache_);
+    evict.object = record->pod.metadata;
+    evict.removes_job_finalizer = evict.deletes && recovery::would_cost_retry(record->pod, cache_);
     writes_.push_back({evict, victim, id});
     ++sent.pods_in_flight;
   }

@@ -4,12 +4,11 @@ namespace muster::controllers {
 
 // An owner that replaces failed pods without limit would flood the cluster, so its pods are left
 // pending.
-const Blocker* GangFailureController::fatal_blocker_of(const cache::PodRecord& ground_truth) const {
-  const CopyOnWrite<dialects::OwnerReference>& owner = ground_truth.pod.owner;
-  if (!ground_truth.waiting() ||
-      (owner && owner->kind != dialects::kJobOwner && owner->kind != "Pod"))
+const Blocker* GangFailureController::fatal_blocker_of(const cache::PodRecord& record) const {
+  const CopyOnWrite<dialects::OwnerReference>& owner = record.pod.owner;
+  if (!record.waiting() || (owner && owner->kind != dialects::kJobOwner && owner->kind != "Pod"))
     return nullptr;
-  const Workload* workload = engine_.workload(ground_truth.entry->id);
+  const Workload* workload = engine_.workload(record.entry->id);
   const bool is_doomed =
       workload && workload->blocker && workload->blocker->kind == Blocker::Kind::Fatal;
   return is_doomed ? &*workload->blocker : nullptr;
@@ -19,18 +18,17 @@ void GangFailureController::on_changes(const cache::CacheChanges& changes, Time 
   for (const WorkloadId id : changes.workloads) {
     const cache::WorkloadEntry* entry = cache_.workload(id);
     if (!entry || !entry->is_application()) continue;
-    for (const auto& [pod, ground_truth] : entry->pods) {
-      if (fatal_blocker_of(*ground_truth)) timer_queue_.set_no_later_than(pod, now);
+    for (const auto& [pod, record] : entry->pods) {
+      if (fatal_blocker_of(*record)) timer_queue_.set_no_later_than(pod, now);
     }
   }
 }
 
 std::optional<Write> GangFailureController::next_write(Time now) {
   while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
-    const cache::PodRecord* ground_truth = cache_.pod(*id);
-    if (const Blocker* doom = ground_truth ? fatal_blocker_of(*ground_truth) : nullptr)
-      return Write{FailPod{ground_truth->pod.metadata, doom->message}, ground_truth->entry->id,
-                   *id};
+    const cache::PodRecord* record = cache_.pod(*id);
+    if (const Blocker* doom = record ? fatal_blocker_of(*record) : nullptr)
+      return Write{FailPod{record->pod.metadata, doom->message}, record->entry->id, *id};
   }
   return std::nullopt;
 }

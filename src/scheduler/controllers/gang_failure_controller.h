@@ -18,7 +18,7 @@ class GangFailureController final : public Controller {
   Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
  private:
-  const Blocker* fatal_blocker_of(const cache::PodRecord& ground_truth) const;
+  const Blocker* fatal_blocker_of(const cache::PodRecord& record) const;
 
   const engine::Engine& engine_;
   const cache::Cache& cache_;

@@ -59,12 +59,10 @@ const char* quota_reason_of(const engine::Refusal& refusal) {
 // Autoscalers buy nodes for "Unschedulable", so that is said only where they would let it start.
 WaitCondition condition_of(const engine::Refusal& refusal) {
   using enum engine::ScaleUpStatus::Kind;
-  const engine::ScaleUpStatus::Kind scale_up_status =
-      refusal.scale_up ? refusal.scale_up->kind : NoGroup;
+  const engine::ScaleUpStatus::Kind prospect = refusal.scale_up ? refusal.scale_up->kind : NoGroup;
   const char* reason = refusal.partial_gang ? "Incomplete" : quota_reason_of(refusal);
-  if (refusal.lacks_capacity())
-    reason = scale_up_status == NoQuota ? "WaitingForQuota" : "Unschedulable";
-  if (scale_up_status == Booting || scale_up_status == Requested) reason = "WaitingForNodes";
+  if (refusal.lacks_capacity()) reason = prospect == NoQuota ? "WaitingForQuota" : "Unschedulable";
+  if (prospect == Booting || prospect == Requested) reason = "WaitingForNodes";
   return {refusal.blocker ? reason_of(*refusal.blocker) : reason, status::describe(refusal)};
 }
 
@@ -112,10 +110,10 @@ std::string PendingStatusController::estimate_for(WorkloadId id, ReportState& kn
 void PendingStatusController::stir(WorkloadId id, Time now) {
   if (!cache_.workload(id)) {
     timer_queue_.erase(id);
-    request_states_.erase(id);
+    report_states_.erase(id);
     return;
   }
-  Time& stirred = request_states_[id].stirred;
+  Time& stirred = report_states_[id].stirred;
   stirred = std::min(stirred, now);
   timer_queue_.set(id, std::min(now + kRest, stirred + kLongestSilence));
 }
@@ -139,11 +137,11 @@ void PendingStatusController::review(WorkloadId id, Time now) {
   const bool is_pending = refusal && entry.kueue_workload && !engine_.admission(id);
   if (entry.waiting_pods == 0 && !is_pending &&
       (!condition_ || condition_->reason == "Held" || entry.kueue_workload)) {
-    request_states_.erase(id);
+    report_states_.erase(id);
     return;
   }
 
-  ReportState& known = request_states_[id];
+  ReportState& known = report_states_[id];
   known.stirred = kNever;
   if (condition_) condition_->message += estimate_for(id, known, now);
   timer_queue_.set(
@@ -160,26 +158,25 @@ void PendingStatusController::review(WorkloadId id, Time now) {
   if (condition_ && std::exchange(known.reason, condition_->reason) != condition_->reason) {
     event_recorder_.warn(entry, "FailedScheduling", condition_->message);
   }
-  for (const auto& [pod, ground_truth] : entry.pods) {
-    if (ground_truth->waiting()) pods_.push_back(pod);
+  for (const auto& [pod, record] : entry.pods) {
+    if (record->waiting()) pods_.push_back(pod);
   }
 }
 
 std::optional<Write> PendingStatusController::next_pod() {
   while (!pods_.empty()) {
-    const cache::PodRecord* ground_truth = cache_.pod(pods_.front());
+    const cache::PodRecord* record = cache_.pod(pods_.front());
     pods_.pop_front();
     // The API server gives a gated pod its own condition, which tools rely on.
-    if (!ground_truth || !ground_truth->waiting() || engine_.is_placed(ground_truth->id) ||
-        !ground_truth->pod.spec.common->gates.empty() ||
-        ground_truth->pod.spec.common->has_admission_gate) {
+    if (!record || !record->waiting() || engine_.is_placed(record->id) ||
+        !record->pod.spec.common->gates.empty() || record->pod.spec.common->has_admission_gate) {
       continue;
     }
     std::optional<WaitCondition> condition = condition_;
-    if (ground_truth->blocker) condition = condition_of({.blocker = *ground_truth->blocker});
-    if (!condition || condition == *ground_truth->pod.condition) continue;
-    return Write{SetWaiting{ground_truth->pod.metadata, *condition,
-                            ground_truth->pod.condition->reason.empty()}};
+    if (record->blocker) condition = condition_of({.blocker = *record->blocker});
+    if (!condition || condition == *record->pod.condition) continue;
+    return Write{
+        SetWaiting{record->pod.metadata, *condition, record->pod.condition->reason.empty()}};
   }
   return std::nullopt;
 }

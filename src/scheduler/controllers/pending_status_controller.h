@@ -46,7 +46,7 @@ class PendingStatusController final : public Controller {
   const cache::Cache& cache_;
   EventRecorder& event_recorder_;
   TimerQueue<WorkloadId> timer_queue_;
-  absl::flat_hash_map<WorkloadId, ReportState> request_states_;
+  absl::flat_hash_map<WorkloadId, ReportState> report_states_;
 
   // The workload that is being reported.
   std::optional<SetWorkloadStatus> record_;

@@ -18,17 +18,17 @@ constexpr const char* kDisruption = "DisruptionTarget";
 
 struct PodGroupCounts {
   explicit PodGroupCounts(const std::vector<const PodRecord*>& pods) : all(std::ssize(pods)) {
-    for (const PodRecord* ground_truth : pods) {
-      const dialects::Pod& pod = ground_truth->pod;
-      is_ours |= ground_truth->is_managed;
+    for (const PodRecord* record : pods) {
+      const dialects::Pod& pod = record->pod;
+      is_ours |= record->is_managed;
       bound += static_cast<int>(pod.bound());
       running += static_cast<int>(pod.phase == Phase::Running);
       succeeded += static_cast<int>(pod.phase == Phase::Succeeded);
       failed += static_cast<int>(pod.phase == Phase::Failed);
-      if (!ground_truth->waiting()) continue;
-      gang_waits |= !ground_truth->entry->as_child;
+      if (!record->waiting()) continue;
+      gang_waits |= !record->entry->as_child;
       // The gang's reason says more than that of a pod that waits for the gang.
-      if (!pod.condition->reason.empty() && (!wait || !ground_truth->entry->as_child))
+      if (!pod.condition->reason.empty() && (!wait || !record->entry->as_child))
         wait = &*pod.condition;
     }
   }

@@ -23,18 +23,18 @@ void add_usage(const Admission& admission, const std::map<std::string, int>& rec
     const auto done = reclaimable.find(pod_set_assignment.pod_set);
     const int returned =
         done == reclaimable.end() ? 0 : std::min(done->second, pod_set_assignment.pods);
-    for (QueueStatus::Use& usage : status.usages) {
+    for (QueueStatus::Use& use : status.uses) {
       const auto usage_of = [&](const std::string& resource) {
         const auto flavor = pod_set_assignment.flavors.find(resource);
         const bool is_its =
-            flavor != pod_set_assignment.flavors.end() && flavor->second == usage.flavor;
+            flavor != pod_set_assignment.flavors.end() && flavor->second == use.flavor;
         return is_its ? pod_set_assignment.usage_of(resource, pod_set_assignment.pods - returned)
                       : 0;
       };
-      const Amount amount = usage.scale() * usage_of(usage.resource) +
-                            (usage.resource == kGpu ? usage_of(std::string(kGpuThousandths)) : 0);
-      usage.reserved += amount;
-      usage.admitted += is_admitted ? amount : 0;
+      const Amount amount = use.scale() * usage_of(use.resource) +
+                            (use.resource == kGpu ? usage_of(std::string(kGpuThousandths)) : 0);
+      use.reserved += amount;
+      use.admitted += is_admitted ? amount : 0;
     }
   }
 }
@@ -102,7 +102,7 @@ void QueueStatusController::review(Time now) {
   for (const auto& [key, queue] : book.local_queues) {
     const dialects::ElasticQuota* quota = book.elastic_quota(queue.metadata.ns);
     if (quota && queue.metadata.name == cache::kElasticQueue) {
-      offer(quota->metadata, Kind::ElasticQuota, {.usages = local_queues[key].usages});
+      offer(quota->metadata, Kind::ElasticQuota, {.uses = local_queues[key].uses});
       continue;
     }
     const std::optional<InactiveReason> inactive_reason = fault_of(queue, book);
@@ -124,7 +124,7 @@ QueueStatus QueueStatusController::blank_for(const std::string& cluster_queue) c
   const auto queue = cache_.queues().cluster_queues.find(cluster_queue);
   if (queue == cache_.queues().cluster_queues.end() || !queue->second.error.empty()) return status;
   for (const dialects::FlavorQuota& flavor_quota : queue->second.spec.quota.quotas) {
-    status.usages.push_back({flavor_quota.flavor, flavor_quota.resource, flavor_quota.nominal});
+    status.uses.push_back({flavor_quota.flavor, flavor_quota.resource, flavor_quota.nominal});
   }
   return status;
 }

@@ -19,12 +19,12 @@ void VgpuHandshake::on_bind(PodId pod, const std::string& node, Time now) {
   add_candidate(pod, node, {time_for(node, now), now + kLockTimeout});
 }
 
-void VgpuHandshake::on_pod(PodId pod, const cache::PodRecord* ground_truth, Time now) {
+void VgpuHandshake::on_pod(PodId pod, const cache::PodRecord* record, Time now) {
   const std::optional<Candidate> former = remove_candidate(pod);
-  if (!ground_truth || !ground_truth->pod.unallocated_vgpus) return;
-  const dialects::UnallocatedVgpus& vgpus = *ground_truth->pod.unallocated_vgpus;
+  if (!record || !record->pod.unallocated_vgpus) return;
+  const dialects::UnallocatedVgpus& vgpus = *record->pod.unallocated_vgpus;
   Candidate candidate{vgpus.time};
-  if (awaits_admission(ground_truth->pod)) {
+  if (awaits_admission(record->pod)) {
     // Another scheduler's clock may be ahead, and an update of the pod must not prolong the wait.
     candidate.awaited_until = std::min(std::min(vgpus.bound, now) + kLockTimeout,
                                        former ? former->awaited_until.value_or(kNever) : kNever);

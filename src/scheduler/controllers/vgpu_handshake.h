@@ -30,7 +30,7 @@ class VgpuHandshake {
   // Marks the node as busy, for a bind that is about to be sent.
   void on_bind(PodId pod, const std::string& node, Time now);
   // Updates a pod that has no bind in flight. The record is null if the pod is gone.
-  void on_pod(PodId pod, const cache::PodRecord* ground_truth, Time now);
+  void on_pod(PodId pod, const cache::PodRecord* record, Time now);
 
   bool is_busy(const std::string& node, Time now) const;
   // The value of volcano.sh/vgpu-time that makes the plugin choose a pod that is bound at `now`.

@@ -20,10 +20,10 @@ void draft_for_job(const dialects::Job& job, KueueWorkload& record) {
 
 void draft_for_pods(const WorkloadEntry& entry, const Workload& workload, KueueWorkload& record) {
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    record.pod_sets.push_back({pod_set.name, static_cast<int>(pod_set.node_entries.size())});
-    for (const Member& node_entry : pod_set.node_entries) {
-      if (node_entry.pod != PodId::None && !record.pod_sets.back().pods.source)
-        record.pod_sets.back().pods = entry.pods.at(node_entry.pod)->pod.spec;
+    record.pod_sets.push_back({pod_set.name, static_cast<int>(pod_set.members.size())});
+    for (const Member& member : pod_set.members) {
+      if (member.pod != PodId::None && !record.pod_sets.back().pods.source)
+        record.pod_sets.back().pods = entry.pods.at(member.pod)->pod.spec;
     }
   });
 }
@@ -45,9 +45,9 @@ void name_owners(const WorkloadEntry& entry, const Workload& workload, KueueWork
     record.owners_api_version = owner->endpoint.api_version();
     return;
   }
-  workload.root.for_each_member([&](const Member& node_entry) {
-    if (node_entry.pod == PodId::None) return;
-    const dialects::ObjectMeta& pod = entry.pods.at(node_entry.pod)->pod.metadata;
+  workload.root.for_each_member([&](const Member& member) {
+    if (member.pod == PodId::None) return;
+    const dialects::ObjectMeta& pod = entry.pods.at(member.pod)->pod.metadata;
     record.owners.push_back({"Pod", pod.name, pod.uid});
   });
 }
@@ -57,8 +57,8 @@ TopologyAssignment spread_of(WorkloadId id, const Group& pod_set, const Topology
   const bool by_host = topology.levels.back() == kHostnameLabel;
   TopologyAssignment topology_assignment{by_host ? std::vector{topology.levels.back()}
                                                  : topology.levels};
-  for (const Member& node_entry : pod_set.node_entries) {
-    const Node* node = engine.node_of(id, node_entry);
+  for (const Member& member : pod_set.members) {
+    const Node* node = engine.node_of(id, member);
     if (!node) continue;
     std::vector<std::string> values;
     for (const std::string& level : topology_assignment.levels) {

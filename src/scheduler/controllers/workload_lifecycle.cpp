@@ -140,11 +140,11 @@ class WorkloadLifecycle {
     if (!workload_ || !entry_.queue_request()) return std::nullopt;
     const dialects::KueueWorkload draft = draft_kueue_workload(entry_, *workload_, book_);
     if (!workload_->blocker && !is_described(draft)) return DeleteWorkload{record_.metadata};
-    const dialects::KueueWorkload::EditableSpec constraints{draft.spec.queue, draft.spec.priority,
-                                                            record_.spec.active};
-    return constraints == record_.spec
+    const dialects::KueueWorkload::EditableSpec editable_spec{draft.spec.queue, draft.spec.priority,
+                                                              record_.spec.active};
+    return editable_spec == record_.spec
                ? std::nullopt
-               : std::optional<AnyWrite>(PatchWorkloadSpec{record_.metadata, constraints});
+               : std::optional<AnyWrite>(PatchWorkloadSpec{record_.metadata, editable_spec});
   }
 
   bool is_described(const dialects::KueueWorkload& draft) const {
@@ -249,9 +249,8 @@ class WorkloadLifecycle {
     // Once the minimum has succeeded, the pods that are left cannot hold anything up.
     if (!workload_ && entry_.child_pods.empty()) return;
     bool ready = true;
-    const auto heed = [&](const Member& node_entry) {
-      ready &= node_entry.pod == PodId::None ? node_entry.late
-                                             : entry_.pods.at(node_entry.pod)->pod.ready;
+    const auto heed = [&](const Member& member) {
+      ready &= member.pod == PodId::None ? member.late : entry_.pods.at(member.pod)->pod.ready;
     };
     if (workload_) workload_->root.for_each_member(heed);
     const bool has_started = record_.has_started();

@@ -50,7 +50,7 @@ struct EditResourceClaim {
 struct SetExtendedClaim {
   dialects::ObjectMeta object;
   std::string claim = {};  // empty if none has
-  std::vector<dialects::ExtendedResourceRequest> class_keys = {};
+  std::vector<dialects::ExtendedResourceRequest> asks = {};
 };
 
 // Gives a PersistentVolume to a claim.
@@ -143,7 +143,7 @@ struct CreateWorkload {
 
 struct PatchWorkloadSpec {
   dialects::ObjectMeta object;
-  dialects::KueueWorkload::EditableSpec constraints;
+  dialects::KueueWorkload::EditableSpec editable_spec;
 };
 
 // How many of a pod set's pods are in each domain.

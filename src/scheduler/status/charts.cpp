@@ -36,8 +36,8 @@ double tick_step(double most) {
 class ChartCanvas {
  public:
   explicit ChartCanvas(const Chart& chart) : chart_(chart) {
-    for (const ChartSeries& cron_state : chart.cron_state) {
-      for (const double value : cron_state.values) top_ = std::max(top_, value);
+    for (const ChartSeries& series : chart.series) {
+      for (const double value : series.values) top_ = std::max(top_, value);
     }
     if (top_ == 0) top_ = 1;
     const double step = tick_step(top_);
@@ -76,9 +76,9 @@ class ChartCanvas {
   std::string finish() {
     write(x(0.5), kBottom + 40, "middle", chart_.x_name);
     std::string legend;
-    for (size_t index = 0; index < chart_.cron_state.size(); ++index) {
+    for (size_t index = 0; index < chart_.series.size(); ++index) {
       legend += fmt::format(R"(<li><i style="background:{}"></i>{}</li>)", colour_of(index),
-                            escape_html(chart_.cron_state[index].name));
+                            escape_html(chart_.series[index].name));
     }
     return fmt::format(
         R"svg(<figure><figcaption>{0}</figcaption><svg viewBox="0 0 640 300" role="img" aria-label="{0}">)svg"
@@ -109,24 +109,24 @@ std::string escape_html(std::string_view text) {
 std::string line_chart(const Chart& chart, double x_end) {
   ChartCanvas canvas(chart);
   canvas.number_x(x_end);
-  for (size_t index = 0; index < chart.cron_state.size(); ++index) {
+  for (size_t index = 0; index < chart.series.size(); ++index) {
     canvas.add(fmt::format(R"(<path fill="none" stroke="{}" stroke-width="1.5" d="{}"/>)",
-                           colour_of(index), canvas.outline(chart.cron_state[index].values)));
+                           colour_of(index), canvas.outline(chart.series[index].values)));
   }
   return canvas.finish();
 }
 
 std::string stacked_chart(const Chart& chart, double x_end) {
   Chart sums = chart;
-  for (size_t index = 1; index < sums.cron_state.size(); ++index) {
-    std::vector<double>& values = sums.cron_state[index].values;
-    std::ranges::transform(values, sums.cron_state[index - 1].values, values.begin(), std::plus());
+  for (size_t index = 1; index < sums.series.size(); ++index) {
+    std::vector<double>& values = sums.series[index].values;
+    std::ranges::transform(values, sums.series[index - 1].values, values.begin(), std::plus());
   }
   ChartCanvas canvas(sums);
   canvas.number_x(x_end);
-  for (size_t index = sums.cron_state.size(); index-- > 0;) {
+  for (size_t index = sums.series.size(); index-- > 0;) {
     canvas.add(fmt::format(R"(<path fill="{}" d="{}V{}Z"/>)", colour_of(index),
-                           canvas.outline(sums.cron_state[index].values), kBottom));
+                           canvas.outline(sums.series[index].values), kBottom));
   }
   return canvas.finish();
 }
@@ -134,17 +134,17 @@ std::string stacked_chart(const Chart& chart, double x_end) {
 std::string bar_chart(const Chart& chart, std::span<const std::string> categories) {
   ChartCanvas canvas(chart);
   const double group = 1 / static_cast<double>(std::max<size_t>(1, categories.size()));
-  const double bar = group / static_cast<double>(chart.cron_state.size() + 1);
+  const double bar = group / static_cast<double>(chart.series.size() + 1);
   for (size_t category = 0; category < categories.size(); ++category) {
     const double left = group * static_cast<double>(category);
     canvas.label_x(left + group / 2, categories[category]);
-    for (size_t index = 0; index < chart.cron_state.size(); ++index) {
-      const double value = chart.cron_state[index].values[category];
+    for (size_t index = 0; index < chart.series.size(); ++index) {
+      const double value = chart.series[index].values[category];
       canvas.add(fmt::format(
           R"(<path fill="{}" d="M{:.1f} {}V{:.1f}h{:.1f}V{}Z"><title>{}: {:.3g}</title></path>)",
           colour_of(index), ChartCanvas::x(left + bar * (static_cast<double>(index) + 0.5)),
-          kBottom, canvas.y(value), kWidth * bar, kBottom,
-          escape_html(chart.cron_state[index].name), value));
+          kBottom, canvas.y(value), kWidth * bar, kBottom, escape_html(chart.series[index].name),
+          value));
     }
   }
   return canvas.finish();

@@ -17,7 +17,7 @@ struct Chart {
   std::string title;
   std::string x_name;
   std::string y_name;
-  std::vector<ChartSeries> cron_state = {};
+  std::vector<ChartSeries> series = {};
 };
 
 std::string escape_html(std::string_view text);

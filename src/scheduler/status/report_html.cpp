@@ -60,14 +60,14 @@ class HtmlPlots {
     Chart chart{"Use over time", "hours",
                 fmt::format("{} in use, of {:g}", statistics_[0].unit, statistics_[0].capacity)};
     for (size_t index = 0; index < runs_.size(); ++index) {
-      ChartSeries& cron_state = chart.cron_state.emplace_back(
+      ChartSeries& series = chart.series.emplace_back(
           ChartSeries{runs_[index].policy, std::vector<double>(Statistics::kPeriods)});
       const double pace = in_hours(longest) / in_hours(runs_[index].report.time);
       for (size_t at = 0; at < Statistics::kPeriods; ++at) {
         const double period = (static_cast<double>(at) + 0.5) * pace;
         if (!(period < Statistics::kPeriods)) break;
         for (const auto& [queue, periods] : statistics_[index].usage_by_queue) {
-          cron_state.values[at] += periods[static_cast<size_t>(period)];
+          series.values[at] += periods[static_cast<size_t>(period)];
         }
       }
     }
@@ -83,12 +83,11 @@ class HtmlPlots {
     Chart mean{"Mean wait by job size", x_name, "hours"};
     Chart worst{"99th percentile wait by job size", x_name, "hours"};
     for (size_t index = 0; index < runs_.size(); ++index) {
-      for (Chart* chart : {&mean, &worst}) chart->cron_state.push_back({runs_[index].policy, {}});
+      for (Chart* chart : {&mean, &worst}) chart->series.push_back({runs_[index].policy, {}});
       std::map<uint64_t, DurationSamples> by_size = statistics_[index].waits_by_size;
       for (const uint64_t size : sizes) {
-        mean.cron_state.back().values.push_back(
-            in_hours(by_size[size].mean().value_or(Duration{})));
-        worst.cron_state.back().values.push_back(
+        mean.series.back().values.push_back(in_hours(by_size[size].mean().value_or(Duration{})));
+        worst.series.back().values.push_back(
             in_hours(by_size[size].percentile(99).value_or(Duration{})));
       }
     }
@@ -104,8 +103,8 @@ class HtmlPlots {
     if (nouns.empty()) return {};
     Chart chart{"Locality: ring links between domains", "level", "mean for a multi-node job"};
     for (size_t index = 0; index < runs_.size(); ++index) {
-      chart.cron_state.push_back({runs_[index].policy, statistics_[index].ring_links});
-      chart.cron_state.back().values.resize(nouns.size());
+      chart.series.push_back({runs_[index].policy, statistics_[index].ring_links});
+      chart.series.back().values.resize(nouns.size());
     }
     return bar_chart(chart, nouns);
   }
@@ -113,11 +112,11 @@ class HtmlPlots {
   std::string shares(size_t index) const {
     Chart chart{"Shares by queue: " + runs_[index].policy, "hours",
                 fmt::format("{} in use", statistics_[index].unit)};
-    std::vector<ChartSeries>& all = chart.cron_state;
+    std::vector<ChartSeries>& all = chart.series;
     for (const auto& [queue, periods] : statistics_[index].usage_by_queue)
       all.push_back({queue, periods});
-    std::ranges::stable_sort(all, std::greater(), [](const ChartSeries& cron_state) {
-      return std::reduce(cron_state.values.begin(), cron_state.values.end());
+    std::ranges::stable_sort(all, std::greater(), [](const ChartSeries& series) {
+      return std::reduce(series.values.begin(), series.values.end());
     });
     for (; all.size() > kMostQueues; all.pop_back()) {
       ChartSeries& rest = all[kMostQueues - 1];

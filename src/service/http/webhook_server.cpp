@@ -27,7 +27,7 @@ std::shared_ptr<T> read_pem(const std::string& pem, T* (*read)(BIO*, T**, pem_pa
 WebhookServer::WebhookServer(const std::string& address, http::ApiServer api_server,
                              webhook::CertificateRotator::Options options, const Settings& settings,
                              const webhook::SchedulerHooks& hooks, OnFailure on_failure)
-    : scale_down_guard_(std::move(api_server), std::move(options), settings),
+    : certificate_rotator_(std::move(api_server), std::move(options), settings),
       listener_(make_server(settings, hooks), address),
       thread_([this, on_failure = std::move(on_failure)](const std::stop_token& stop) {
         rotate_certificate(stop, on_failure);
@@ -82,22 +82,22 @@ std::unique_ptr<httplib::Server> WebhookServer::make_tls_server(bool asks_for_ce
 
 bool WebhookServer::present_certificate(SSL* connection) {
   const std::scoped_lock lock(mutex_);
-  const auto certificate = read_pem(workload_key_.certificate, PEM_read_bio_X509, X509_free);
-  const auto key = read_pem(workload_key_.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
+  const auto certificate = read_pem(identity_.certificate, PEM_read_bio_X509, X509_free);
+  const auto key = read_pem(identity_.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
   return certificate && key && SSL_use_certificate(connection, certificate.get()) == 1 &&
          SSL_use_PrivateKey(connection, key.get()) == 1;
 }
 
 void WebhookServer::rotate_certificate(const std::stop_token& stop, const OnFailure& on_failure) {
-  while (!scale_down_guard_.may_begin() && !stop.stop_requested())
+  while (!certificate_rotator_.may_begin() && !stop.stop_requested())
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   std::condition_variable_any stopped;
   while (!stop.stop_requested()) {
     try {
-      http::ClientIdentity workload_key =
-          scale_down_guard_.refresh(std::chrono::floor<Duration>(std::chrono::system_clock::now()));
+      http::ClientIdentity identity = certificate_rotator_.refresh(
+          std::chrono::floor<Duration>(std::chrono::system_clock::now()));
       const std::scoped_lock lock(mutex_);
-      workload_key_ = std::move(workload_key);
+      identity_ = std::move(identity);
       ready_ = true;
     } catch (const std::runtime_error& error) {
       on_failure(error.what());

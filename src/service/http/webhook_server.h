@@ -35,9 +35,9 @@ class WebhookServer {
   bool present_certificate(SSL* connection);
   void rotate_certificate(const std::stop_token& stop, const OnFailure& on_failure);
 
-  webhook::CertificateRotator scale_down_guard_;
+  webhook::CertificateRotator certificate_rotator_;
   std::mutex mutex_;
-  http::ClientIdentity workload_key_;
+  http::ClientIdentity identity_;
   std::atomic<bool> ready_ = false;
   Listener listener_;
   std::jthread thread_;

@@ -61,8 +61,7 @@ class YuniKornRoutes {
       if (!entry.queue_placement ||
           entry.queue_placement->system != dialects::QueueAnnotations::System::YuniKorn)
         continue;
-      for (const auto& [id, ground_truth] : entry.pods)
-        note(*entry.queue_placement, ground_truth->pod);
+      for (const auto& [id, record] : entry.pods) note(*entry.queue_placement, record->pod);
     }
   }
 
@@ -154,11 +153,10 @@ class YuniKornRoutes {
     Amounts occupied;
     json::array allocations;
     for (const engine::SlotId slot : ledger_.slots_on(id)) {
-      const PodRecord* ground_truth = cache_.pod(ledger_.slot(slot).pod);
-      const auto owner = ground_truth ? owners_.find(&ground_truth->pod) : owners_.end();
+      const PodRecord* record = cache_.pod(ledger_.slot(slot).pod);
+      const auto owner = record ? owners_.find(&record->pod) : owners_.end();
       add(owner == owners_.end() ? occupied : allocated, ledger_.slot(slot).shape().requests);
-      if (owner != owners_.end())
-        allocations.push_back(describe(ground_truth->pod, *owner->second));
+      if (owner != owners_.end()) allocations.push_back(describe(record->pod, *owner->second));
     }
     Amounts available;
     add(available, spec.allocatable);

@@ -110,10 +110,10 @@ std::map<std::string_view, WorkloadCounts> count_by_queue(const StatusSnapshot& 
                                                           const MayRead& may_read) {
   std::map<std::string_view, WorkloadCounts> tallies;
   for (const WorkloadRow& row : snapshot.workloads) {
-    WorkloadCounts& pod_counts = tallies[row.queue];
-    pod_counts.count(row);
+    WorkloadCounts& workload_counts = tallies[row.queue];
+    workload_counts.count(row);
     if (row.state == status::Report::State::Running && may_read(row.ns))
-      pod_counts.gpus_by_user[row.user] += row.gpu_thousandths;
+      workload_counts.gpus_by_user[row.user] += row.gpu_thousandths;
   }
   for (const QueueRow& queue : snapshot.queues | std::views::reverse) {
     const WorkloadCounts& own = tallies[queue.name];
@@ -125,7 +125,7 @@ std::map<std::string_view, WorkloadCounts> count_by_queue(const StatusSnapshot& 
   return tallies;
 }
 
-json::object encode(const QueueRow& row, const WorkloadCounts& pod_counts) {
+json::object encode(const QueueRow& row, const WorkloadCounts& workload_counts) {
   json::array resources;
   for (const auto& [flavor, resource, used, entitled, ceiling] : row.usage) {
     resources.push_back(
@@ -137,7 +137,7 @@ json::object encode(const QueueRow& row, const WorkloadCounts& pod_counts) {
          {"ceiling", ceiling ? encode_number(*ceiling) : json::value()}});
   }
   json::array users;
-  for (const auto& [user, gpus] : pod_counts.gpus_by_user)
+  for (const auto& [user, gpus] : workload_counts.gpus_by_user)
     users.push_back(json::object{{"user", user}, {"gpus", encode_thousandths(gpus)}});
   return {{"name", row.name},
           {"parent", row.parent},
@@ -145,8 +145,8 @@ json::object encode(const QueueRow& row, const WorkloadCounts& pod_counts) {
           {"fault", row.inactive_message},
           {"weight", encode_number(row.weight)},
           {"share", encode_number(row.share)},
-          {"pending", pod_counts.pending},
-          {"running", pod_counts.running},
+          {"pending", workload_counts.pending},
+          {"running", workload_counts.running},
           {"resources", resources},
           {"users", users}};
 }
@@ -169,8 +169,8 @@ json::object list_clusters(const ViewQuery& query, const StatusSnapshot& snapsho
       });
   return page_of(rows, query, [&](const ClusterRow* row) {
     json::object fields = row->fields;
-    const WorkloadCounts& pod_counts = tallies[row->fields.at("name").as_string()];
-    fields.insert({{"pending", pod_counts.pending}, {"running", pod_counts.running}});
+    const WorkloadCounts& workload_counts = tallies[row->fields.at("name").as_string()];
+    fields.insert({{"pending", workload_counts.pending}, {"running", workload_counts.running}});
     return fields;
   });
 }
@@ -198,11 +198,14 @@ json::object overview_of(const StatusSnapshot& snapshot) {
     gpus += node.gpus;
     free_gpus += node.free_gpus;
   }
-  WorkloadCounts pod_counts;
-  for (const WorkloadRow& row : snapshot.workloads) pod_counts.count(row);
-  return {{"nodes", snapshot.nodes.size()}, {"gpus", gpus},
-          {"freeGpus", free_gpus},          {"pending", pod_counts.pending},
-          {"running", pod_counts.running},  {"reservations", snapshot.reservations.size()}};
+  WorkloadCounts workload_counts;
+  for (const WorkloadRow& row : snapshot.workloads) workload_counts.count(row);
+  return {{"nodes", snapshot.nodes.size()},
+          {"gpus", gpus},
+          {"freeGpus", free_gpus},
+          {"pending", workload_counts.pending},
+          {"running", workload_counts.running},
+          {"reservations", snapshot.reservations.size()}};
 }
 
 json::object encode(const WorkloadRow& row, const MayRead& may_read) {

@@ -27,7 +27,7 @@ dialects::Object decode_plan_request(const ViewQuery& query, const dialects::Cat
   const dialects::Kind* kind = catalog.find(manifest);
   dialects::Object work = kind ? kind->decode(manifest) : dialects::Object();
   const auto* pod = std::get_if<dialects::Pod>(&work);
-  if (kind && pod && pod->membership->group.empty() && !pod->spec.common->worker_connection)
+  if (kind && pod && pod->membership->group.empty() && !pod->spec.common->link)
     work = job_around(*pod);
   dialects::OwnerObject* owner = dialects::as_owner_object(work);
   if (!owner || std::holds_alternative<dialects::PodGroup>(work)) {

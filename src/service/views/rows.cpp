@@ -71,7 +71,7 @@ json::value number_or_null(std::optional<double> number) {
 json::object group_row(const controllers::autoscaling::NodeGroupState& group) {
   const dialects::NodeGroupObject& object = group.object();
   return {{"name", object.title()},
-          {"nodes", group.node_entries().size()},
+          {"nodes", group.members().size()},
           {"target", object.target},
           {"minimum", object.min_size},
           {"maximum", object.max_size},

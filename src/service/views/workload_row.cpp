@@ -62,10 +62,10 @@ void say_where(const std::vector<WorkloadId>& parts, const engine::Engine& engin
   AcceleratorCount gpus;
   for (const WorkloadId id : parts) {
     if (id != parts[0] && engine.start_of(id).first == kNever) continue;
-    engine.workload(id)->root.for_each_member([&](const Member& node_entry) {
+    engine.workload(id)->root.for_each_member([&](const Member& member) {
       ++row.pods;
-      gpus.add(*node_entry.profile->shape);
-      if (const Node* node = engine.node_of(id, node_entry)) nodes.push_back(node->name);
+      gpus.add(*member.profile->shape);
+      if (const Node* node = engine.node_of(id, member)) nodes.push_back(node->name);
     });
   }
   row.gpu_thousandths = gpus.thousandths();
@@ -99,7 +99,7 @@ void add_past_size(const WorkloadEntry& entry, WorkloadRow& row) {
   } else if (entry.framework) {
     for (const dialects::Role& role : entry.framework->roles) add(*role.pods.shape, role.count());
   } else {
-    for (const auto& [id, ground_truth] : entry.pods) add(ground_truth->shape(), 1);
+    for (const auto& [id, record] : entry.pods) add(record->shape(), 1);
   }
   row.gpu_thousandths = gpus.thousandths();
 }

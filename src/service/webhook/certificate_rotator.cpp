@@ -37,7 +37,7 @@ http::ClientIdentity CertificateRotator::refresh(Time now) {
                     validating_webhooks(registration, settings_.scope));
   if (options_.views_port != 0) register_views(registration.authorities);
   // The API server takes a moment to read its new list, so the certificate follows one turn later.
-  return std::exchange(trusted_, stored.workload_key).value_or(stored.workload_key);
+  return std::exchange(trusted_, stored.identity).value_or(stored.identity);
 }
 
 std::string CertificateRotator::subject() const {
@@ -104,13 +104,13 @@ CertificateRotator::Stored CertificateRotator::read_secret() {
 // Of two replicas that do this at once, one is refused, and reads the other's at its next turn.
 void CertificateRotator::renew(Stored& stored, Time now) {
   const http::Authority authority(options_.lifetime);
-  stored.workload_key = authority.issue("muster", "muster", subject());
+  stored.identity = authority.issue("muster", "muster", subject());
   stored.former_authority = std::exchange(stored.authority, authority.certificate());
   const json::object secret = {
       {"metadata", {{"name", kSecretName}, {"resourceVersion", stored.resource_version}}},
       {"stringData",
-       {{"tls.crt", stored.workload_key.certificate},
-        {"tls.key", stored.workload_key.key},
+       {{"tls.crt", stored.identity.certificate},
+        {"tls.key", stored.identity.key},
         {"ca.crt", stored.authority},
         {"former-ca.crt", stored.former_authority},
         {"subject", subject()},
@@ -140,15 +140,15 @@ std::vector<std::string> CertificateRotator::default_queue_namespaces() {
 }
 
 std::vector<dialects::UnknownVersions> CertificateRotator::unknown_versions() {
-  dialects::VersionDiscovery cluster_inventory(catalog_.kinds());
-  while (!cluster_inventory.is_done()) {
-    const kube::Request request{.path = cluster_inventory.path()};
+  dialects::VersionDiscovery survey(catalog_.kinds());
+  while (!survey.is_done()) {
+    const kube::Request request{.path = survey.path()};
     const kube::Response response = client_.call(request);
     if (!response.ok() && response.status != 403 && response.status != 404)
       throw http::ApiError(request, response);
-    cluster_inventory.read(response.ok() ? std::optional(response.body) : std::nullopt);
+    survey.read(response.ok() ? std::optional(response.body) : std::nullopt);
   }
-  return cluster_inventory.result();
+  return survey.result();
 }
 
 // An account that may not even ask is taken to have the right.

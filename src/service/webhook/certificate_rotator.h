@@ -37,7 +37,7 @@ class CertificateRotator {
 
  private:
   struct Stored {
-    http::ClientIdentity workload_key = {};
+    http::ClientIdentity identity = {};
     std::string authority = {};
     std::string former_authority = {};
     std::string subject = {};

@@ -138,7 +138,7 @@ bool FakeApiServer::accept(const CreateWorkload& create) {
 
 bool FakeApiServer::accept(const PatchWorkloadSpec& change) {
   return edit_version<KueueWorkload>(workloads_, change.object, [&](KueueWorkload& workload) {
-    workload.spec = change.constraints;
+    workload.spec = change.editable_spec;
   });
 }
 

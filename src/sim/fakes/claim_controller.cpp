@@ -60,9 +60,9 @@ Time FakeClaimController::next_deadline() const {
 void FakeClaimController::sync(const std::string& key) {
   if (const Pod* known = server_.pod(key)) {
     Pod pod = *known;
-    const GroupLink worker_connection = pod.spec.common->worker_connection.value_or(GroupLink{});
-    const PodGroup* group = server_.group(FakeApiServer::key_of(
-        pod.metadata.ns, {std::string(worker_connection.type), worker_connection.name}));
+    const GroupLink link = pod.spec.common->link.value_or(GroupLink{});
+    const PodGroup* group =
+        server_.group(FakeApiServer::key_of(pod.metadata.ns, {std::string(link.type), link.name}));
     if (make_claims(pod.metadata, pod.spec.common.edit().device_claims,
                     group ? group->device_claims : std::vector<ClaimEntry>(), key))
       server_.update(std::move(pod));

@@ -138,9 +138,8 @@ void FakeJobController::sync_pod_group(const Job* job, OwnedPods& owned) {
   const bool is_wanted = job && !job->ended();
   if (is_wanted == owned.group.has_value()) return;
   if (is_wanted) {
-    if (!makes_groups_ || job->parallelism < 2 || !job->is_gang() ||
-        job->pods.common->worker_connection || job->pods.common->queue_annotations ||
-        !owned.live.empty())
+    if (!makes_groups_ || job->parallelism < 2 || !job->is_gang() || job->pods.common->link ||
+        job->pods.common->queue_annotations || !owned.live.empty())
       return;
     owned.group = {job->metadata.ns, job->metadata.name + '-' + job->metadata.uid};
   }
@@ -219,8 +218,7 @@ bool FakeJobController::add_pod(const Job& job, const OwnedPods& owned, int64_t 
   for (int attempt = 1; server_.pod(pod.metadata.key()); ++attempt) {
     pod.metadata.name = fmt::format("{}-{}-{}", owner.name, number, attempt);
   }
-  if (owned.group)
-    pod.spec.common.edit().worker_connection = {dialects::kPodGroupType, owned.group->name};
+  if (owned.group) pod.spec.common.edit().link = {dialects::kPodGroupType, owned.group->name};
   if (job.indexed) {
     pod.completion_index = static_cast<int>(number);
     pod.spec.labels.set(dialects::kCompletionIndex, std::to_string(number));

@@ -19,11 +19,11 @@ void JobRetries::count_failure(const dialects::Pod& pod, dialects::Job& job, Tim
   Streak& streak = policy.backoff_limit_per_index ? by_index_[index] : of_job_;
   ++streak.failures;
   streak.last = std::min(pod.stopped, now);
-  const Action any_write = policy.action_for(pod);
-  if (any_write == Action::Ignore) return;
+  const Action action = policy.action_for(pod);
+  if (action == Action::Ignore) return;
   ++job.failed;
   if (policy.backoff_limit_per_index &&
-      (any_write == Action::FailIndex || ++streak.counted > policy.backoff_limit_per_index)) {
+      (action == Action::FailIndex || ++streak.counted > policy.backoff_limit_per_index)) {
     job.ended_indexes.add(index, index);
     ++failed_indexes_;
   }
@@ -31,7 +31,7 @@ void JobRetries::count_failure(const dialects::Pod& pod, dialects::Job& job, Tim
   if (failed_indexes_ > policy.max_failed_indexes.value_or(INT64_MAX))
     job.failure = "MaxFailedIndexesExceeded";
   if (job.failed > policy.backoff_limit) job.failure = "BackoffLimitExceeded";
-  if (any_write == Action::FailJob) job.failure = "PodFailurePolicy";
+  if (action == Action::FailJob) job.failure = "PodFailurePolicy";
   if (!job.failure.empty()) job.phase = dialects::Phase::Failed;
 }
 

@@ -27,8 +27,8 @@ Resources resources_in(const TableRow& row, std::string_view gpu_column) {
           {kGpu, row.count(gpu_column, kMaxTraceCount)}};
 }
 
-void read_training_job(const TableRow& row, Trace& fingerprint_source) {
-  fingerprint_source.jobs.push_back(
+void read_training_job(const TableRow& row, Trace& trace) {
+  trace.jobs.push_back(
       {.origin = row.origin(),
        .name = row.required_text("job_id"),
        .requests = {{kGpu, row.count("num_gpu", kMaxTraceCount)}},
@@ -38,7 +38,7 @@ void read_training_job(const TableRow& row, Trace& fingerprint_source) {
        .queue = row.text("queue")});
 }
 
-void read_pod(const TableRow& row, Trace& fingerprint_source) {
+void read_pod(const TableRow& row, Trace& trace) {
   Trace::Job job{.origin = row.origin(),
                  .name = row.required_text("name"),
                  .requests = resources_in(row, "num_gpu"),
@@ -51,30 +51,28 @@ void read_pod(const TableRow& row, Trace& fingerprint_source) {
     if (job.runs_for < Duration{}) row.origin().reject("deletion_time is before the pod's start");
   }
   if (job.requests[kGpu] > 0 && row.number("gpu_milli", 1000).value_or(1000) < 1000) {
-    fingerprint_source.notices.emplace_back("a share of a GPU is taken as a whole one",
-                                            row.origin());
+    trace.notices.emplace_back("a share of a GPU is taken as a whole one", row.origin());
   }
-  fingerprint_source.jobs.push_back(std::move(job));
+  trace.jobs.push_back(std::move(job));
 }
 
-void read_node(const TableRow& row, Trace& fingerprint_source) {
+void read_node(const TableRow& row, Trace& trace) {
   Node node{.name = row.required_text("sn"), .allocatable = resources_in(row, "gpu")};
   node.allocatable.set(kPods, 1000);
   if (std::string model = row.text("model"); !model.empty())
     node.labels.set(kGpuModelLabel, std::move(model));
-  fingerprint_source.hosts.push_back({row.origin(), std::move(node)});
+  trace.hosts.push_back({row.origin(), std::move(node)});
 }
 
 // An aggregation group is a block, and an access switch a rack.
-void read_host(const TableRow& row, Trace& fingerprint_source) {
-  fingerprint_source.has_network = true;
+void read_host(const TableRow& row, Trace& trace) {
+  trace.has_network = true;
   const std::string block = row.required_text("DSW") + '-' + row.required_text("PSW");
-  fingerprint_source.hosts.push_back(
-      {row.origin(),
-       {.name = row.required_text("ip"),
-        .labels = {{std::string(dialects::kBlockLabel), block},
-                   {std::string(dialects::kRackLabel), row.required_text("ASW")}},
-        .allocatable = dialects::GpuCluster{}.node_resources()}});
+  trace.hosts.push_back({row.origin(),
+                         {.name = row.required_text("ip"),
+                          .labels = {{std::string(dialects::kBlockLabel), block},
+                                     {std::string(dialects::kRackLabel), row.required_text("ASW")}},
+                          .allocatable = dialects::GpuCluster{}.node_resources()}});
 }
 
 bool is_a_sum(const std::string& name) {
@@ -85,21 +83,21 @@ bool is_a_sum(const std::string& name) {
 
 }  // namespace
 
-void read_csv_trace(const std::filesystem::path& file, Trace& fingerprint_source) {
+void read_csv_trace(const std::filesystem::path& file, Trace& trace) {
   const std::array<formats::Layout, 4> layouts = {
       {{"job_id", "submission_time", "duration", "num_gpu"},
        {"name", "cpu_milli", "memory_mib", "num_gpu"},
        {"sn", "cpu_milli", "memory_mib", "gpu"},
        {"ip", "DSW", "PSW", "ASW"}}};
   constexpr std::array kReaders = {read_training_job, read_pod, read_node, read_host};
-  formats::read_table(
-      formats::read_file(file), file, layouts, [&](size_t layout, const TableRow& row) {
-        if (is_a_sum(row.text(layouts.at(layout)[0]))) {
-          fingerprint_source.notices.emplace_back("a row of totals is left out", row.origin());
-        } else {
-          kReaders.at(layout)(row, fingerprint_source);
-        }
-      });
+  formats::read_table(formats::read_file(file), file, layouts,
+                      [&](size_t layout, const TableRow& row) {
+                        if (is_a_sum(row.text(layouts.at(layout)[0]))) {
+                          trace.notices.emplace_back("a row of totals is left out", row.origin());
+                        } else {
+                          kReaders.at(layout)(row, trace);
+                        }
+                      });
 }
 
 }  // namespace muster::sim

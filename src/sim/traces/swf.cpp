@@ -42,12 +42,11 @@ std::vector<double> read_fields(const std::vector<std::string>& words,
   return fields;
 }
 
-void add_job(const std::vector<double>& fields, const formats::Origin& origin,
-             Trace& fingerprint_source) {
+void add_job(const std::vector<double>& fields, const formats::Origin& origin, Trace& trace) {
   const double processors = fields[Requested] > 0 ? fields[Requested] : fields[Allocated];
   if (fields[Submitted] < 0 || fields[RunTime] < 0 || processors <= 0) {
-    fingerprint_source.notices.emplace_back(
-        "skipped a job whose submission, run time or size is not known", origin);
+    trace.notices.emplace_back("skipped a job whose submission, run time or size is not known",
+                               origin);
     return;
   }
   Trace::Job job{.origin = origin,
@@ -58,12 +57,12 @@ void add_job(const std::vector<double>& fields, const formats::Origin& origin,
   if (fields[RequestedTime] > 0) job.limit = from_seconds(fields[RequestedTime]);
   if (fields[QueueNumber] >= 0) job.ns = fmt::format("queue-{}", fields[QueueNumber]);
   if (fields[Preceding] > 0) job.follows = fmt::format("job-{}", fields[Preceding]);
-  fingerprint_source.jobs.push_back(std::move(job));
+  trace.jobs.push_back(std::move(job));
 }
 
 }  // namespace
 
-void read_swf_trace(const std::filesystem::path& file, Trace& fingerprint_source) {
+void read_swf_trace(const std::filesystem::path& file, Trace& trace) {
   const std::string text = formats::read_file(file);
   formats::Origin origin{file};
   bool has_begun = false;
@@ -78,7 +77,7 @@ void read_swf_trace(const std::filesystem::path& file, Trace& fingerprint_source
                                           absl::SimpleAtod(words[0], &number));
     if (words.empty() || is_title) continue;
     has_begun = true;
-    add_job(read_fields(words, origin), origin, fingerprint_source);
+    add_job(read_fields(words, origin), origin, trace);
   }
   if (!has_begun) formats::Origin{file}.reject("holds no job in the Standard Workload Format");
 }

@@ -46,8 +46,8 @@ inline Duration from_seconds(double seconds) {
 }
 
 // Both readers add to `trace`, and throw InputError with "file:line: cause".
-void read_csv_trace(const std::filesystem::path& file, Trace& fingerprint_source);
-void read_swf_trace(const std::filesystem::path& file, Trace& fingerprint_source);
+void read_csv_trace(const std::filesystem::path& file, Trace& trace);
+void read_swf_trace(const std::filesystem::path& file, Trace& trace);
 
 // The job as the JSON of an Indexed Job, split for nodes of the given size. A job without a time
 // limit gets its run time times `limit_factor`, plus a minute; a factor of 0 gives no limit.

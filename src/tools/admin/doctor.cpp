@@ -44,12 +44,10 @@ class Doctor {
   }
 
   Finding versions() {
-    dialects::VersionDiscovery cluster_inventory(dialects::kinds());
-    while (!cluster_inventory.is_done())
-      cluster_inventory.read(
-          read_object(client_, cluster_inventory.path(), cluster_inventory.path()));
+    dialects::VersionDiscovery survey(dialects::kinds());
+    while (!survey.is_done()) survey.read(read_object(client_, survey.path(), survey.path()));
     std::vector<std::string> warnings;
-    for (const dialects::UnknownVersions& unknown : cluster_inventory.result())
+    for (const dialects::UnknownVersions& unknown : survey.result())
       warnings.push_back(unknown.warning());
     if (warnings.empty())
       return {CheckStatus::Ok, "Muster reads a served version of each of its kinds"};
@@ -77,17 +75,17 @@ class Doctor {
 
   Finding permissions() {
     std::string ns = options_.lease_namespace;
-    std::optional<ServiceAccount> labelled_lines = options_.labelled_lines;
-    if (!labelled_lines) {
+    std::optional<ServiceAccount> account = options_.account;
+    if (!account) {
       const std::vector<LeaseInfo> leases = own_leases();
-      labelled_lines = leases.empty() ? usual_account(ns) : account_of(leases[0]);
+      account = leases.empty() ? usual_account(ns) : account_of(leases[0]);
     }
-    if (!labelled_lines) {
+    if (!account) {
       return {CheckStatus::Unknown, "found no service account of Muster's",
               "if it has one, name it with --account"};
     }
-    if (ns.empty()) ns = labelled_lines->ns;
-    return check_permissions(client_, *labelled_lines, ns, configuration("mutating").has_value());
+    if (ns.empty()) ns = account->ns;
+    return check_permissions(client_, *account, ns, configuration("mutating").has_value());
   }
 
   Finding webhook() {
@@ -164,14 +162,14 @@ class Doctor {
 
   // In any namespace, if `ns` is empty.
   std::optional<ServiceAccount> usual_account(const std::string& ns) {
-    std::optional<ServiceAccount> labelled_lines;
+    std::optional<ServiceAccount> account;
     const std::string path = fmt::format("{}?fieldSelector=metadata.name%3D{}",
                                          collection_path("v1", ns, "serviceaccounts"), kOwnName);
-    const Listed pool_device = list(client_, path, [&](const Value& found) {
-      labelled_lines = {found["metadata"]["namespace"].text(), kOwnName};
+    const Listed listed = list(client_, path, [&](const Value& found) {
+      account = {found["metadata"]["namespace"].text(), kOwnName};
     });
-    if (pool_device == Listed::Forbidden) throw NotAllowed("list serviceaccounts");
-    return labelled_lines;
+    if (listed == Listed::Forbidden) throw NotAllowed("list serviceaccounts");
+    return account;
   }
 
   std::optional<std::string> configuration(const std::string& sort) {
@@ -235,10 +233,9 @@ std::vector<Check> run_checks(http::Client& client, const DoctorOptions& options
 std::string to_text(const std::vector<Check>& checks) {
   constexpr std::array kVerdicts = {"ok", "unknown", "warning", "failed"};
   std::vector<std::vector<std::string>> rows = {{"CHECK", "RESULT", "DETAIL"}};
-  for (const auto& [name, pool_match] : checks) {
-    rows.push_back(
-        {name, kVerdicts.at(static_cast<size_t>(pool_match.status)),
-         pool_match.detail + (pool_match.fix.empty() ? "" : ". Fix: " + pool_match.fix)});
+  for (const auto& [name, finding] : checks) {
+    rows.push_back({name, kVerdicts.at(static_cast<size_t>(finding.status)),
+                    finding.detail + (finding.fix.empty() ? "" : ". Fix: " + finding.fix)});
   }
   return status::format_table(rows);
 }

@@ -10,14 +10,14 @@
 namespace muster::admin {
 
 struct DoctorOptions {
-  std::string lease_namespace = {};                   // by default, wherever the Lease is
-  std::optional<ServiceAccount> labelled_lines = {};  // by default, that of the Lease's holder
+  std::string lease_namespace = {};            // by default, wherever the Lease is
+  std::optional<ServiceAccount> account = {};  // by default, that of the Lease's holder
   std::string dry_run_namespace = "default";
 };
 
 struct Check {
   std::string name;
-  Finding pool_match;
+  Finding finding;
 };
 
 // Changes nothing. Throws http::ApiError if the API server does not answer or know the user.

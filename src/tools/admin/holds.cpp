@@ -112,13 +112,13 @@ void undo_hold(absl::FunctionRef<void()> undo) {
 }
 
 // As in Volcano, a Job fails when it is started again with no retry left.
-void command_job(http::Client& client, const FoundObject& work,
-                 dialects::volcano::JobAction any_write, const WaitOptions& wait) {
+void command_job(http::Client& client, const FoundObject& work, dialects::volcano::JobAction action,
+                 const WaitOptions& wait) {
   const dialects::volcano::VolcanoJob& job = *volcano_job_in(work.object);
   if (job.max_retry >= 0 && job.status.retries + 1 >= job.max_retry)
     throw std::runtime_error("starting it again would spend its last retry; raise its maxRetry");
-  give_command(client, work, name_of(any_write), wait, [&](const dialects::Object& now) {
-    return any_write == dialects::volcano::JobAction::AbortJob
+  give_command(client, work, name_of(action), wait, [&](const dialects::Object& now) {
+    return action == dialects::volcano::JobAction::AbortJob
                ? std::get<FrameworkJob>(now).suspended
                : volcano_job_in(now)->status.retries > job.status.retries;
   });

@@ -17,10 +17,10 @@ std::optional<std::vector<LeaseInfo>> list_leases(http::Client& client) {
   const std::string path = collection_path(kLeaseVersion, "", "leases") +
                            "?fieldSelector=" + kube::escape("metadata.namespace!=kube-node-lease");
   std::vector<LeaseInfo> leases;
-  const Listed pool_device = list(client, path, [&](const formats::Value& lease) {
+  const Listed listed = list(client, path, [&](const formats::Value& lease) {
     leases.push_back(decode_lease_info(lease));
   });
-  return pool_device == Listed::Forbidden ? std::nullopt : std::optional(std::move(leases));
+  return listed == Listed::Forbidden ? std::nullopt : std::optional(std::move(leases));
 }
 
 std::optional<std::vector<LeaseInfo>> list_own_leases(http::Client& client) {

@@ -63,8 +63,8 @@ Listed list(http::Client& client, const dialects::Kind& kind, const ListOptions&
                                      kind.name, item.json().substr(1))));
     };
     const std::string path = collection_path(api_version, list_options.ns, kind.plural);
-    const Listed pool_device = list(client, path + query_for(kind, list_options), visit_typed);
-    if (pool_device != Listed::NotServed) return pool_device;
+    const Listed listed = list(client, path + query_for(kind, list_options), visit_typed);
+    if (listed != Listed::NotServed) return listed;
   }
   return Listed::NotServed;
 }

@@ -107,14 +107,13 @@ const std::vector<FoundObject>* ObjectFinder::entries_of(const Kind& kind) {
     return known->second ? &*known->second : nullptr;
   const std::string word = word_for(kind);
   std::vector<FoundObject> entries;
-  const Listed pool_device =
-      list(client_, kind, selection_for(kind), [&](const formats::Value& item) {
-        entries.push_back({&kind, item["apiVersion"].text(),
-                           word + '/' + item["metadata"]["name"].text(), kind.decode(item),
-                           dialects::decode_controller(item)});
-      });
+  const Listed listed = list(client_, kind, selection_for(kind), [&](const formats::Value& item) {
+    entries.push_back({&kind, item["apiVersion"].text(),
+                       word + '/' + item["metadata"]["name"].text(), kind.decode(item),
+                       dialects::decode_controller(item)});
+  });
   std::optional<std::vector<FoundObject>>& kept = listed_[&kind];
-  if (pool_device == Listed::Forbidden) return nullptr;
+  if (listed == Listed::Forbidden) return nullptr;
   for (const FoundObject& entry : kept.emplace(std::move(entries)))
     by_uid_[entry.metadata().uid] = &entry;
   return &*kept;

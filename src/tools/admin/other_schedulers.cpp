@@ -92,7 +92,7 @@ Finding check_other_schedulers(http::Client& client) {
   std::vector<std::string> mild;
   for (const auto& [fingerprint, object] : detections.all) {
     std::vector<std::string>& seen =
-        fingerprint.group_to_place == SchedulerComponent::Scheduler ? grave : mild;
+        fingerprint.part == SchedulerComponent::Scheduler ? grave : mild;
     const std::string sighting = fmt::format("{}'s {}", fingerprint.scheduler, object);
     if (std::ranges::count(seen, sighting) == 0) seen.push_back(sighting);
   }

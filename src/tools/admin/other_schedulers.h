@@ -16,7 +16,7 @@ struct Fingerprint {
   FingerprintSource source;
   std::string_view pattern;  // how a lease's or a webhook's name ends, or a part of an image's
   std::string_view scheduler;
-  SchedulerComponent group_to_place = SchedulerComponent::Scheduler;
+  SchedulerComponent part = SchedulerComponent::Scheduler;
 };
 
 // Null if that name is no rival's.

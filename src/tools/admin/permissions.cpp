@@ -54,8 +54,7 @@ std::vector<Permission> needed_permissions(const std::string& lease_namespace, b
   return permissions;
 }
 
-bool is_granted(http::Client& client, const ServiceAccount& labelled_lines,
-                const Permission& permission) {
+bool is_granted(http::Client& client, const ServiceAccount& account, const Permission& permission) {
   const size_t slash = permission.resource.find('/');
   const boost::json::object attributes = {
       {"namespace", permission.ns},
@@ -65,9 +64,9 @@ bool is_granted(http::Client& client, const ServiceAccount& labelled_lines,
       {"name", permission.name},
       {"verb", permission.verb}};
   const boost::json::object spec = {
-      {"user", fmt::format("system:serviceaccount:{}:{}", labelled_lines.ns, labelled_lines.name)},
+      {"user", fmt::format("system:serviceaccount:{}:{}", account.ns, account.name)},
       {"groups", boost::json::array{"system:authenticated", "system:serviceaccounts",
-                                    "system:serviceaccounts:" + labelled_lines.ns}},
+                                    "system:serviceaccounts:" + account.ns}},
       {"resourceAttributes", attributes}};
   const kube::Request request{"POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews",
                               boost::json::serialize(boost::json::object{{"spec", spec}})};
@@ -80,14 +79,14 @@ bool is_granted(http::Client& client, const ServiceAccount& labelled_lines,
 
 }  // namespace
 
-Finding check_permissions(http::Client& client, const ServiceAccount& labelled_lines,
+Finding check_permissions(http::Client& client, const ServiceAccount& account,
                           const std::string& lease_namespace, bool has_webhook) {
   const std::vector<Permission> permissions = needed_permissions(lease_namespace, has_webhook);
   std::vector<std::string> lacking;
   for (const Permission& permission : permissions) {
-    if (!is_granted(client, labelled_lines, permission)) lacking.push_back(permission.text());
+    if (!is_granted(client, account, permission)) lacking.push_back(permission.text());
   }
-  const std::string who = labelled_lines.ns + '/' + labelled_lines.name;
+  const std::string who = account.ns + '/' + account.name;
   if (lacking.empty())
     return {CheckStatus::Ok, fmt::format("{} has all {} rights", who, permissions.size())};
   return {CheckStatus::Failed, fmt::format("{} may not {}", who, some_of(lacking)),

@@ -14,7 +14,7 @@ struct ServiceAccount {
 
 // Asks the API server whether the account may do all that deploy/rbac.yaml lists. Its Role is
 // checked in `lease_namespace`. Throws NotAllowed or http::ApiError.
-Finding check_permissions(http::Client& client, const ServiceAccount& labelled_lines,
+Finding check_permissions(http::Client& client, const ServiceAccount& account,
                           const std::string& lease_namespace, bool has_webhook);
 
 // The files of deploy, as YAML documents.

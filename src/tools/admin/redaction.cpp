@@ -86,10 +86,10 @@ class Copier {
   Copier(const Value& object, json::value& copy) : object_(object), copy_(copy) {}
 
   // Where a value of the object belongs in the copy. The way there is made.
-  json::value& slot(const FieldRef& queue_handle) {
+  json::value& slot(const FieldRef& field_ref) {
     Value from = object_;
     json::value* to = &copy_;
-    for (const std::string& key : queue_handle.keys) {
+    for (const std::string& key : field_ref.keys) {
       if (from.is_array()) {
         const size_t index = std::stoul(key);
         json::array& list = to->is_array() ? to->get_array() : to->emplace_array();
@@ -106,8 +106,8 @@ class Copier {
 
   void copy_template(const std::string& path, const PathContext& path_context,
                      const json::value& shape) {
-    if (const FieldRef queue_handle = FieldPath(path).find(path_context); queue_handle.value)
-      slot(queue_handle) = cut(queue_handle.value, shape);
+    if (const FieldRef field_ref = FieldPath(path).find(path_context); field_ref.value)
+      slot(field_ref) = cut(field_ref.value, shape);
   }
 
   // For paths and counts.
@@ -139,9 +139,9 @@ class Copier {
 
  private:
   void copy_scalar(const std::string& path, const PathContext& path_context) {
-    const FieldRef queue_handle = FieldPath(path).find(path_context);
-    if (queue_handle.value && !queue_handle.value.is_object() && !queue_handle.value.is_array())
-      slot(queue_handle) = dialects::copy_of(queue_handle.value);
+    const FieldRef field_ref = FieldPath(path).find(path_context);
+    if (field_ref.value && !field_ref.value.is_object() && !field_ref.value.is_array())
+      slot(field_ref) = dialects::copy_of(field_ref.value);
   }
 
   Value object_;

@@ -28,11 +28,11 @@ Snapshot take_snapshot(http::Client& client, const Settings& settings) {
   Snapshot snapshot{fmt::format("{{\"apiVersion\":\"{}\",\"kind\":\"List\",\"items\":[\n{}",
                                 kSnapshotFormat, clock_at(std::chrono::system_clock::now()))};
   for (const dialects::Kind& kind : catalog.kinds()) {
-    const Listed pool_device = list(client, kind, {}, [&](const formats::Value& object) {
+    const Listed listed = list(client, kind, {}, [&](const formats::Value& object) {
       snapshot.json.append(",\n").append(boost::json::serialize(redactor.redact(object)));
       ++snapshot.objects;
     });
-    if (pool_device != Listed::Forbidden) continue;
+    if (listed != Listed::Forbidden) continue;
     snapshot.forbidden.push_back(resource_name(kind.plural, kind.group));
     if (!kind.only_name.empty()) snapshot.forbidden.back() += fmt::format("/{}", kind.only_name);
   }

@@ -80,11 +80,11 @@ Finding check_topology_labels(http::Client& client) {
   if (cluster.topologies.empty()) return {CheckStatus::Ok, "there is no Topology"};
   std::optional<Finding> worst;
   for (const dialects::TopologyObject& topology : cluster.topologies) {
-    Finding pool_match = check_topology(topology, cluster);
-    if (!worst || pool_match.status > worst->status) {
-      worst = std::move(pool_match);
-    } else if (pool_match.status == worst->status) {
-      worst->detail += "; " + pool_match.detail;
+    Finding finding = check_topology(topology, cluster);
+    if (!worst || finding.status > worst->status) {
+      worst = std::move(finding);
+    } else if (finding.status == worst->status) {
+      worst->detail += "; " + finding.detail;
     }
   }
   return *worst;

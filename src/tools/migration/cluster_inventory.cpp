@@ -15,10 +15,10 @@ std::string guard_name(const OtherScheduler& other) {
 bool visit_all(http::Client& client, const Collection& collection, admin::ItemVisitor visit,
                const std::string& fields) {
   const std::string query = fields.empty() ? "" : "?fieldSelector=" + kube::escape(fields);
-  const admin::Listed pool_device = admin::list(client, collection.path() + query, visit);
-  if (pool_device == admin::Listed::Forbidden)
+  const admin::Listed listed = admin::list(client, collection.path() + query, visit);
+  if (listed == admin::Listed::Forbidden)
     throw admin::NotAllowed(fmt::format("list {}", collection.plural));
-  return pool_device == admin::Listed::All;
+  return listed == admin::Listed::All;
 }
 
 // Quotes within a JSON text are escaped, so only a field can match.
@@ -77,14 +77,14 @@ void ClusterInventory::visit_objects(const Settings& settings,
       if (only->second.empty()) continue;
       kind.versions = {only->second};
     }
-    const admin::Listed pool_device = admin::list(client_, kind, {}, [&](const Value& manifest) {
+    const admin::Listed listed = admin::list(client_, kind, {}, [&](const Value& manifest) {
       dialects::Object object = kind.decode(manifest);
       const std::string collection = admin::collection_path(
           manifest["apiVersion"].text(), manifest["metadata"]["namespace"].text(), kind.plural);
       visit({kind, manifest, object, std::get_if<dialects::Pod>(&object),
              dialects::as_owner_object(object), target_in(collection, kind.name, manifest)});
     });
-    if (pool_device == admin::Listed::Forbidden) throw admin::NotAllowed("list " + resource);
+    if (listed == admin::Listed::Forbidden) throw admin::NotAllowed("list " + resource);
   }
 }
 

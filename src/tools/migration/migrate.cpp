@@ -130,10 +130,9 @@ class MigrationPlanner {
   void note_process(const admin::Fingerprint& fingerprint, const std::string& object) {
     if (fingerprint.scheduler != other_.name) return;
     const bool may_stay = other_ == kVolcano && !setup_.settings.volcano.controllers &&
-                          fingerprint.group_to_place != admin::SchedulerComponent::Scheduler;
+                          fingerprint.part != admin::SchedulerComponent::Scheduler;
     if (!may_stay) running_.insert(object);
-    admission_stays_ |=
-        may_stay && fingerprint.group_to_place == admin::SchedulerComponent::Admission;
+    admission_stays_ |= may_stay && fingerprint.part == admin::SchedulerComponent::Admission;
   }
 
   void remove_webhooks() {

@@ -103,15 +103,14 @@ class Stranded {
   }
 
   void report(MigrationPlan& plan) {
-    for (auto& [key, group_to_place] : all_) {
-      Part& top = top_of(group_to_place);
-      top.runs |= group_to_place.runs;
-      if (top.cause.empty()) top.cause = group_to_place.cause;
+    for (auto& [key, part] : all_) {
+      Part& top = top_of(part);
+      top.runs |= part.runs;
+      if (top.cause.empty()) top.cause = part.cause;
     }
-    for (auto& [key, group_to_place] : all_) {
-      if (group_to_place.cause.empty() || &top_of(group_to_place) != &group_to_place) continue;
-      (group_to_place.runs ? plan.running_out : plan.to_resubmit)
-          .push_back(group_to_place.label + ": " + group_to_place.cause);
+    for (auto& [key, part] : all_) {
+      if (part.cause.empty() || &top_of(part) != &part) continue;
+      (part.runs ? plan.running_out : plan.to_resubmit).push_back(part.label + ": " + part.cause);
     }
   }
 
@@ -123,15 +122,15 @@ class Stranded {
     bool runs = false;
   };
 
-  Part& top_of(Part& group_to_place) {
+  Part& top_of(Part& part) {
     constexpr int kDeepest = 16;  // owners can form a cycle
-    Part* top = &group_to_place;
+    Part* top = &part;
     for (int depth = 0; depth < kDeepest; ++depth) {
       const auto owner = all_.find(top->owner);
       if (owner == all_.end()) return *top;
       top = &owner->second;
     }
-    return group_to_place;
+    return part;
   }
 
   std::map<std::string, Part> all_;

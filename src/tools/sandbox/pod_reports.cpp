@@ -66,7 +66,7 @@ void ContainerScript::fill_in_from(const ContainerScript& job) {
 }
 
 BoundPod::BoundPod(const formats::Value& object)
-    : Pod(dialects::decode_pod(object)), simulation_annotations(object), vgpus(object) {
+    : Pod(dialects::decode_pod(object)), script(object), vgpus(object) {
   for (const formats::Value& container : object["spec"]["containers"].items()) {
     const int64_t count = container["resources"]["limits"][kVgpuNumber].integer().value_or(0);
     containers.push_back(

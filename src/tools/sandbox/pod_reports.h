@@ -34,7 +34,7 @@ struct BoundPod : dialects::Pod {
     size_t vgpus = 0;
   };
 
-  ContainerScript simulation_annotations;
+  ContainerScript script;
   VgpuPod vgpus;
   std::vector<Container> containers;
   std::string waiting_reason;  // as last reported

@@ -179,23 +179,22 @@ class KubeletLoop {
     }
     if (run.was_refused_by_plugin) return report_failed_allocation(pod);
     if (!run.started) return report_rejected(pod, run.lacking_resource);
-    const ContainerScript simulation_annotations = script_of(pod);
+    const ContainerScript script = script_of(pod);
     const Time now = transport_.wall_time();
     if (pod.phase == Phase::Pending) {
       if (pod.metadata.deleting) return report_exit(pod, kExitOfUnstarted, now);
       run.started = transport_.now();
-      if (!simulation_annotations.cannot_start) return report_running(pod, now);
+      if (!script.cannot_start) return report_running(pod, now);
       if (pod.owner) waiting_jobs_.insert(pod.owner->uid);
-      if (pod.waiting_reason == simulation_annotations.cannot_start) return std::nullopt;
-      return report_waiting(pod, *simulation_annotations.cannot_start, now);
+      if (pod.waiting_reason == script.cannot_start) return std::nullopt;
+      return report_waiting(pod, *script.cannot_start, now);
     }
     if (pod.metadata.deleting)
-      return report_exit(pod, simulation_annotations.exit_code_on_stop.value_or(kExitOnSigterm),
-                         now);
+      return report_exit(pod, script.exit_code_on_stop.value_or(kExitOnSigterm), now);
 
-    if (!simulation_annotations.runs_for) return std::nullopt;
-    const auto left = std::chrono::ceil<Duration>(*run.started + *simulation_annotations.runs_for -
-                                                  transport_.now());
+    if (!script.runs_for) return std::nullopt;
+    const auto left =
+        std::chrono::ceil<Duration>(*run.started + *script.runs_for - transport_.now());
     if (left <= Duration::zero()) return report_exit(pod, 0, now);
     transport_.cancel(run.exit_timer);
     run.exit_timer = transport_.after(left, [this, uid = pod.metadata.uid] { sync(uid); });
@@ -203,10 +202,10 @@ class KubeletLoop {
   }
 
   ContainerScript script_of(const BoundPod& pod) const {
-    ContainerScript simulation_annotations = pod.simulation_annotations;
+    ContainerScript script = pod.script;
     if (const ContainerScript* job = pod.owner ? jobs_.find(pod.owner->uid) : nullptr)
-      simulation_annotations.fill_in_from(*job);
-    return simulation_annotations;
+      script.fill_in_from(*job);
+    return script;
   }
 
   void send(const std::string& uid, kube::Request request) {
@@ -237,7 +236,7 @@ class KubeletLoop {
 StandInKubelets::StandInKubelets(http::ApiServer server)
     : thread_([this, server = std::move(server)](const std::stop_token& stop) {
         http::CurlTransport transport(server);
-        KubeletLoop scaling_objects(
+        KubeletLoop kubelet_loop(
             transport, rejections_);  // NOLINT(misc-const-correctness): callbacks change it
         transport.run(stop);
       }) {}

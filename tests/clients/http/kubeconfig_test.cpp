@@ -86,7 +86,7 @@ TEST_F(Kubeconfig, FilesAreMergedAndTheFirstToNameAThingWins) {
   setenv("KUBECONFIG", (first.string() + ":/nonexistent:" + second.string()).c_str(), 1);
   const ApiServer server = find_api_server({});
   EXPECT_EQ(server.url, "https://one.invalid:443");
-  EXPECT_EQ(fetch(server).workload_key->token, "secret");
+  EXPECT_EQ(fetch(server).identity->token, "secret");
 }
 
 TEST_F(Kubeconfig, WhatCannotBeHonouredIsRefusedWithoutShowingASecret) {

@@ -25,10 +25,8 @@ using formats::InputError;
 using test::StandInServer;
 
 void read_credential(const std::string& bytes) {
-  const http::ClientIdentity workload_key =
-      http::identity_in(bytes, "client.authentication.k8s.io/v1");
-  check(std::ranges::none_of(workload_key.token, absl::ascii_iscntrl),
-        "a token stays in its header");
+  const http::ClientIdentity identity = http::identity_in(bytes, "client.authentication.k8s.io/v1");
+  check(std::ranges::none_of(identity.token, absl::ascii_iscntrl), "a token stays in its header");
 }
 
 void read_failure(const std::string& bytes) {

@@ -61,7 +61,7 @@ class Scene {
   views::ViewsApi views_api_{std::bind_front(&Scene::consult, this), settings_};
 };
 
-Scene& scheduling_context() {
+Scene& scene() {
   static Scene only;
   return only;
 }
@@ -71,12 +71,12 @@ void read_query(const std::string& bytes) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(bytes, absl::MaxSplits('?', 1));
   httplib::Params parameters;
   httplib::detail::parse_query_text(parts.second, parameters);
-  scheduling_context().ask(
+  scene().ask(
       {httplib::detail::decode_url(parts.first, false), {parameters.begin(), parameters.end()}});
 }
 
 void read_yunikorn_route(const std::string& bytes) {
-  scheduling_context().consult([&](loop::Scheduler& scheduler, Time) {
+  scene().consult([&](loop::Scheduler& scheduler, Time) {
     if (!service::answer_yunikorn_route(bytes, scheduler.cache(), scheduler.engine()))
       throw formats::InputError("not found");
   });
@@ -85,7 +85,7 @@ void read_yunikorn_route(const std::string& bytes) {
 void read_extender_request(const std::string& bytes) {
   for (const bool filters : {true, false}) {
     const service::ExtenderAnswer answer = service::read_extender_call(filters, bytes);
-    scheduling_context().consult([&](loop::Scheduler& scheduler, Time) { answer(scheduler); });
+    scene().consult([&](loop::Scheduler& scheduler, Time) { answer(scheduler); });
   }
 }
 
@@ -117,8 +117,7 @@ void read_address(const std::string& bytes) {
 
 std::vector<Target> server_targets(const std::vector<std::string>& manifests) {
   return {{"query", read_query},
-          {"plan", [](const std::string& bytes) { scheduling_context().ask({"plans", {}, bytes}); },
-           manifests},
+          {"plan", [](const std::string& bytes) { scene().ask({"plans", {}, bytes}); }, manifests},
           {"yunikorn_route", read_yunikorn_route},
           {"extender_call", read_extender_request},
           {"login", read_login},

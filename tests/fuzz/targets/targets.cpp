@@ -202,9 +202,9 @@ void read_import(const std::string& bytes) {
 
 template <auto Read>
 void read_trace(const std::string& bytes) {
-  sim::Trace fingerprint_source;
-  Read(file_of(bytes), fingerprint_source);
-  for (const sim::Trace::Job& job : fingerprint_source.jobs)
+  sim::Trace trace;
+  Read(file_of(bytes), trace);
+  for (const sim::Trace::Job& job : trace.jobs)
     sim::job_manifest(job, dialects::GpuCluster{}.node_resources(), 2, "muster");
 }
 

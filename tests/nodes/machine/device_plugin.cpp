@@ -10,15 +10,15 @@ namespace muster::test {
 
 void DevicePlugin::keep_registered() {
   const std::filesystem::path folder = "/var/lib/kubelet/device-plugins";
-  const std::string endpoint = expansion_option_.variable + ".sock";
+  const std::string endpoint = offer_.variable + ".sock";
   if (!socket_ || !std::filesystem::exists(folder / endpoint)) {
     is_registered_ = false;
     socket_.emplace(folder / endpoint, methods());
   }
   if (is_registered_) return;
-  is_registered_ = call_grpc(folder / "kubelet.sock", "/v1beta1.Registration/Register",
-                             encode_field(1, "v1beta1") + encode_field(2, endpoint) +
-                                 encode_field(3, expansion_option_.resource));
+  is_registered_ = call_grpc(
+      folder / "kubelet.sock", "/v1beta1.Registration/Register",
+      encode_field(1, "v1beta1") + encode_field(2, endpoint) + encode_field(3, offer_.resource));
 }
 
 GrpcMethods DevicePlugin::methods() const {
@@ -36,7 +36,7 @@ GrpcMethods DevicePlugin::methods() const {
 
 std::string DevicePlugin::list_devices() const {
   std::string devices;
-  for (const auto& [name, is_healthy] : expansion_option_.list()) {
+  for (const auto& [name, is_healthy] : offer_.list()) {
     devices += encode_field(
         1, encode_field(1, name) + encode_field(2, is_healthy ? "Healthy" : "Unhealthy"));
   }
@@ -48,8 +48,8 @@ std::string DevicePlugin::allocate(const std::string& request) const {
   for (const std::string& container : decode_fields(request, 1)) {
     std::vector<std::string> devices = decode_fields(container, 1);
     std::ranges::sort(devices);
-    const std::string variable = encode_field(1, expansion_option_.variable) +
-                                 encode_field(2, expansion_option_.allocate(devices));
+    const std::string variable =
+        encode_field(1, offer_.variable) + encode_field(2, offer_.allocate(devices));
     response += encode_field(1, encode_field(1, variable));
   }
   return response;

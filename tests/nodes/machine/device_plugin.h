@@ -26,7 +26,7 @@ class DevicePlugin {
     std::function<std::string(const std::vector<std::string>&)> allocate;
   };
 
-  explicit DevicePlugin(Offer expansion_option) : expansion_option_(std::move(expansion_option)) {}
+  explicit DevicePlugin(Offer offer) : offer_(std::move(offer)) {}
 
   // To be called often: a kubelet that starts removes the socket, and expects a new registration.
   void keep_registered();
@@ -36,7 +36,7 @@ class DevicePlugin {
   std::string list_devices() const;
   std::string allocate(const std::string& request) const;
 
-  Offer expansion_option_;
+  Offer offer_;
   bool is_registered_ = false;
   std::optional<GrpcSocket> socket_;
 };

@@ -36,12 +36,12 @@ class Releaser : public ControlTest {
     scheduler.set(pod);
     settle<Evict>();
     const auto owner = std::exchange(pod.owner, {});
-    const auto worker_connection = std::exchange(pod.spec.common.edit().worker_connection, {});
+    const auto link = std::exchange(pod.spec.common.edit().link, {});
     scheduler.set(pod);
     EXPECT_THAT(settle<Evict>(), IsEmpty());
     const dialects::Pod& kept = scheduler.cache().pod("default/train-0")->pod;
     EXPECT_EQ(kept.owner, owner);
-    EXPECT_EQ(kept.spec.common->worker_connection, worker_connection);
+    EXPECT_EQ(kept.spec.common->link, link);
     pass(10min);
   }
 };

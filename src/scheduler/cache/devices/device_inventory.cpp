@@ -295,20 +295,19 @@ const DeviceClass* DeviceInventory::class_serving(const std::string& resource) c
   return name == served_.end() ? nullptr : &classes_.at(name->second);
 }
 
-SelectorMatchRef DeviceInventory::match_for(const dialects::ClaimSpec::Choice& conditional_rule) {
-  const std::vector<cel::Expression>& of_class =
-      classes_.at(conditional_rule.device_class).selectors;
-  std::string key = conditional_rule.resource + '\n' + conditional_rule.tolerations_json;
-  for (const auto* selectors : {&of_class, &conditional_rule.selectors}) {
+SelectorMatchRef DeviceInventory::match_for(const dialects::ClaimSpec::Choice& choice) {
+  const std::vector<cel::Expression>& of_class = classes_.at(choice.device_class).selectors;
+  std::string key = choice.resource + '\n' + choice.tolerations_json;
+  for (const auto* selectors : {&of_class, &choice.selectors}) {
     for (const cel::Expression& one : *selectors)
       key += fmt::format("\n{} {}", one.text().size(), one.text());
   }
   if (const auto known = matches_.find(key); known != matches_.end()) return known->second;
   if (++last_match_ % kSpareMatches == 0)
     std::erase_if(matches_, [](const auto& entry) { return entry.second.use_count() == 1; });
-  SelectorMatch match{fmt::format("selector {}", last_match_), conditional_rule.resource, of_class,
-                      conditional_rule.tolerations};
-  std::ranges::copy(conditional_rule.selectors, std::back_inserter(match.selectors));
+  SelectorMatch match{fmt::format("selector {}", last_match_), choice.resource, of_class,
+                      choice.tolerations};
+  std::ranges::copy(choice.selectors, std::back_inserter(match.selectors));
   for (const auto& [name, pool] : pools_) match_pool(match, name, pool);
   for (const auto& [name, pool_match] : match.pools) {
     for (const PoolDevice& device : pools_.at(name).devices) {

@@ -82,7 +82,7 @@ class DeviceInventory {
   bool has_changes() const { return changes_.users; }
 
   // The choice's class must exist.
-  SelectorMatchRef match_for(const dialects::ClaimSpec::Choice& conditional_rule);
+  SelectorMatchRef match_for(const dialects::ClaimSpec::Choice& choice);
   const std::map<std::string, dialects::DeviceClass>& classes() const { return classes_; }
   // Null unless DRA serves this extended resource.
   const dialects::DeviceClass* class_serving(const std::string& resource) const;

@@ -19,18 +19,17 @@ void append(const DeviceRequest& more, DeviceRequest& device_request) {
 }
 
 // A share of a device counts as the largest part that it takes of any capacity.
-Amount thousandths_of_each(const ClaimSpec::Choice& conditional_rule,
-                           const DeviceClass& device_class, const SelectorMatch::Summary& devices) {
+Amount thousandths_of_each(const ClaimSpec::Choice& choice, const DeviceClass& device_class,
+                           const SelectorMatch::Summary& devices) {
   // With no device to go by, as before the first node is bought, the class says what they are.
   if (devices.most_local == 0 && !devices.has_remote)
-    return is_accelerator(device_class.extended_resource) ||
-                   names_accelerator(conditional_rule.device_class)
+    return is_accelerator(device_class.extended_resource) || names_accelerator(choice.device_class)
                ? kWholeCard
                : 0;
   double part = 0;
   for (const DeviceCapacity& capacity : devices.capacities) {
-    const auto asked = conditional_rule.amounts.find(capacity.name);
-    const Amount share = asked == conditional_rule.amounts.end()
+    const auto asked = choice.amounts.find(capacity.name);
+    const Amount share = asked == choice.amounts.end()
                              ? capacity.default_share.value_or(capacity.amount)
                              : capacity.share_for(asked->second);
     part = std::max(part, static_cast<double>(share) /
@@ -43,10 +42,9 @@ Amount thousandths_of_each(const ClaimSpec::Choice& conditional_rule,
 // The one that was allocated, or until then the first.
 const ClaimSpec::Choice& counted_choice(const DeviceClaim& claim,
                                         const std::vector<ClaimSpec::Choice>& request) {
-  const auto taken = std::ranges::find_if(request, [&](const ClaimSpec::Choice& conditional_rule) {
-    return claim.allocation() &&
-           std::ranges::count(claim.allocation()->devices, conditional_rule.name,
-                              &DeviceAllocation::choice) > 0;
+  const auto taken = std::ranges::find_if(request, [&](const ClaimSpec::Choice& choice) {
+    return claim.allocation() && std::ranges::count(claim.allocation()->devices, choice.name,
+                                                    &DeviceAllocation::choice) > 0;
   });
   return taken == request.end() ? request[0] : *taken;
 }
@@ -168,12 +166,12 @@ DeviceRequestBuilder::ClaimRequest DeviceRequestBuilder::read(const DeviceClaim&
                                                               DeviceRefs& refs) {
   ClaimRequest claim_request;
   for (const std::vector<ClaimSpec::Choice>& request : claim.spec->requests) {
-    for (const ClaimSpec::Choice& conditional_rule : request) {
-      const auto known = inventory_.classes().find(conditional_rule.device_class);
+    for (const ClaimSpec::Choice& choice : request) {
+      const auto known = inventory_.classes().find(choice.device_class);
       if (known == inventory_.classes().end())
-        return {.error = "names the missing DeviceClass " + conditional_rule.device_class};
+        return {.error = "names the missing DeviceClass " + choice.device_class};
       if (!known->second.error.empty())
-        return {.error = fmt::format("names the DeviceClass {}: {}", conditional_rule.device_class,
+        return {.error = fmt::format("names the DeviceClass {}: {}", choice.device_class,
                                      known->second.error)};
     }
     read_request(claim, request, claim_request, refs);
@@ -201,31 +199,31 @@ DeviceRequestBuilder::ClaimRequest DeviceRequestBuilder::read(const DeviceClaim&
 void DeviceRequestBuilder::read_request(const DeviceClaim& claim,
                                         const std::vector<ClaimSpec::Choice>& request,
                                         ClaimRequest& claim_request, DeviceRefs& refs) {
-  std::vector<DeviceChoice> conditional_rules;
+  std::vector<DeviceChoice> choices;
   Resources charges;
   bool has_local = claim.is_extended();
   bool has_remote = false;
-  for (const ClaimSpec::Choice& conditional_rule : request) {
-    const SelectorMatch& match = *refs.matches.emplace_back(inventory_.match_for(conditional_rule));
+  for (const ClaimSpec::Choice& choice : request) {
+    const SelectorMatch& match = *refs.matches.emplace_back(inventory_.match_for(choice));
     if (!match.summary.error.empty())
       claim_request.error = "has a selector that " + match.summary.error;
     has_local |= match.summary.most_local > 0;
     has_remote |= match.summary.has_remote;
-    conditional_rules.push_back({claim.prefix() + conditional_rule.name,
-                                 {{match.attribute, Operator::Exists}},
-                                 {},
-                                 {},
-                                 conditional_rule.count,
-                                 conditional_rule.takes_all,
-                                 conditional_rule.is_admin,
-                                 conditional_rule.amounts,
-                                 conditional_rule.millionths,
-                                 claim.shared_name()});
-    if (conditional_rule.is_fraction)
-      conditional_rules.back().attributes.push_back({std::string(kDivisible), Operator::Exists});
-    const bool is_counted = &conditional_rule == &counted_choice(claim, request);
-    if (!conditional_rule.is_admin && !conditional_rule.is_fraction)
-      count_choice(conditional_rule, match.summary, is_counted, charges, claim_request);
+    choices.push_back({claim.prefix() + choice.name,
+                       {{match.attribute, Operator::Exists}},
+                       {},
+                       {},
+                       choice.count,
+                       choice.takes_all,
+                       choice.is_admin,
+                       choice.amounts,
+                       choice.millionths,
+                       claim.shared_name()});
+    if (choice.is_fraction)
+      choices.back().attributes.push_back({std::string(kDivisible), Operator::Exists});
+    const bool is_counted = &choice == &counted_choice(claim, request);
+    if (!choice.is_admin && !choice.is_fraction)
+      count_choice(choice, match.summary, is_counted, charges, claim_request);
   }
   if (!has_local && !has_remote && claim_request.error.empty() && !inventory_.first_error().empty())
     claim_request.error = "matches no device; " + inventory_.first_error();
@@ -235,27 +233,26 @@ void DeviceRequestBuilder::read_request(const DeviceClaim& claim,
   if (device_request.description.empty())
     device_request.description =
         fmt::format("suitable devices of the class {}", request[0].device_class);
-  device_request.requests.push_back(std::move(conditional_rules));
+  device_request.requests.push_back(std::move(choices));
 }
 
-void DeviceRequestBuilder::count_choice(const ClaimSpec::Choice& conditional_rule,
+void DeviceRequestBuilder::count_choice(const ClaimSpec::Choice& choice,
                                         const SelectorMatch::Summary& devices, bool is_counted,
                                         Resources& charges, ClaimRequest& claim_request) const {
-  const DeviceClass& device_class = inventory_.classes().at(conditional_rule.device_class);
-  const Amount count =
-      conditional_rule.takes_all ? static_cast<Amount>(devices.most_local) : conditional_rule.count;
-  const Amount each = thousandths_of_each(conditional_rule, device_class, devices);
+  const DeviceClass& device_class = inventory_.classes().at(choice.device_class);
+  const Amount count = choice.takes_all ? static_cast<Amount>(devices.most_local) : choice.count;
+  const Amount each = thousandths_of_each(choice, device_class, devices);
   if (is_counted) claim_request.thousandths += count * each;
   const auto as = [&](const std::string& resource) {
     // A container that names the resource asks for whole ones, whatever the devices are.
     const bool is_part =
-        resource == kGpu && conditional_rule.resource.empty() && each > 0 && each < kWholeCard;
+        resource == kGpu && choice.resource.empty() && each > 0 && each < kWholeCard;
     return is_part ? Resources::Entry{std::string(kGpuThousandths), count * each}
                    : Resources::Entry{resource, count};
   };
   if (!device_class.extended_resource.empty())
     return charges.raise_to({as(device_class.extended_resource)});
-  const std::string by_class = conditional_rule.device_class + std::string(kDeviceClassSuffix);
+  const std::string by_class = choice.device_class + std::string(kDeviceClassSuffix);
   charges.raise_to({{by_class, count}});
   // Another class may offer the same devices under the name of an accelerator.
   if (!is_counted || devices.resource.empty() ||
@@ -272,8 +269,8 @@ std::string DeviceRequestBuilder::constrain_remote(const DeviceRequest& device_r
   for (const std::vector<DeviceChoice>& request : device_request.requests) {
     std::set<NodeTerm> terms;
     for (const Device& device : devices.all) {
-      const auto suits = [&](const DeviceChoice& conditional_rule) {
-        return matches(conditional_rule.attributes, device.attributes);
+      const auto suits = [&](const DeviceChoice& choice) {
+        return matches(choice.attributes, device.attributes);
       };
       if (std::ranges::none_of(request, suits)) continue;
       const DeviceInventory::Entry& entry = *inventory_.entry(device.name);

@@ -47,7 +47,7 @@ class DeviceRequestBuilder {
                     const std::vector<dialects::ClaimSpec::Choice>& request,
                     ClaimRequest& claim_request, DeviceRefs& refs);
   // Raises `charges`, which are those of the choice's request.
-  void count_choice(const dialects::ClaimSpec::Choice& conditional_rule,
+  void count_choice(const dialects::ClaimSpec::Choice& choice,
                     const SelectorMatch::Summary& devices, bool is_counted, Resources& charges,
                     ClaimRequest& claim_request) const;
   std::string constrain_remote(const DeviceRequest& device_request, PodShape& shape) const;

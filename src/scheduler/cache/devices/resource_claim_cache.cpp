@@ -18,13 +18,13 @@ std::string fault_of(const ResourceClaim* claim, const Pod& pod, bool is_own) {
   return is_own && claim->owner_uid != pod.metadata.uid ? "was not made for this pod" : "";
 }
 
-void ask_for_fraction(const SharedGpuRequest& cards, ClaimSpec::Choice& conditional_rule) {
+void ask_for_fraction(const SharedGpuRequest& cards, ClaimSpec::Choice& choice) {
   const DeviceChoice& asked = cards.devices.requests[0][0];
-  conditional_rule.count = asked.count;
-  conditional_rule.millionths = asked.millionths;
-  conditional_rule.is_fraction = true;
+  choice.count = asked.count;
+  choice.millionths = asked.millionths;
+  choice.is_fraction = true;
   if (cards.mebibytes > 0)
-    conditional_rule.amounts[std::string(kMemory)] =
+    choice.amounts[std::string(kMemory)] =
         std::min(cards.mebibytes, kMaxAmount / kMebibyte) * kMebibyte;
 }
 
@@ -141,16 +141,15 @@ DeviceClaim ResourceClaimCache::resolve(const Pod& pod, const ClaimEntry& entry,
   const std::string prefix = pod.metadata.ns + '/';
   DeviceClaim claim{.entry = entry.name, .is_own = !entry.claim_template.empty()};
   std::string name = entry.claim;
-  if (pod.spec.common->worker_connection &&
-      pod.spec.common->worker_connection->type == kPodGroupType) {
-    dependencies.push_back("group " + prefix + pod.spec.common->worker_connection->name);
-    const auto group = groups_.find(prefix + pod.spec.common->worker_connection->name);
+  if (pod.spec.common->link && pod.spec.common->link->type == kPodGroupType) {
+    dependencies.push_back("group " + prefix + pod.spec.common->link->name);
+    const auto group = groups_.find(prefix + pod.spec.common->link->name);
     for (const ClaimEntry& shared :
          group == groups_.end() ? std::vector<ClaimEntry>() : group->second.entries) {
       if (!shared.is_equivalent_to(entry)) continue;
       name = shared.claim;
       claim.is_own = false;
-      claim.group = {"podgroups", pod.spec.common->worker_connection->name, group->second.uid,
+      claim.group = {"podgroups", pod.spec.common->link->name, group->second.uid,
                      "scheduling.k8s.io"};
     }
   }
@@ -251,9 +250,9 @@ engine::DeviceUse ResourceClaimCache::use_of(const Devices& devices,
     if (const auto known = claims_by_pool_.find(pool); known != claims_by_pool_.end())
       keys.insert(known->second.begin(), known->second.end());
   }
-  engine::DeviceUse usage;
-  for (const std::string& key : keys) usage.count(devices, claims_.at(key).allocation->devices, 1);
-  return usage;
+  engine::DeviceUse use;
+  for (const std::string& key : keys) use.count(devices, claims_.at(key).allocation->devices, 1);
+  return use;
 }
 
 }  // namespace muster::cache

@@ -18,19 +18,19 @@ bool requires_domain(const Group& group) {
 
 }  // namespace
 
-Anchors::Anchors(const Group& tree, const MemberList& quorum, const MemberOrder& requested_action,
+Anchors::Anchors(const Group& tree, const MemberList& quorum, const MemberOrder& order,
                  const engine::Engine& engine)
-    : quorum_(quorum.begin(), quorum.end()), requested_action_(requested_action), engine_(engine) {
+    : quorum_(quorum.begin(), quorum.end()), order_(order), engine_(engine) {
   collect(tree);
 }
 
 Anchors::Nodes Anchors::collect(const Group& group) {
   Nodes own;
-  for (const Member& node_entry : group.node_entries) {
+  for (const Member& member : group.members) {
     std::vector<std::string>& anchors =
-        quorum_.contains(&node_entry) ? own.of_quorum : own.of_increments;
-    if (anchors.size() == kMostAnchors || !requested_action_.has_node(node_entry)) continue;
-    const std::string& node = engine_.node_of(requested_action_.pod_of(node_entry)->id)->name;
+        quorum_.contains(&member) ? own.of_quorum : own.of_increments;
+    if (anchors.size() == kMostAnchors || !order_.has_node(member)) continue;
+    const std::string& node = engine_.node_of(order_.pod_of(member)->id)->name;
     if (engine_.ledger().exists(engine_.ledger().find_node(node))) add_anchor(anchors, node);
   }
   for (const Group& child : group.children) {

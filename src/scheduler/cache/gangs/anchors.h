@@ -17,7 +17,7 @@ class Anchors {
   using Path = std::span<const Group* const>;  // from a group up to the root
 
   // The tree must outlive this.
-  Anchors(const Group& tree, const MemberList& quorum, const MemberOrder& requested_action,
+  Anchors(const Group& tree, const MemberList& quorum, const MemberOrder& order,
           const engine::Engine& engine);
 
   // Puts the pods within the wishes of the groups above them, and near those groups' pods. If they
@@ -43,7 +43,7 @@ class Anchors {
   Nodes collect(const Group& group);
 
   const absl::flat_hash_set<const Member*> quorum_;
-  const MemberOrder& requested_action_;
+  const MemberOrder& order_;
   const engine::Engine& engine_;
   absl::flat_hash_map<const Group*, Nodes> nodes_;
 };

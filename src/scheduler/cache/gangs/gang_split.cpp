@@ -15,14 +15,14 @@ namespace {
 int minimum_at_start(const PodRecords& pods) {
   Time start = kNever;
   int stated = INT32_MAX;
-  for (const PodRecord* ground_truth : pods) {
-    if (!ground_truth->running()) continue;
-    start = std::min(start, ground_truth->pod.started);
-    stated = std::min(stated, ground_truth->pod.bound_minimum.value_or(INT32_MAX));
+  for (const PodRecord* record : pods) {
+    if (!record->running()) continue;
+    start = std::min(start, record->pod.started);
+    stated = std::min(stated, record->pod.bound_minimum.value_or(INT32_MAX));
   }
   if (stated != INT32_MAX) return stated;
-  return static_cast<int>(std::ranges::count_if(pods, [&](const PodRecord* ground_truth) {
-    const dialects::Pod& pod = ground_truth->pod;
+  return static_cast<int>(std::ranges::count_if(pods, [&](const PodRecord* record) {
+    const dialects::Pod& pod = record->pod;
     return pod.phase == dialects::Phase::Succeeded ||
            (pod.live() && (pod.bound() || pod.metadata.created <= start));
   }));
@@ -42,18 +42,18 @@ const WorkloadEntry* SplitContext::find(const WorkloadKey& key) const {
   return entry == entries.end() ? nullptr : &entry->second;
 }
 
-WorkloadKey single_pod_key(const PodRecord& ground_truth) {
-  return {ground_truth.pod.metadata.ns, ground_truth.pod.metadata.name};
+WorkloadKey single_pod_key(const PodRecord& record) {
+  return {record.pod.metadata.ns, record.pod.metadata.name};
 }
 
-void GangSplit::add_single_pod(PodRecord& ground_truth, ChildWorkload child) {
-  children.push_back({single_pod_key(ground_truth), {&ground_truth}, std::move(child)});
+void GangSplit::add_single_pod(PodRecord& record, ChildWorkload child) {
+  children.push_back({single_pod_key(record), {&record}, std::move(child)});
 }
 
 GangSplit split_into_pods(const PodRecords& pods) {
   GangSplit split{.has_gang = false};
-  for (PodRecord* ground_truth : pods) {
-    if (ground_truth->pod.live()) split.add_single_pod(*ground_truth, {});
+  for (PodRecord* record : pods) {
+    if (record->pod.live()) split.add_single_pod(*record, {});
   }
   return split;
 }
@@ -62,25 +62,24 @@ GangSplit split_into_replicas(const WorkloadEntry& entry, const PodRecords& pods
   const WorkloadKey& owner = *entry.key;
   GangSplit split{.has_gang = false};
   std::map<std::string, GangSplit::Child> replicas;
-  for (PodRecord* ground_truth : pods) {
-    const dialects::PodTemplate& spec = ground_truth->pod.spec;
+  for (PodRecord* record : pods) {
+    const dialects::PodTemplate& spec = record->pod.spec;
     ChildWorkload child;
     std::string suffix;
     if (entry.group) {
-      child.pod_set = spec.common->worker_connection->entry;
-      suffix = child.pod_set + (spec.common->worker_connection->copy.empty()
-                                    ? ""
-                                    : '-' + spec.common->worker_connection->copy);
+      child.pod_set = spec.common->link->entry;
+      suffix =
+          child.pod_set + (spec.common->link->copy.empty() ? "" : '-' + spec.common->link->copy);
     } else if (const std::string* number = spec.labels.find(entry.framework->gang_label)) {
       suffix = *number;
     } else {
       child.blocker = {.message = "has no label " + entry.framework->gang_label};
-      if (ground_truth->pod.live()) split.add_single_pod(*ground_truth, std::move(child));
+      if (record->pod.live()) split.add_single_pod(*record, std::move(child));
       continue;
     }
     const WorkloadKey key{owner.ns, owner.name + '-' + suffix, WorkloadKey::Kind::PodGroup};
     replicas.try_emplace(suffix, GangSplit::Child{key, {}, child})
-        .first->second.pods.push_back(ground_truth);
+        .first->second.pods.push_back(record);
   }
   for (auto& [suffix, replica] : replicas) split.children.push_back(std::move(replica));
   return split;
@@ -131,16 +130,15 @@ GangSplit split_job(WorkloadEntry& entry, const PodRecords& pods, const SplitCon
       minimum_of_run(entry, entry.gang_state->roles[""].run, "", {wanted, true, has_begun}, pods);
   GangTree tree;
   GangSplit split{.gang = job_tree(entry, pods, minimum)};
-  if (split.gang.root.node_entries.empty()) return split;
+  if (split.gang.root.members.empty()) return split;
   tree.root = std::move(split.gang.root);
-  for (PodRecord* ground_truth : pods) {
-    if (!ground_truth->rank || ground_truth->pod.phase == dialects::Phase::Succeeded) continue;
-    const auto known = tree.pods.find(*ground_truth->rank);
+  for (PodRecord* record : pods) {
+    if (!record->rank || record->pod.phase == dialects::Phase::Succeeded) continue;
+    const auto known = tree.pods.find(*record->rank);
     const auto claim = [](const PodRecord* one) {
       return std::pair(one->pod.live(), one->running());
     };
-    if (known == tree.pods.end() || claim(ground_truth) > claim(known->second))
-      tree.add(*ground_truth);
+    if (known == tree.pods.end() || claim(record) > claim(known->second)) tree.add(*record);
   }
   split_at_quorum(entry, std::move(tree), context, split);
   check_job_pods(entry, split.gang);
@@ -157,12 +155,11 @@ std::optional<PositionRange> positions_in_job(const WorkloadEntry& entry,
 }
 
 void sort_by_seniority(PodRecords& live) {
-  const auto claim = [](const PodRecord* ground_truth) {
-    return std::tuple(!ground_truth->rank && !ground_truth->pod.bound_rank,
-                      !ground_truth->pod.bound());
+  const auto claim = [](const PodRecord* record) {
+    return std::tuple(!record->rank && !record->pod.bound_rank, !record->pod.bound());
   };
   const auto newcomers = std::ranges::stable_partition(
-      live, [&](const PodRecord* ground_truth) { return !std::get<0>(claim(ground_truth)); });
+      live, [&](const PodRecord* record) { return !std::get<0>(claim(record)); });
   PodRecords sorted(newcomers.begin(), newcomers.end());
   sort_by_name(sorted);
   std::ranges::copy(sorted, newcomers.begin());

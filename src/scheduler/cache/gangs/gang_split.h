@@ -27,7 +27,7 @@ struct GangSplit {
   std::vector<GrowthRule> growth_rules = {};
   Time next_deadline = kNever;
 
-  void add_single_pod(PodRecord& ground_truth, ChildWorkload child);
+  void add_single_pod(PodRecord& record, ChildWorkload child);
 };
 
 // What casting reads besides the assembly, whose `casting` it brings up to date.
@@ -69,7 +69,7 @@ std::optional<PositionRange> positions_in_job(const WorkloadEntry& entry, const 
 
 // These serve the functions above.
 
-WorkloadKey single_pod_key(const PodRecord& ground_truth);
+WorkloadKey single_pod_key(const PodRecord& record);
 // Those that have a rank first, then those that have a node, and then by name.
 void sort_by_seniority(PodRecords& live);
 

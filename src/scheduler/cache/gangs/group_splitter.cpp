@@ -14,21 +14,19 @@ namespace {
 
 using dialects::Phase;
 
-bool is_live(const PodRecord* ground_truth) { return ground_truth->pod.live(); }
+bool is_live(const PodRecord* record) { return record->pod.live(); }
 
-bool has_succeeded(const PodRecord* ground_truth) {
-  return ground_truth->pod.phase == Phase::Succeeded && !ground_truth->is_of_past_run;
+bool has_succeeded(const PodRecord* record) {
+  return record->pod.phase == Phase::Succeeded && !record->is_of_past_run;
 }
 
-bool counts(const PodRecord* ground_truth) {
-  return is_live(ground_truth) || has_succeeded(ground_truth);
-}
+bool counts(const PodRecord* record) { return is_live(record) || has_succeeded(record); }
 
 int count_labelled(const PodRecords& pods, bool (*is_counted)(const PodRecord*),
                    const std::string& label, const std::string& value) {
-  return static_cast<int>(std::ranges::count_if(pods, [&](const PodRecord* ground_truth) {
-    const std::string* own = ground_truth->pod.spec.labels.find(label);
-    return is_counted(ground_truth) && own && *own == value;
+  return static_cast<int>(std::ranges::count_if(pods, [&](const PodRecord* record) {
+    const std::string* own = record->pod.spec.labels.find(label);
+    return is_counted(record) && own && *own == value;
   }));
 }
 
@@ -67,7 +65,7 @@ class GroupSplitter {
     retire_past_run(pods);
     forget_needless_successes();
     PodRecords all = pods;
-    for (PodRecord& ground_truth : entry_.deleted_pods) all.push_back(&ground_truth);
+    for (PodRecord& record : entry_.deleted_pods) all.push_back(&record);
     GroupTree group_tree = group_tree_of(entry_, all, context_);
     GroupNode& root = group_tree.root;
     tree_.is_gang = root.quorum.pods + root.quorum.children > 0 || top_.pod_gang;
@@ -124,9 +122,9 @@ class GroupSplitter {
                             ? top_.entries.at(entry_.as_child->pod_set)
                             : top_.minimum;
     Time last_wave = Time::min();
-    for (const PodRecord* ground_truth : pods) {
-      if (has_succeeded(ground_truth) && ground_truth->pod.started != kNever)
-        last_wave = std::max(last_wave, ground_truth->pod.started);
+    for (const PodRecord* record : pods) {
+      if (has_succeeded(record) && record->pod.started != kNever)
+        last_wave = std::max(last_wave, record->pod.started);
     }
     const auto is_new = [&](const PodRecord* one) {
       return is_live(one) && one->pod.metadata.created > last_wave;
@@ -134,7 +132,7 @@ class GroupSplitter {
     if (std::ranges::any_of(pods, &PodRecord::running) ||
         std::ranges::count_if(pods, is_new) < (is_flat ? std::max(1, minimum) : 1))
       return;
-    for (PodRecord* ground_truth : pods) ground_truth->is_of_past_run = !ground_truth->pod.live();
+    for (PodRecord* record : pods) record->is_of_past_run = !record->pod.live();
     if (!entry_.recorded_admission()) entry_.deleted_pods.clear();
   }
 
@@ -143,8 +141,8 @@ class GroupSplitter {
     if (top_.type() == dialects::kCompositeType || top_.pod_gang || !top_.entries.empty() ||
         !top_.options->sub_groups.empty() || !top_.options->role_minimums.empty())
       return;
-    std::erase_if(entry_.deleted_pods, [kept = 0, this](const PodRecord& ground_truth) mutable {
-      return has_succeeded(&ground_truth) && ++kept > top_.minimum;
+    std::erase_if(entry_.deleted_pods, [kept = 0, this](const PodRecord& record) mutable {
+      return has_succeeded(&record) && ++kept > top_.minimum;
     });
   }
 
@@ -152,13 +150,13 @@ class GroupSplitter {
     gang() = {.priority = INT32_MIN, .created = top_.metadata.created};
     const PodRecord* first = nullptr;
     Time oldest = kNever;
-    for (const PodRecord* ground_truth : pods) {
-      const dialects::Pod& pod = ground_truth->pod;
+    for (const PodRecord* record : pods) {
+      const dialects::Pod& pod = record->pod;
       if (!pod.live()) continue;
       gang().priority = std::max(gang().priority, pod.spec.common->priority.value_or(0));
       gang().preempts = gang().preempts && pod.spec.common->preempts;
       oldest = std::min(oldest, pod.metadata.created);
-      if (!first) first = ground_truth;
+      if (!first) first = record;
       if (has_begun_ || pod.spec.common->scheduler == first->pod.spec.common->scheduler) continue;
       block(gang(), {.message = fmt::format(
                          "its pods disagree on their scheduler: {} says {} and {} says {}",
@@ -199,13 +197,12 @@ class GroupSplitter {
     PodRecords live;
     PodRecords gone;
     int total = 0;
-    for (PodRecord* ground_truth : leaf.pods) {
-      if (ground_truth->is_of_past_run) continue;
-      (is_live(ground_truth) ? live : gone).push_back(ground_truth);
-      if (falls_whole) inseparable_.insert(ground_truth);
-      const std::optional<int> rank =
-          ground_truth->rank ? ground_truth->rank : ground_truth->pod.bound_rank;
-      if (ground_truth->pod.bound() && rank && *rank < kMaxWorkloadPods)
+    for (PodRecord* record : leaf.pods) {
+      if (record->is_of_past_run) continue;
+      (is_live(record) ? live : gone).push_back(record);
+      if (falls_whole) inseparable_.insert(record);
+      const std::optional<int> rank = record->rank ? record->rank : record->pod.bound_rank;
+      if (record->pod.bound() && rank && *rank < kMaxWorkloadPods)
         total = std::max(total, *rank + 1);
     }
     total = std::max(
@@ -213,10 +210,10 @@ class GroupSplitter {
     const PodRecords by_rank = assign_ranks(live, gone, total);
     RankRanges& ranks = entry_.gang_state->ranks;
     ranks.cover(leaf.prefix, total);
-    for (PodRecord* ground_truth : by_rank) {
-      if (!ground_truth) continue;
-      ground_truth->first_rank = ranks.offset(leaf.prefix, *ground_truth->rank);
-      tree_.add(*ground_truth);
+    for (PodRecord* record : by_rank) {
+      if (!record) continue;
+      record->first_rank = ranks.offset(leaf.prefix, *record->rank);
+      tree_.add(*record);
     }
     std::vector<PodSetDraft> sets = split_by_role(by_rank, true);
     name_pod_sets(sets, leaf.prefix);
@@ -270,8 +267,8 @@ class GroupSplitter {
 
   void finish(const PodRecords& strays) {
     int64_t placeholders = 0;
-    gang().root.for_each_member([&](const Member& node_entry) {
-      placeholders += node_entry.pod == PodId::None && !node_entry.late ? 1 : 0;
+    gang().root.for_each_member([&](const Member& member) {
+      placeholders += member.pod == PodId::None && !member.late ? 1 : 0;
     });
     check_complete(gang(), gang().root.size() - placeholders, gang().root.size());
     if (!has_live_pods_) gang() = {};
@@ -282,11 +279,10 @@ class GroupSplitter {
       split_.awaits_bind |= !split_.children.empty();
     }
     const Blocker unknown{Blocker::Kind::Incomplete, "is in no pod group of " + top_.metadata.name};
-    for (PodRecord* ground_truth : strays) {
-      if (is_live(ground_truth)) split_.add_single_pod(*ground_truth, {.blocker = unknown});
+    for (PodRecord* record : strays) {
+      if (is_live(record)) split_.add_single_pod(*record, {.blocker = unknown});
     }
-    std::erase_if(entry_.deleted_pods,
-                  [](const PodRecord& ground_truth) { return !ground_truth.rank; });
+    std::erase_if(entry_.deleted_pods, [](const PodRecord& record) { return !record.rank; });
   }
 
   WorkloadEntry& entry_;

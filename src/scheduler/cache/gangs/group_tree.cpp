@@ -47,9 +47,9 @@ void add_volcano_terms(const PodGroup& group, GroupNode& root) {
   // With "shard-2" before "shard-10".
   std::map<const SubGroupPolicy*, std::map<std::pair<size_t, std::string>, PodRecords>> by_policy;
   GroupNode rest;
-  for (PodRecord* ground_truth : root.pods) {
-    const auto [policy, name] = sub_group_of(group, ground_truth->pod);
-    (policy ? by_policy[policy][{name.size(), name}] : rest.pods).push_back(ground_truth);
+  for (PodRecord* record : root.pods) {
+    const auto [policy, name] = sub_group_of(group, record->pod);
+    (policy ? by_policy[policy][{name.size(), name}] : rest.pods).push_back(record);
   }
   root.is_leaf = false;
   // Pods in no sub-group make up the minimum first, as they do so one by one.
@@ -77,9 +77,9 @@ GroupNode node_of_part(const Group& part, std::map<std::string, PodRecords>& pod
 GroupTree tree_of_pod_gang(const dialects::grove::PodGang& gang, const PodRecords& pods) {
   GroupTree group_tree;
   std::map<std::string, PodRecords> by_group;
-  for (PodRecord* ground_truth : pods) {
-    const std::string* name = gang.group_of(ground_truth->pod);
-    (name ? by_group[*name] : group_tree.unmatched).push_back(ground_truth);
+  for (PodRecord* record : pods) {
+    const std::string* name = gang.group_of(record->pod);
+    (name ? by_group[*name] : group_tree.unmatched).push_back(record);
   }
   group_tree.root = node_of_part(gang.tree, by_group);
   return group_tree;
@@ -105,9 +105,9 @@ class NestedGroups {
       error = {.message = fmt::format("{}: {}", group.metadata.name, group.error)};
     if (node.is_leaf) return node;
     std::map<WorkloadKey, PodRecords> below;
-    for (PodRecord* ground_truth : node.pods) {
-      if (const WorkloadEntry* child = child_with(group, ground_truth->pod))
-        below[*child->key].push_back(ground_truth);
+    for (PodRecord* record : node.pods) {
+      if (const WorkloadEntry* child = child_with(group, record->pod))
+        below[*child->key].push_back(record);
     }
     for (auto& [key, own] : below)
       node.children.push_back(node_of(*context_.find(key)->group, std::move(own)));
@@ -121,9 +121,9 @@ class NestedGroups {
  private:
   // Null only for a pod that has gone, and its group with it.
   const WorkloadEntry* child_with(const PodGroup& parent, const dialects::Pod& pod) const {
-    const dialects::GroupLink& worker_connection = *pod.spec.common->worker_connection;
-    const WorkloadEntry* next = context_.find(
-        WorkloadKey::of(pod.metadata.ns, worker_connection.name, worker_connection.type));
+    const dialects::GroupLink& link = *pod.spec.common->link;
+    const WorkloadEntry* next =
+        context_.find(WorkloadKey::of(pod.metadata.ns, link.name, link.type));
     for (size_t depth = 0; depth <= dialects::kMaxGroupDepth; ++depth) {
       if (!next || !next->group || !next->group->owner) break;
       const dialects::OwnerReference& owner = *next->group->owner;
@@ -157,7 +157,7 @@ std::optional<std::string> leaf_prefix_of(const WorkloadEntry& entry, const dial
     const std::string* name = top.pod_gang->group_of(pod);
     return name ? std::optional(*name + '-') : std::nullopt;
   }
-  if (top.type() == dialects::kCompositeType) return pod.spec.common->worker_connection->name + '-';
+  if (top.type() == dialects::kCompositeType) return pod.spec.common->link->name + '-';
   const auto [policy, name] = sub_group_of(top, pod);
   return policy ? name + '-' : "";
 }

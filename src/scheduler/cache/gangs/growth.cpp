@@ -25,15 +25,14 @@ bool is_like_the_others(const GrowthRule& rule, const Pod& pod) {
 
 // Returns false if the pod needs a position, and none is free.
 bool take_position(GrowthRule& rule, const PositionRange& positions, RankRanges& ranks,
-                   PodRecord& ground_truth) {
+                   PodRecord& record) {
   if (positions.count == 0)
-    return rule.step == 1 &&
-           (!ground_truth.rank || rule.positions.insert(*ground_truth.rank).second);
+    return rule.step == 1 && (!record.rank || rule.positions.insert(*record.rank).second);
   for (int position = positions.first; position < positions.first + positions.count; ++position) {
     if (!rule.positions.insert(position).second) continue;
     ranks.cover(positions.role, position + 1);
-    ground_truth.rank = position;
-    ground_truth.first_rank = ranks.offset(positions.role, position);
+    record.rank = position;
+    record.first_rank = ranks.offset(positions.role, position);
     return true;
   }
   return false;
@@ -96,49 +95,46 @@ GrowthRule growth_rule(const WorkloadEntry& entry, const PodRecords& pods, int s
                   sample.spec.shape,
                   std::move(root),
                   step};
-  for (const PodRecord* ground_truth : pods) rule.positions.insert(*ground_truth->rank);
+  for (const PodRecord* record : pods) rule.positions.insert(*record->rank);
   return rule;
 }
 
-std::optional<GangSplit::Child> grow(WorkloadEntry& entry, PodRecord& ground_truth,
+std::optional<GangSplit::Child> grow(WorkloadEntry& entry, PodRecord& record,
                                      const SplitContext& context) {
   std::vector<GrowthRule>& rules = entry.gang_state->growth_rules;
-  const std::optional<PositionRange> positions = positions_for(entry, ground_truth.pod);
+  const std::optional<PositionRange> positions = positions_for(entry, record.pod);
   const auto rule = std::ranges::find_if(rules, [&](const GrowthRule& one) {
-    return positions && one.role == positions->role && is_like_the_others(one, ground_truth.pod);
+    return positions && one.role == positions->role && is_like_the_others(one, record.pod);
   });
-  if (rule == rules.end() ||
-      !take_position(*rule, *positions, entry.gang_state->ranks, ground_truth))
+  if (rule == rules.end() || !take_position(*rule, *positions, entry.gang_state->ranks, record))
     return std::nullopt;
 
   IncrementPods increment{.root = rule->root, .rule = static_cast<int>(rule - rules.begin())};
   Group& pod_set = innermost(increment.root);
   GangSplit::Child child{
-      step_key(entry, pod_set.name, rule->step, ground_truth, ground_truth.rank.value_or(0)),
-      {&ground_truth},
-      {}};
+      step_key(entry, pod_set.name, rule->step, record, record.rank.value_or(0)), {&record}, {}};
   if (const WorkloadEntry* step = rule->step > 1 ? context.find(child.key) : nullptr) {
     if (context.engine.start_of(step->id).first != kNever) return std::nullopt;
     for (const auto& [id, other] : step->pods) child.pods.push_back(other);
   }
   std::ranges::sort(child.pods, {}, &PodRecord::rank);
   for (const PodRecord* one : child.pods)
-    pod_set.node_entries.push_back(member_of(*one, one->rank.value_or(0) % rule->step));
+    pod_set.members.push_back(member_of(*one, one->rank.value_or(0) % rule->step));
   if (std::ssize(child.pods) < rule->step)
     child.spec.blocker = incomplete_step(std::ssize(child.pods));
   child.spec.increment = CopyOnWrite(std::move(increment));
-  ground_truth.is_surplus = true;
+  record.is_surplus = true;
   return child;
 }
 
-bool shrink(PodRecord& ground_truth) {
-  const WorkloadEntry& own = *ground_truth.entry;
-  if (!is_stable(*ground_truth.root_owner) || !own.is_increment() || !own.is_single_pod_child() ||
+bool shrink(PodRecord& record) {
+  const WorkloadEntry& own = *record.entry;
+  if (!is_stable(*record.root_owner) || !own.is_increment() || !own.is_single_pod_child() ||
       !own.as_child->increment->rule)
     return false;
-  if (ground_truth.rank)
-    ground_truth.root_owner->gang_state->growth_rules[*own.as_child->increment->rule]
-        .positions.erase(*ground_truth.rank);
+  if (record.rank)
+    record.root_owner->gang_state->growth_rules[*own.as_child->increment->rule].positions.erase(
+        *record.rank);
   return true;
 }
 
@@ -156,8 +152,8 @@ bool keeps_quorum(const WorkloadEntry& entry, const Object& owner) {
 }
 
 WorkloadKey step_key(const WorkloadEntry& entry, const std::string& pod_set, int step,
-                     const PodRecord& ground_truth, int position) {
-  if (step == 1) return single_pod_key(ground_truth);
+                     const PodRecord& record, int position) {
+  if (step == 1) return single_pod_key(record);
   const WorkloadKey& owner = *entry.key;
   return {owner.ns, fmt::format("{}-{}-{}", owner.name, pod_set, position / step),
           WorkloadKey::Kind::PodGroup};

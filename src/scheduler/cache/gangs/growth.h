@@ -16,16 +16,16 @@ bool is_stable(const WorkloadEntry& entry);
 GrowthRule growth_rule(const WorkloadEntry& entry, const PodRecords& pods, int step, Group root);
 
 // The increment that a new pod of a settled gang makes or joins; nothing if that needs a casting.
-std::optional<GangSplit::Child> grow(WorkloadEntry& entry, PodRecord& ground_truth,
+std::optional<GangSplit::Child> grow(WorkloadEntry& entry, PodRecord& record,
                                      const SplitContext& context);
 // Takes the pod out of its increment. Returns false, and does nothing, if that needs a casting.
-bool shrink(PodRecord& ground_truth);
+bool shrink(PodRecord& record);
 
 // Whether a settled gang would have the same quorum under this new version of its owner.
 bool keeps_quorum(const WorkloadEntry& entry, const dialects::Object& owner);
 
 WorkloadKey step_key(const WorkloadEntry& entry, const std::string& pod_set, int step,
-                     const PodRecord& ground_truth, int position);
+                     const PodRecord& record, int position);
 Blocker incomplete_step(int64_t present);
 
 }  // namespace muster::cache

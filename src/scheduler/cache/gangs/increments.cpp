@@ -16,7 +16,7 @@ using MemberSpan = std::span<const Member* const>;
 
 template <typename Edit>
 void edit_members(Group& group, const Edit& edit) {
-  for (Member& node_entry : group.node_entries) edit(node_entry);
+  for (Member& member : group.members) edit(member);
   for (Group& child : group.children) edit_members(child, edit);
 }
 
@@ -27,7 +27,7 @@ void keep_to_admission(const WorkloadEntry& entry, Group& group) {
       [&](const Group& set) { is_admitted |= admitted_pods(entry, set.name) > 0; });
   if (group.quorum->is_optional && !is_admitted) return;
   const int pods =
-      std::min(admitted_pods(entry, group.name), static_cast<int>(group.node_entries.size()));
+      std::min(admitted_pods(entry, group.name), static_cast<int>(group.members.size()));
   group.quorum = CopyOnWrite(Quorum{.pods = pods, .step = group.quorum->step});
   for (Group& child : group.children) keep_to_admission(entry, child);
 }
@@ -35,7 +35,7 @@ void keep_to_admission(const WorkloadEntry& entry, Group& group) {
 bool is_proper_part(const MemberList& part, const MemberList& whole) {
   if (part.size() >= whole.size()) return false;
   absl::flat_hash_set<int> ranks;
-  for (const Member* node_entry : whole) ranks.insert(node_entry->rank);
+  for (const Member* member : whole) ranks.insert(member->rank);
   return std::ranges::all_of(part, [&](const Member* one) { return ranks.contains(one->rank); });
 }
 
@@ -57,39 +57,36 @@ class QuorumSplitter {
   void run() {
     select();
     const bool runs = std::ranges::any_of(tree_.pods | std::views::values, &PodRecord::running);
-    if (runs || list_options_.quorum.empty()) {
-      const Anchors anchors(tree_.root, list_options_.quorum, requested_action_, context_.engine);
+    if (runs || selection_.quorum.empty()) {
+      const Anchors anchors(tree_.root, selection_.quorum, order_, context_.engine);
       add_increments(anchors);
       anchors.add_to(tree_.root);
     } else {
-      if (list_options_.has_choice && !entry_.recorded_admission())
+      if (selection_.has_choice && !entry_.recorded_admission())
         split_.gang.tree = CopyOnWrite(tree_.root);
       split_.awaits_bind = true;
     }
-    entry_.gang_state->was_whole =
-        runs && (entry_.gang_state->was_whole || is_placed(list_options_));
+    entry_.gang_state->was_whole = runs && (entry_.gang_state->was_whole || is_placed(selection_));
     take_quorum();
   }
 
  private:
   QuorumSelection select_in(const Group& tree) const {
-    return select_quorum(
-        tree, [&](MemberSpan node_entries) { return requested_action_.key_of(node_entries); });
+    return select_quorum(tree, [&](MemberSpan members) { return order_.key_of(members); });
   }
 
-  bool have_nodes(MemberSpan node_entries) const {
-    return std::ranges::all_of(node_entries,
-                               [&](const Member* one) { return requested_action_.has_node(*one); });
+  bool have_nodes(MemberSpan members) const {
+    return std::ranges::all_of(members, [&](const Member* one) { return order_.has_node(*one); });
   }
 
-  bool is_placed(const QuorumSelection& list_options) const {
-    return list_options.is_complete && have_nodes(list_options.quorum);
+  bool is_placed(const QuorumSelection& selection) const {
+    return selection.is_complete && have_nodes(selection.quorum);
   }
 
   void select() {
-    list_options_ = select_in(tree_.root);
+    selection_ = select_in(tree_.root);
     if (!entry_.recorded_admission()) return;
-    is_covered_ = is_placed(list_options_);
+    is_covered_ = is_placed(selection_);
     Group admitted = tree_.root;
     if (const std::vector<PodSetAssignment>& sets = entry_.recorded_admission()->pod_sets;
         sets.size() == 1 && admitted.children.empty() && !entry_.framework)
@@ -97,55 +94,54 @@ class QuorumSplitter {
     keep_to_admission(entry_, admitted);
     // Bare pods that it was not admitted with have replaced its own, so it must be queued again.
     const MemberList paid_for = select_in(admitted).quorum;
-    if (entry_.group && !is_covered_ && paid_for.size() < list_options_.quorum.size()) return;
+    if (entry_.group && !is_covered_ && paid_for.size() < selection_.quorum.size()) return;
     // Its minimum has been lowered, or some of it has succeeded.
-    if (is_covered_ && is_proper_part(list_options_.quorum, paid_for)) {
+    if (is_covered_ && is_proper_part(selection_.quorum, paid_for)) {
       tree_.root.name = admitted.name;
       return;
     }
     tree_.root = std::move(admitted);
-    list_options_ = select_in(tree_.root);
+    selection_ = select_in(tree_.root);
   }
 
   void take_quorum() {
-    for (const auto& [rank, ground_truth] : tree_.pods) ground_truth->is_surplus = true;
-    for (const auto& [ground_truth, pod_set] : tree_.unplanned) ground_truth->is_surplus = true;
+    for (const auto& [rank, record] : tree_.pods) record->is_surplus = true;
+    for (const auto& [record, pod_set] : tree_.unplanned) record->is_surplus = true;
     Workload& gang = split_.gang;
-    gang.root = subtree_with(tree_.root, list_options_.quorum);
-    edit_members(gang.root, [&](Member& node_entry) {
-      if (tree_.pods.contains(node_entry.rank)) tree_.pods[node_entry.rank]->is_surplus = false;
-      if (const PodRecord* ground_truth = requested_action_.pod_of(node_entry))
-        block_on_pod(gang, *ground_truth);
+    gang.root = subtree_with(tree_.root, selection_.quorum);
+    edit_members(gang.root, [&](Member& member) {
+      if (tree_.pods.contains(member.rank)) tree_.pods[member.rank]->is_surplus = false;
+      if (const PodRecord* record = order_.pod_of(member)) block_on_pod(gang, *record);
       // Increments of other pod sets meet the minimums without it.
-      node_entry.late |= is_covered_ && !requested_action_.has_node(node_entry);
+      member.late |= is_covered_ && !order_.has_node(member);
     });
   }
 
   void add_increments(const Anchors& anchors) {
     stop_ = stop_of(entry_);
-    split_.is_stable = tree_.is_gang && !stop_ && list_options_.is_complete &&
-                       std::ranges::all_of(list_options_.quorum, [&](const Member* node_entry) {
-                         return requested_action_.is_healthy(*node_entry);
+    split_.is_stable = tree_.is_gang && !stop_ && selection_.is_complete &&
+                       std::ranges::all_of(selection_.quorum, [&](const Member* member) {
+                         return order_.is_healthy(*member);
                        });
-    split_.awaits_bind |= !split_.is_stable && !list_options_.increments.empty();
+    split_.awaits_bind |= !split_.is_stable && !selection_.increments.empty();
     std::vector<const Group*> path;
     index_pod_sets(tree_.root, path, anchors);
-    for (const Increment& one : list_options_.increments) {
-      if (one.opens_group && (!one.is_complete || !have_nodes(one.node_entries)))
+    for (const Increment& one : selection_.increments) {
+      if (one.opens_group && (!one.is_complete || !have_nodes(one.members)))
         unopened_.insert(one.path[0]);
     }
-    for (const Increment& one : list_options_.increments) add_increment(one, anchors);
-    for (const auto& [ground_truth, pod_set] : tree_.unplanned) {
-      const Member node_entry = member_of(*ground_truth, 0);
+    for (const Increment& one : selection_.increments) add_increment(one, anchors);
+    for (const auto& [record, pod_set] : tree_.unplanned) {
+      const Member member = member_of(*record, 0);
       const auto known = paths_.find(pod_set);
       const std::vector way =
           known == paths_.end() ? std::vector<const Group*>{&tree_.root} : known->second;
       Group pods{.name = pod_set.empty() ? "other" : pod_set,
                  .topology_request = way[0]->topology_request,
-                 .node_entries = {node_entry}};
+                 .members = {member}};
       pods.topology_request.slices.clear();
-      add_child(single_pod_key(*ground_truth), {ground_truth},
-                anchors.enclose(std::move(pods), way, true), stop_);
+      add_child(single_pod_key(*record), {record}, anchors.enclose(std::move(pods), way, true),
+                stop_);
     }
   }
 
@@ -155,9 +151,8 @@ class QuorumSplitter {
     for (const Group& child : group.children) index_pod_sets(child, path, anchors);
     if (group.children.empty()) paths_[group.name] = path;
     PodRecords pods;
-    for (const Member& node_entry : group.node_entries) {
-      if (PodRecord* ground_truth = requested_action_.pod_of(node_entry))
-        pods.push_back(ground_truth);
+    for (const Member& member : group.members) {
+      if (PodRecord* record = order_.pod_of(member)) pods.push_back(record);
     }
     if (split_.is_stable && !pods.empty() && anchors.rests_on_quorum(path)) {
       rules_[&group] = static_cast<int>(split_.growth_rules.size());
@@ -167,29 +162,27 @@ class QuorumSplitter {
     path.erase(path.begin());
   }
 
-  static Group step_of(const Group& pod_set, MemberSpan node_entries) {
+  static Group step_of(const Group& pod_set, MemberSpan members) {
     Group step{.name = pod_set.name, .topology_request = pod_set.topology_request};
-    for (const Member* node_entry : node_entries) step.node_entries.push_back(*node_entry);
+    for (const Member* member : members) step.members.push_back(*member);
     return step;
   }
 
   void add_increment(const Increment& one, const Anchors& anchors) {
     PodRecords pods;
-    for (const Member* node_entry : one.node_entries) {
-      if (PodRecord* ground_truth = requested_action_.pod_of(*node_entry))
-        pods.push_back(ground_truth);
+    for (const Member* member : one.members) {
+      if (PodRecord* record = order_.pod_of(*member)) pods.push_back(record);
     }
     if (pods.empty()) return;
     const Group& own = *one.path[0];
     const int step = own.quorum->step;
     const WorkloadKey key =
         one.opens_group ? WorkloadKey{entry_.key->ns, own.name, WorkloadKey::Kind::PodGroup}
-                        : step_key(entry_, own.name, step, *pods[0], one.node_entries[0]->position);
-    Group root =
-        one.opens_group ? subtree_with(own, one.node_entries) : step_of(own, one.node_entries);
-    edit_members(root, [&](Member& node_entry) {
-      node_entry.late = false;
-      if (!one.opens_group) node_entry.position %= step;
+                        : step_key(entry_, own.name, step, *pods[0], one.members[0]->position);
+    Group root = one.opens_group ? subtree_with(own, one.members) : step_of(own, one.members);
+    edit_members(root, [&](Member& member) {
+      member.late = false;
+      if (!one.opens_group) member.position %= step;
     });
     const std::optional<Blocker> blocker = blocker_of(one, pods, key, anchors);
     split_.awaits_bind |= blocker && blocker->kind == Blocker::Kind::Held && !stop_;
@@ -205,11 +198,10 @@ class QuorumSplitter {
       return Blocker{Blocker::Kind::Held, fmt::format("waits for {}, which starts first", name)};
     };
     if (stop_) return stop_;
-    if (!one.is_complete || pods.size() < one.node_entries.size())
+    if (!one.is_complete || pods.size() < one.members.size())
       return incomplete_step(std::ssize(pods));
     if (unopened_.contains(one.awaits)) return behind(one.awaits->name);
-    if (std::ranges::any_of(pods,
-                            [](const PodRecord* ground_truth) { return !!ground_truth->blocker; }))
+    if (std::ranges::any_of(pods, [](const PodRecord* record) { return !!record->blocker; }))
       return std::nullopt;
     // Of a group that starts from nothing, one increment chooses the domain for all.
     for (const Group* group : std::span(one.path).subspan(one.opens_group ? 1 : 0)) {
@@ -233,8 +225,8 @@ class QuorumSplitter {
   GangTree tree_;
   const SplitContext& context_;
   GangSplit& split_;
-  const MemberOrder requested_action_{entry_, tree_, context_};
-  QuorumSelection list_options_;
+  const MemberOrder order_{entry_, tree_, context_};
+  QuorumSelection selection_;
   bool is_covered_ = false;
   std::optional<Blocker> stop_;
   std::map<std::string, std::vector<const Group*>> paths_;  // by pod set

@@ -20,9 +20,7 @@ struct GangTree {
   std::vector<std::pair<PodRecord*, std::string>> unplanned = {};
   bool is_gang = true;  // otherwise its pods only share a domain, and each has its own rights
 
-  void add(PodRecord& ground_truth) {
-    pods[ground_truth.first_rank + *ground_truth.rank] = &ground_truth;
-  }
+  void add(PodRecord& record) { pods[record.first_rank + *record.rank] = &record; }
 };
 
 // Of those that its recorded admission is for, the ones that it has not given back.

@@ -12,62 +12,59 @@ enum class MemberWait { Held, ForCapacity, ForPod, Avoided, Blocked, ForReplacem
 
 }  // namespace
 
-PodRecord* MemberOrder::pod_of(const Member& node_entry) const {
-  const auto known = tree_.pods.find(node_entry.rank);
+PodRecord* MemberOrder::pod_of(const Member& member) const {
+  const auto known = tree_.pods.find(member.rank);
   return known != tree_.pods.end() && known->second->pod.live() ? known->second : nullptr;
 }
 
-bool MemberOrder::has_node(const Member& node_entry) const {
-  const PodRecord* ground_truth = pod_of(node_entry);
-  if (!ground_truth || !context_.engine.is_placed(ground_truth->id)) return false;
-  return ground_truth->entry == &entry_ || !context_.engine.eviction(ground_truth->entry->id);
+bool MemberOrder::has_node(const Member& member) const {
+  const PodRecord* record = pod_of(member);
+  if (!record || !context_.engine.is_placed(record->id)) return false;
+  return record->entry == &entry_ || !context_.engine.eviction(record->entry->id);
 }
 
-bool MemberOrder::is_healthy(const Member& node_entry) const {
-  if (!has_node(node_entry)) return false;
-  const PodRecord& ground_truth = *pod_of(node_entry);
-  const dialects::Pod& pod = ground_truth.pod;
-  const std::string& node = context_.engine.node_of(ground_truth.id)->name;
+bool MemberOrder::is_healthy(const Member& member) const {
+  if (!has_node(member)) return false;
+  const PodRecord& record = *pod_of(member);
+  const dialects::Pod& pod = record.pod;
+  const std::string& node = context_.engine.node_of(record.id)->name;
   const engine::Ledger& ledger = context_.engine.ledger();
   return ledger.exists(ledger.find_node(node)) && !context_.health.is_failing(node) &&
-         !ground_truth.has_lost_readiness && !pod.has_unhealthy_device && !pod.cannot_start();
+         !record.has_lost_readiness && !pod.has_unhealthy_device && !pod.cannot_start();
 }
 
-double MemberOrder::cost_with_node(const Member& node_entry) const {
-  const PodRecord& ground_truth = *pod_of(node_entry);
-  const bool is_in_quorum = ground_truth.entry == &entry_ && !ground_truth.is_surplus;
-  return (is_in_quorum || ground_truth.running() ? 0 : 8) + (is_healthy(node_entry) ? 0 : 4) +
-         (entry_.gang_state->avoided_ranks.contains(node_entry.rank) ? 2 : 0) +
-         (is_in_quorum ? 0 : 1);
+double MemberOrder::cost_with_node(const Member& member) const {
+  const PodRecord& record = *pod_of(member);
+  const bool is_in_quorum = record.entry == &entry_ && !record.is_surplus;
+  return (is_in_quorum || record.running() ? 0 : 8) + (is_healthy(member) ? 0 : 4) +
+         (entry_.gang_state->avoided_ranks.contains(member.rank) ? 2 : 0) + (is_in_quorum ? 0 : 1);
 }
 
 // At its start a gang keeps to the plan that it was admitted with, while its pods come one by one.
-double MemberOrder::cost_without_node(const Member& node_entry) const {
-  const PodRecord* ground_truth = pod_of(node_entry);
-  const WorkloadId holder = ground_truth ? ground_truth->entry->id : entry_.id;
-  MemberWait wait = ground_truth ? MemberWait::ForCapacity : MemberWait::ForPod;
-  if (entry_.gang_state->avoided_ranks.contains(node_entry.rank)) wait = MemberWait::Avoided;
-  if (context_.engine.has_hold(holder, node_entry.rank) &&
-      (ground_truth || !entry_.gang_state->was_whole))
+double MemberOrder::cost_without_node(const Member& member) const {
+  const PodRecord* record = pod_of(member);
+  const WorkloadId holder = record ? record->entry->id : entry_.id;
+  MemberWait wait = record ? MemberWait::ForCapacity : MemberWait::ForPod;
+  if (entry_.gang_state->avoided_ranks.contains(member.rank)) wait = MemberWait::Avoided;
+  if (context_.engine.has_hold(holder, member.rank) && (record || !entry_.gang_state->was_whole))
     wait = MemberWait::Held;
-  if (ground_truth && ground_truth->blocker) wait = MemberWait::Blocked;
-  if (!ground_truth && tree_.pods.contains(node_entry.rank)) wait = MemberWait::ForReplacement;
-  if (ground_truth && context_.engine.is_placed(ground_truth->id)) wait = MemberWait::Evicted;
+  if (record && record->blocker) wait = MemberWait::Blocked;
+  if (!record && tree_.pods.contains(member.rank)) wait = MemberWait::ForReplacement;
+  if (record && context_.engine.is_placed(record->id)) wait = MemberWait::Evicted;
   return static_cast<int>(wait);
 }
 
 // A step is as good as its worst member.
-IncrementKey MemberOrder::key_of(std::span<const Member* const> node_entries) const {
+IncrementKey MemberOrder::key_of(std::span<const Member* const> members) const {
   double worst = 0;
   double unplaced = 0;
-  for (const Member* node_entry : node_entries) {
-    const bool is_placed = has_node(*node_entry);
+  for (const Member* member : members) {
+    const bool is_placed = has_node(*member);
     unplaced += is_placed ? 0 : 1;
-    worst =
-        std::max(worst, is_placed ? cost_with_node(*node_entry) : cost_without_node(*node_entry));
+    worst = std::max(worst, is_placed ? cost_with_node(*member) : cost_without_node(*member));
   }
   if (unplaced == 0) return {0, worst};
-  return {1, kWithoutNode * unplaced / static_cast<double>(node_entries.size()) + worst};
+  return {1, kWithoutNode * unplaced / static_cast<double>(members.size()) + worst};
 }
 
 }  // namespace muster::cache

@@ -14,17 +14,17 @@ class MemberOrder {
   MemberOrder(const WorkloadEntry& entry, const GangTree& tree, const SplitContext& context)
       : entry_(entry), tree_(tree), context_(context) {}
 
-  IncrementKey key_of(std::span<const Member* const> node_entries) const;
+  IncrementKey key_of(std::span<const Member* const> members) const;
   // Null for a vacancy.
-  PodRecord* pod_of(const Member& node_entry) const;
+  PodRecord* pod_of(const Member& member) const;
   // Whether it runs, or its bind is planned.
-  bool has_node(const Member& node_entry) const;
+  bool has_node(const Member& member) const;
   // Whether it has a node, and nothing says that it will lose it or cannot work there.
-  bool is_healthy(const Member& node_entry) const;
+  bool is_healthy(const Member& member) const;
 
  private:
-  double cost_with_node(const Member& node_entry) const;
-  double cost_without_node(const Member& node_entry) const;
+  double cost_with_node(const Member& member) const;
+  double cost_without_node(const Member& member) const;
 
   const WorkloadEntry& entry_;
   const GangTree& tree_;

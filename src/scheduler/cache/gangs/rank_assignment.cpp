@@ -33,22 +33,21 @@ PodRecord*& RankAssignment::holder_of(int64_t position) {
   return holders_[position];
 }
 
-void RankAssignment::refuse(PodRecord* ground_truth, const std::string& label) {
+void RankAssignment::refuse(PodRecord* record, const std::string& label) {
   invalid.emplace_back(
-      ground_truth, fmt::format("has no rank, as its label {} is missing or out of range", label));
+      record, fmt::format("has no rank, as its label {} is missing or out of range", label));
 }
 
 void RankAssignment::assign_by_label(const PodRecords& live) {
-  for (PodRecord* ground_truth : live) {
-    const std::optional<int> position = role_.position_of(ground_truth->pod);
+  for (PodRecord* record : live) {
+    const std::optional<int> position = role_.position_of(record->pod);
     if (!position) {
-      refuse(ground_truth,
-             role_.replica_of(ground_truth->pod) ? role_.index_label : role_.replica_label);
+      refuse(record, role_.replica_of(record->pod) ? role_.index_label : role_.replica_label);
     } else if (const PodRecord* holder = holder_of(*position)) {
       invalid.emplace_back(
-          ground_truth, fmt::format("repeats the rank of the pod {}", holder->pod.metadata.name));
+          record, fmt::format("repeats the rank of the pod {}", holder->pod.metadata.name));
     } else {
-      holder_of(*position) = ground_truth;
+      holder_of(*position) = record;
     }
   }
 }
@@ -56,26 +55,25 @@ void RankAssignment::assign_by_label(const PodRecords& live) {
 // Within its replica, if it has one, a pod keeps its position or gets the lowest that is free.
 void RankAssignment::assign_in_order(const PodRecords& live, const dialects::IndexSet& done) {
   std::vector<std::tuple<PodRecord*, int64_t, int64_t>> newcomers;
-  for (PodRecord* ground_truth : live) {
-    const std::optional<PositionRange> range = positions_by_label(role_, ground_truth->pod);
+  for (PodRecord* record : live) {
+    const std::optional<PositionRange> range = positions_by_label(role_, record->pod);
     if (!range) {
-      refuse(ground_truth, role_.replica_label);
+      refuse(record, role_.replica_label);
       continue;
     }
     const int64_t end = range->count == 0 ? kMaxWorkloadPods : range->first + range->count;
-    const int had = ground_truth->rank.value_or(ground_truth->pod.bound_rank.value_or(-1));
+    const int had = record->rank.value_or(record->pod.bound_rank.value_or(-1));
     if (had >= range->first && had < end && !holder_of(had)) {
-      holder_of(had) = ground_truth;
+      holder_of(had) = record;
     } else {
-      newcomers.emplace_back(ground_truth, range->first, end);
+      newcomers.emplace_back(record, range->first, end);
     }
   }
   std::map<std::pair<int64_t, int64_t>, int64_t> next_free;
-  for (const auto& [ground_truth, first, end] : newcomers) {
+  for (const auto& [record, first, end] : newcomers) {
     int64_t& next = next_free.try_emplace({first, end}, first).first->second;
     while (next < end && (holder_of(next) || done.contains(static_cast<int>(next)))) ++next;
-    next < end ? static_cast<void>(holder_of(next) = ground_truth)
-               : surplus.push_back(ground_truth);
+    next < end ? static_cast<void>(holder_of(next) = record) : surplus.push_back(record);
   }
 }
 

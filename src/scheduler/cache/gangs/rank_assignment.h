@@ -36,7 +36,7 @@ class RankAssignment {
   void assign_in_order(const PodRecords& live, const dialects::IndexSet& done);
   void list_places(const dialects::IndexSet& done);
   PodRecord*& holder_of(int64_t position);
-  void refuse(PodRecord* ground_truth, const std::string& label);
+  void refuse(PodRecord* record, const std::string& label);
 
   const dialects::Role& role_;
   PodRecords holders_;  // by position

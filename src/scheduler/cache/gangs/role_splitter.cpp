@@ -82,22 +82,22 @@ class RoleSplitter {
   }
 
   void sort_by_role(const PodRecords& pods) {
-    for (PodRecord* ground_truth : pods) {
-      const dialects::Pod& pod = ground_truth->pod;
+    for (PodRecord* record : pods) {
+      const dialects::Pod& pod = record->pod;
       const std::vector<size_t> roles = framework_.roles_of(pod);
       if (pod.live()) first_start_ = std::min(first_start_, pod.started);
-      runs_ |= ground_truth->running();
-      is_starting_ |= entry_.queue_placement && ground_truth->waiting() &&
-                      context_.engine.is_placed(ground_truth->id);
+      runs_ |= record->running();
+      is_starting_ |=
+          entry_.queue_placement && record->waiting() && context_.engine.is_placed(record->id);
       if (roles.empty()) {
-        if (pod.live()) tree_.unplanned.emplace_back(ground_truth, "");
+        if (pod.live()) tree_.unplanned.emplace_back(record, "");
       } else if (pod.live() || (is_done(framework_, pod) && !framework_.roles[roles[0]].restarts)) {
         const auto open = std::ranges::find_if(roles, [&](size_t index) {
           return std::ssize(by_role_[index]) < framework_.roles[index].count();
         });
-        by_role_[open == roles.end() ? roles[0] : *open].push_back(ground_truth);
+        by_role_[open == roles.end() ? roles[0] : *open].push_back(record);
       } else {
-        lost_[roles[0]].push_back(ground_truth);
+        lost_[roles[0]].push_back(record);
       }
     }
   }
@@ -124,16 +124,16 @@ class RoleSplitter {
     PodRecords live;
     bool has_oversized = false;
     int successors = 0;  // larger pods of an upgraded service, which run on quota of their own
-    for (PodRecord* ground_truth : pods) {
-      if (!ground_truth->pod.live()) {
-        record_end(role, *ground_truth);
-      } else if (exceeds_quota(role, *ground_truth)) {
+    for (PodRecord* record : pods) {
+      if (!record->pod.live()) {
+        record_end(role, *record);
+      } else if (exceeds_quota(role, *record)) {
         has_oversized = true;
-        successors += framework_.is_service && !role.is_ranked() && ground_truth->running() ? 1 : 0;
-        gang_state_.has_larger_revision |= is_of_larger_revision(role, *ground_truth);
-        add_unplanned(role, *ground_truth);
+        successors += framework_.is_service && !role.is_ranked() && record->running() ? 1 : 0;
+        gang_state_.has_larger_revision |= is_of_larger_revision(role, *record);
+        add_unplanned(role, *record);
       } else {
-        live.push_back(ground_truth);
+        live.push_back(record);
       }
     }
     sort_by_seniority(live);
@@ -197,27 +197,27 @@ class RoleSplitter {
     const int done = static_cast<int>(state_of(role).run.done.size());
     const int own = is_pooled ? std::clamp(*role.own_minimum - done, 0, needed) : needed;
     pod_set.quorum = CopyOnWrite(Quorum{
-        .pods = std::min(own, static_cast<int>(pod_set.node_entries.size())), .step = role.step()});
+        .pods = std::min(own, static_cast<int>(pod_set.members.size())), .step = role.step()});
     if (is_pooled) pooled_pods_ += needed > 0 ? needed : minimum - done;
   }
 
   // Such a pod needs an admission of its own.
-  bool exceeds_quota(const Role& role, const PodRecord& ground_truth) {
+  bool exceeds_quota(const Role& role, const PodRecord& record) {
     const std::optional<int> position =
-        role.is_ranked() ? role.position_of(ground_truth.pod) : std::nullopt;
+        role.is_ranked() ? role.position_of(record.pod) : std::nullopt;
     if (entry_.queue_placement && position && state_of(role).run.done.contains(*position))
       return true;
     if (!is_queued_ && !(entry_.queue_placement && role.budget == Resources{} && role.optional))
       return false;
-    const Resources& asked = ground_truth.pod.spec.shape->requests;
+    const Resources& asked = record.pod.spec.shape->requests;
     const Resources& planned = planned_requests(role);
     return role.is_template_guessed ? !planned.covers(asked)
                                     : asks_more_accelerators(asked, planned);
   }
 
-  bool is_of_larger_revision(const Role& role, const PodRecord& ground_truth) const {
-    return framework_.gang == dialects::GangMode::PerReplica && ground_truth.waiting() &&
-           !asks_more_accelerators(ground_truth.pod.spec.shape->requests,
+  bool is_of_larger_revision(const Role& role, const PodRecord& record) const {
+    return framework_.gang == dialects::GangMode::PerReplica && record.waiting() &&
+           !asks_more_accelerators(record.pod.spec.shape->requests,
                                    state_of(role).template_pod.pod.spec.shape->requests);
   }
 
@@ -231,20 +231,19 @@ class RoleSplitter {
     return state_of(role).template_pod.pod.spec.shape->requests;
   }
 
-  void add_unplanned(const Role& role, PodRecord& ground_truth) {
-    ground_truth.rank.reset();
-    ground_truth.first_rank = 0;
-    tree_.unplanned.emplace_back(&ground_truth, role.name);
+  void add_unplanned(const Role& role, PodRecord& record) {
+    record.rank.reset();
+    record.first_rank = 0;
+    tree_.unplanned.emplace_back(&record, role.name);
   }
 
-  void record_end(const Role& role, const PodRecord& ground_truth) {
-    std::optional<int> position =
-        ground_truth.rank ? ground_truth.rank : ground_truth.pod.bound_rank;
-    if (role.is_ranked()) position = role.position_of(ground_truth.pod);
+  void record_end(const Role& role, const PodRecord& record) {
+    std::optional<int> position = record.rank ? record.rank : record.pod.bound_rank;
+    if (role.is_ranked()) position = role.position_of(record.pod);
     if (!position || role.optional) return;
     RoleState::Run& run = state_of(role).run;
     run.done.add(*position, *position);
-    if (ground_truth.pod.phase != Phase::Succeeded) run.failed.add(*position, *position);
+    if (record.pod.phase != Phase::Succeeded) run.failed.add(*position, *position);
   }
 
   // A role that the gang cannot do without gets its places back with its first pod, and so keeps
@@ -268,15 +267,15 @@ class RoleSplitter {
 
   PodSetDraft fill(const Role& role, const RankAssignment& assignment, const PodRecords& lost) {
     gang_state_.ranks.cover(role.name, assignment.positions());
-    const auto give_rank = [&](PodRecord& ground_truth, int position) {
-      ground_truth.rank = position;
-      ground_truth.first_rank = gang_state_.ranks.offset(role.name, position);
-      tree_.add(ground_truth);
+    const auto give_rank = [&](PodRecord& record, int position) {
+      record.rank = position;
+      record.first_rank = gang_state_.ranks.offset(role.name, position);
+      tree_.add(record);
     };
-    for (PodRecord* ground_truth : lost) {
+    for (PodRecord* record : lost) {
       const std::optional<int> position =
-          role.is_ranked() ? role.position_of(ground_truth->pod) : std::nullopt;
-      if (position && *position < assignment.positions()) give_rank(*ground_truth, *position);
+          role.is_ranked() ? role.position_of(record->pod) : std::nullopt;
+      if (position && *position < assignment.positions()) give_rank(*record, *position);
     }
     const auto sample = std::ranges::find_if(assignment.places, &RankAssignment::Place::holder);
     RolePlaceholders placeholders(
@@ -286,20 +285,18 @@ class RoleSplitter {
     for (const auto& [position, holder] : assignment.places) {
       if (holder) give_rank(*holder, position);
       const int rank = gang_state_.ranks.offset(role.name, position) + position;
-      set.group.node_entries.push_back(
+      set.group.members.push_back(
           holder ? member_of(*holder, position)
                  : Member{PodId::None, rank, position, placeholders.at(position)});
       const bool comes_later = role.starts_later || dialects::awaits_first_pod(role, position);
-      set.group.node_entries.back().late =
-          comes_later && !(holder && is_needed_again(role, *holder));
+      set.group.members.back().late = comes_later && !(holder && is_needed_again(role, *holder));
       if (holder && holder->blocker) blocked_ranks_.insert(rank);
     }
-    for (PodRecord* ground_truth : assignment.surplus) add_unplanned(role, *ground_truth);
-    for (const auto& [ground_truth, error] : assignment.invalid) {
-      split_.add_single_pod(*ground_truth,
-                            {.blocker = Blocker{.message = error}, .pod_set = role.name});
+    for (PodRecord* record : assignment.surplus) add_unplanned(role, *record);
+    for (const auto& [record, error] : assignment.invalid) {
+      split_.add_single_pod(*record, {.blocker = Blocker{.message = error}, .pod_set = role.name});
       if (first_invalid_pod_.empty())
-        first_invalid_pod_ = fmt::format("; pod {} {}", ground_truth->pod.metadata.name, error);
+        first_invalid_pod_ = fmt::format("; pod {} {}", record->pod.metadata.name, error);
     }
     return set;
   }
@@ -328,11 +325,10 @@ class RoleSplitter {
     int missing = 0;
     gang().root.for_each_pod_set([&](const Group& pod_set) {
       const CopyOnWrite<Blocker>& blocker = gang_state_.roles[pod_set.name].template_pod.blocker;
-      for (const Member& node_entry : pod_set.node_entries) {
-        const bool has_pod =
-            node_entry.pod != PodId::None || blocked_ranks_.contains(node_entry.rank);
+      for (const Member& member : pod_set.members) {
+        const bool has_pod = member.pod != PodId::None || blocked_ranks_.contains(member.rank);
         present += static_cast<int>(has_pod);
-        missing += static_cast<int>(!has_pod && !node_entry.late);
+        missing += static_cast<int>(!has_pod && !member.late);
         if (!has_pod && blocker)
           block(gang(), {blocker->kind, fmt::format("{}: {}", pod_set.name, blocker->message)});
       }
@@ -361,7 +357,7 @@ class RoleSplitter {
       Group& pods = later[role.depends_on].emplace_back(blank_set(role)).group;
       RolePlaceholders placeholders(gang_state_, role, {}, context_.shapes);
       for (int position = 0; position < role.minimum; ++position)
-        pods.node_entries.push_back({PodId::None, rank++, position, placeholders.at(position)});
+        pods.members.push_back({PodId::None, rank++, position, placeholders.at(position)});
     }
     for (auto& [follows, sets] : later) {
       const std::string name = sets[0].group.name;

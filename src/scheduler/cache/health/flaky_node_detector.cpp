@@ -18,36 +18,32 @@ constexpr int64_t kNodesPerOneAside = 10;
 
 }  // namespace
 
-void FlakyNodeDetector::on_pod_update(const PodRecord& ground_truth, const Pod& after) {
-  if (!ground_truth.is_managed || !ground_truth.pod.live() || !after.bound() ||
-      after.metadata.deleting)
-    return;
-  const WorkloadId workload = ground_truth.root_owner->id;
+void FlakyNodeDetector::on_pod_update(const PodRecord& record, const Pod& after) {
+  if (!record.is_managed || !record.pod.live() || !after.bound() || after.metadata.deleting) return;
+  const WorkloadId workload = record.root_owner->id;
   if (after.phase == Phase::Succeeded) node_failures_.erase(after.spec.node);
-  const bool is_healthy =
-      after.phase == Phase::Succeeded || (after.ready && !ground_truth.pod.ready);
+  const bool is_healthy = after.phase == Phase::Succeeded || (after.ready && !record.pod.ready);
   if (after.phase != Phase::Failed && !(is_healthy && failures_.contains(workload))) return;
-  changes_.push_back({workload, ground_truth.id, after});
-  changes_.back().pod.started = std::min(after.started, ground_truth.pod.started);
+  changes_.push_back({workload, record.id, after});
+  changes_.back().pod.started = std::min(after.started, record.pod.started);
 }
 
 FlakyNodeDetector::Findings FlakyNodeDetector::recompute(const PodStore& pods,
                                                          const NodeHealth& health, Time now) {
-  Findings explanation_parts;
+  Findings findings;
   for (const auto& [workload, id, pod] : std::exchange(changes_, {})) {
     if (!pod.ended()) starting_replacements_.set(id, now + kStartUp);
     if (pod.phase == Phase::Succeeded) attribute_failures(workload, pod, now);
     if (pod.phase == Phase::Failed && record_failure(workload, pod, now))
-      explanation_parts.nodes_to_avoid.emplace_back(workload, pod.spec.node);
+      findings.nodes_to_avoid.emplace_back(workload, pod.spec.node);
   }
   while (const std::optional<PodId> id = starting_replacements_.take_due(now)) {
-    const PodRecord* ground_truth = pods.find(*id);
-    if (ground_truth && ground_truth->root_owner && ground_truth->running() &&
-        ground_truth->pod.ready)
-      attribute_failures(ground_truth->root_owner->id, ground_truth->pod, now);
+    const PodRecord* record = pods.find(*id);
+    if (record && record->root_owner && record->running() && record->pod.ready)
+      attribute_failures(record->root_owner->id, record->pod, now);
   }
-  explanation_parts.nodes_to_set_aside = choose_nodes_to_set_aside(health, now);
-  return explanation_parts;
+  findings.nodes_to_set_aside = choose_nodes_to_set_aside(health, now);
+  return findings;
 }
 
 // Returns whether the same member has failed there before.

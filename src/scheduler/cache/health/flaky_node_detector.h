@@ -25,7 +25,7 @@ class FlakyNodeDetector {
   };
 
   // Call it before the record takes the pod's new state.
-  void on_pod_update(const PodRecord& ground_truth, const dialects::Pod& after);
+  void on_pod_update(const PodRecord& record, const dialects::Pod& after);
   void forget(WorkloadId workload) { failures_.erase(workload); }
   Findings recompute(const PodStore& pods, const NodeHealth& health, Time now);
   Time next_deadline() const { return starting_replacements_.next_deadline(); }

@@ -28,10 +28,10 @@ std::string describe_start_delay(const Pod& pod) {
 
 std::string describe_pod_issue(const WorkloadEntry& entry, const NodeHealth& health) {
   const Pod* delayed = nullptr;
-  for (const auto& [id, ground_truth] : entry.pods) {
-    const Pod& pod = ground_truth->pod;
+  for (const auto& [id, record] : entry.pods) {
+    const Pod& pod = record->pod;
     if (id == entry.stuck_pod) return describe_stuck(pod);
-    if (!ground_truth->running()) continue;
+    if (!record->running()) continue;
     if (health.not_ready_since(pod.spec.node) != kNever)
       return fmt::format("the pod {} is on {}, which is not ready", pod.metadata.name,
                          pod.spec.node);
@@ -49,17 +49,16 @@ std::string describe_pod_issue(const WorkloadEntry& entry, const NodeHealth& hea
 // A replacement is made after the loss, so what came before the youngest member is mended.
 Time partial_gang_since(const WorkloadEntry& entry) {
   Time last_whole{};
-  for (const auto& [id, ground_truth] : entry.pods) {
-    if (!ground_truth->running()) continue;
-    const Pod& pod = ground_truth->pod;
+  for (const auto& [id, record] : entry.pods) {
+    if (!record->running()) continue;
+    const Pod& pod = record->pod;
     last_whole = std::max(last_whole, pod.started == kNever ? pod.metadata.created : pod.started);
   }
   if (last_whole == Time{}) return kNever;
   Time since = kNever;
-  for (const auto& [id, ground_truth] : entry.pods) {
-    const Pod& pod = ground_truth->pod;
-    if (ground_truth->waiting())
-      since = std::min(since, std::max(last_whole, pod.metadata.created));
+  for (const auto& [id, record] : entry.pods) {
+    const Pod& pod = record->pod;
+    if (record->waiting()) since = std::min(since, std::max(last_whole, pod.metadata.created));
     if (!pod.live() && pod.phase != dialects::Phase::Succeeded && pod.stopped >= last_whole)
       since = std::min(since, pod.stopped);
   }

@@ -19,9 +19,9 @@ bool tolerates_evictions(const dialects::Job& job, int64_t pods) {
   constexpr int kTerminated = 143;
   const auto bears = [&](int exit_code) {
     using enum dialects::JobFailurePolicy::Action;
-    const auto any_write =
+    const auto action =
         job.failure_policy.action_for({.metadata = {}, .exit_code = exit_code, .disrupted = true});
-    return any_write == Ignore || (any_write == Count && job.retries_left() > pods);
+    return action == Ignore || (action == Count && job.retries_left() > pods);
   };
   return bears(kKilled) && bears(kTerminated);
 }
@@ -29,12 +29,12 @@ bool tolerates_evictions(const dialects::Job& job, int64_t pods) {
 // Whether the pod can be delayed and still end within its time limit. A workload that has no
 // estimate, or has outrun it, may need the whole limit. Without a queue, the limit also counts the
 // time that the pods were pending.
-bool has_time_for(const PodRecord& ground_truth, const Timing& timing, Duration delay, Time now) {
+bool has_time_for(const PodRecord& record, const Timing& timing, Duration delay, Time now) {
   if (!timing.limit) return true;
   if (!timing.expected) return false;
-  const Admission* admission = ground_truth.entry->recorded_admission();
-  const Time start = admission ? admission->since : ground_truth.entry->metadata()->created;
-  const Time end = std::min(ground_truth.pod.started, now) + *timing.expected;
+  const Admission* admission = record.entry->recorded_admission();
+  const Time start = admission ? admission->since : record.entry->metadata()->created;
+  const Time end = std::min(record.pod.started, now) + *timing.expected;
   return end > now && end + delay <= start + *timing.limit;
 }
 
@@ -50,8 +50,8 @@ bool Drainability::has_undisturbed_pod(engine::NodeId node) {
   const engine::Ledger& ledger = context_.engine.ledger();
   Time until = {};
   for (const engine::SlotId slot : ledger.slots_on(node)) {
-    if (const PodRecord* ground_truth = context_.cache.pod(ledger.slot(slot).pod))
-      until = std::max(until, ground_truth->pod.do_not_disrupt_until());
+    if (const PodRecord* record = context_.cache.pod(ledger.slot(slot).pod))
+      until = std::max(until, record->pod.do_not_disrupt_until());
   }
   if (until > now_) next_protection_expiry_ = std::min(next_protection_expiry_, until);
   return until > now_;
@@ -61,22 +61,21 @@ bool Drainability::has_undisturbed_pod(engine::NodeId node) {
 // that Muster schedules, so those of other schedulers are checked here.
 bool Drainability::may_evict(const engine::PodToMove& pod_to_move) const {
   using enum dialects::Evictability;
-  const PodRecord* ground_truth = context_.cache.pod(pod_to_move.pod);
-  if (!ground_truth || !context_.cache.is_in_scope(*ground_truth)) return false;
-  const cache::WorkloadEntry* home = ground_truth->root_owner;
+  const PodRecord* record = context_.cache.pod(pod_to_move.pod);
+  if (!record || !context_.cache.is_in_scope(*record)) return false;
+  const cache::WorkloadEntry* home = record->root_owner;
   const dialects::Job* job = home ? home->job.get() : nullptr;
   if (job) {
     const int64_t pods = std::min<int64_t>(std::ssize(home->pods), job->parallelism);
     if ((job->is_gang() && pods > 1 && !home->is_ours) || !tolerates_evictions(*job, pods))
       return false;
   }
-  const dialects::Evictability evictability = ground_truth->pod.spec.common->evictability;
+  const dialects::Evictability evictability = record->pod.spec.common->evictability;
   if (evictability == StatedFree) return true;
   const bool would_fail =
       home && !job && home->framework && (home->suspendable() || !home->framework->is_service);
-  const bool may_be_vital =
-      ground_truth->pod.metadata.ns == "kube-system" && !pod_to_move.has_budget;
-  return evictability == Free && ground_truth->pod.owner && !would_fail && !may_be_vital;
+  const bool may_be_vital = record->pod.metadata.ns == "kube-system" && !pod_to_move.has_budget;
+  return evictability == Free && record->pod.owner && !would_fail && !may_be_vital;
 }
 
 // Weighs the work that a drain loses against the node time that it saves. Left alone, the node
@@ -89,17 +88,17 @@ bool Drainability::is_worth_draining(std::span<const engine::PodToMove> pods) {
   bool keeps_limits = true;
   Time next_checkpoint = kNever;
   for (const engine::PodToMove& pod_to_move : pods) {
-    const PodRecord& ground_truth = *context_.cache.pod(pod_to_move.pod);
-    const dialects::PodCommon& common = *ground_truth.pod.spec.common;
-    if (ground_truth.pod.is_service() || common.always_restarts) continue;
-    const Timing timing = timing_of(ground_truth);
+    const PodRecord& record = *context_.cache.pod(pod_to_move.pod);
+    const dialects::PodCommon& common = *record.pod.spec.common;
+    if (record.pod.is_service() || common.always_restarts) continue;
+    const Timing timing = timing_of(record);
     if (timing.is_service) continue;
-    const Time start = std::min(ground_truth.pod.started, now_);
+    const Time start = std::min(record.pod.started, now_);
     const Duration unsaved = now_ - timing.checkpoints.last(start, now_);
     const Duration delay = unsaved + common.grace_period + engine::PreemptionCandidate::kRestart;
     lost = std::max(lost, delay);
-    saved = std::max(saved, time_to_run(ground_truth));
-    keeps_limits &= has_time_for(ground_truth, timing, delay, now_);
+    saved = std::max(saved, time_to_run(record));
+    keeps_limits &= has_time_for(record, timing, delay, now_);
     if (const Duration interval = timing.checkpoints.interval; interval > Duration::zero())
       next_checkpoint = std::min(next_checkpoint, now_ + interval - (now_ - start) % interval);
   }
@@ -109,8 +108,8 @@ bool Drainability::is_worth_draining(std::span<const engine::PodToMove> pods) {
 }
 
 // Where a Job's pods run one after another, the Job's end says little about this pod's.
-Duration Drainability::time_to_run(const PodRecord& ground_truth) const {
-  const cache::WorkloadEntry* work = ground_truth.entry;
+Duration Drainability::time_to_run(const PodRecord& record) const {
+  const cache::WorkloadEntry* work = record.entry;
   const Time end =
       work && context_.engine.workload(work->id) ? context_.engine.end_of(work->id) : kNever;
   if (end == kNever || end <= now_) return kAssumedTimeToRun;
@@ -118,13 +117,12 @@ Duration Drainability::time_to_run(const PodRecord& ground_truth) const {
   return has_more_pods ? std::min(end - now_, kAssumedTimeToRun) : end - now_;
 }
 
-Timing Drainability::timing_of(const PodRecord& ground_truth) {
-  if (!ground_truth.entry)
-    return {.checkpoints = ground_truth.pod.spec.common->timing_options.checkpoints};
-  const WorkloadId id = ground_truth.entry->id;
+Timing Drainability::timing_of(const PodRecord& record) {
+  if (!record.entry) return {.checkpoints = record.pod.spec.common->timing_options.checkpoints};
+  const WorkloadId id = record.entry->id;
   if (const Workload* workload = context_.engine.workload(id)) return workload->timing;
   const auto [known, added] = timings_.try_emplace(id);
-  if (added) known->second = cache::timing_of(*ground_truth.entry);
+  if (added) known->second = cache::timing_of(*record.entry);
   return known->second;
 }
 

@@ -23,8 +23,8 @@ class Drainability {
   bool has_undisturbed_pod(engine::NodeId node);
   bool may_evict(const engine::PodToMove& pod_to_move) const;
   bool is_worth_draining(std::span<const engine::PodToMove> pods);
-  Duration time_to_run(const cache::PodRecord& ground_truth) const;
-  Timing timing_of(const cache::PodRecord& ground_truth);
+  Duration time_to_run(const cache::PodRecord& record) const;
+  Timing timing_of(const cache::PodRecord& record);
 
   const AutoscalingContext& context_;
   Time now_;

@@ -75,7 +75,7 @@ bool NodeGroupState::is_ready(const Node& node) const {
 void NodeGroupState::classify_instances(Time now) {
   const engine::Ledger& ledger = context_.engine.ledger();
   const std::set<std::string> were_ready = std::exchange(were_ready_, {});
-  node_entries_.clear();
+  members_.clear();
   upcoming_.clear();
   failed_.clear();
   for (const Instance& instance : object_.instances) {
@@ -87,7 +87,7 @@ void NodeGroupState::classify_instances(Time now) {
         (were_ready.contains(instance.id) || node->metadata.created + 2 * provision_time() < now ||
          is_ready(ledger.node(ledger.find_node(node->metadata.name))))) {
       were_ready_.insert(instance.id);
-      node_entries_.push_back({node->metadata.name, instance});
+      members_.push_back({node->metadata.name, instance});
     } else {
       (instance.state == Instance::State::Failed ? failed_ : upcoming_).push_back(instance);
     }
@@ -101,7 +101,7 @@ void NodeGroupState::classify_instances(Time now) {
 void NodeGroupState::sync_requests(Time now) {
   const auto awaited = static_cast<size_t>(
       unconfirmed_ +
-      std::max<int64_t>(0, object_.target - std::ssize(node_entries_) - std::ssize(failed_)));
+      std::max<int64_t>(0, object_.target - std::ssize(members_) - std::ssize(failed_)));
   while (requested_at_.size() > awaited) requested_at_.pop_front();
   requested_at_.resize(awaited, now);
 }
@@ -111,8 +111,8 @@ void NodeGroupState::sync_requests(Time now) {
 void NodeGroupState::learn_template_node() {
   const engine::Ledger& ledger = context_.engine.ledger();
   std::vector<const Node*> nodes;
-  for (const Member& node_entry : node_entries_) {
-    const Node& node = ledger.node(ledger.find_node(node_entry.node));
+  for (const Member& member : members_) {
+    const Node& node = ledger.node(ledger.find_node(member.node));
     if (is_ready(node)) nodes.push_back(&node);
     if (nodes.size() == kNodesToLearnFrom) break;
   }
@@ -161,8 +161,7 @@ std::optional<NodeGroup> NodeGroupState::to_node_group(Time now) const {
   const auto created = [&](const Member& one) {
     return context_.cache.scaling_objects().node(one.node)->metadata.created;
   };
-  if (!node_entries_.empty())
-    group.newest_node = std::ranges::max_element(node_entries_, {}, created)->node;
+  if (!members_.empty()) group.newest_node = std::ranges::max_element(members_, {}, created)->node;
   return group;
 }
 
@@ -207,7 +206,7 @@ int NodeGroupState::to_cancel(Time now) const {
 
 // A group with more members than its target size is about to lose some, and nothing says which.
 int NodeGroupState::max_decrease() const {
-  const auto members = static_cast<int>(node_entries_.size());
+  const auto members = static_cast<int>(members_.size());
   return is_usable() && members <= object_.target ? members - object_.min_size : 0;
 }
 

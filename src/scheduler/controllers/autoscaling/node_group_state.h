@@ -58,7 +58,7 @@ class NodeGroupState {
   Time failed_at() const { return failed_at_; }
 
   const dialects::NodeGroupObject& object() const { return object_; }
-  const std::vector<Member>& node_entries() const { return node_entries_; }
+  const std::vector<Member>& members() const { return members_; }
   // How many of the members may be removed.
   int max_decrease() const;
   void record_event(bool warning, std::string reason, std::string note) const;
@@ -92,7 +92,7 @@ class NodeGroupState {
   dialects::NodeGroupObject object_;
   bool is_reachable_ = true;
 
-  std::vector<Member> node_entries_;
+  std::vector<Member> members_;
   std::vector<dialects::Instance> upcoming_;
   std::vector<dialects::Instance> failed_;
   std::set<std::string> were_ready_;  // by instance ID

@@ -26,12 +26,11 @@ std::vector<const Member*> unseen_members(const cache::WorkloadEntry& entry, con
                                           const std::optional<Admission>& admission) {
   const PodSetAssignment* pod_set_assignment = admission ? admission->find(pod_set.name) : nullptr;
   std::vector<const Member*> unseen;
-  for (const Member& node_entry :
-       pod_set.node_entries |
+  for (const Member& member :
+       pod_set.members |
            std::views::take(pod_set_assignment ? pod_set_assignment->pods : INT32_MAX)) {
-    if (node_entry.pod == PodId::None ||
-        entry.pods.at(node_entry.pod)->pod.spec.common->has_admission_gate)
-      unseen.push_back(&node_entry);
+    if (member.pod == PodId::None || entry.pods.at(member.pod)->pod.spec.common->has_admission_gate)
+      unseen.push_back(&member);
   }
   return unseen;
 }
@@ -178,9 +177,8 @@ void PlaceholderController::add_wanted(const engine::UnmetDemand& unmet_demand,
   const Workload& workload = *context_.engine.workload(unmet_demand.id);
   std::map<std::string, std::vector<const Member*>> unseen;
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    if (auto node_entries = unseen_members(entry, pod_set, unmet_demand.admission);
-        !node_entries.empty())
-      unseen[pod_set.name] = std::move(node_entries);
+    if (auto members = unseen_members(entry, pod_set, unmet_demand.admission); !members.empty())
+      unseen[pod_set.name] = std::move(members);
   });
   if (unseen.empty()) return;
   const std::string stem = cache::request_stem(entry);
@@ -192,9 +190,9 @@ void PlaceholderController::add_wanted(const engine::UnmetDemand& unmet_demand,
     name_owner(entry, create);
     const uint32_t digest = digest_of(set, create.edits);
     create.workload = stem.substr(stem.find('/') + 1);
-    for (int index = 0; const Member* node_entry : unseen[set.name]) {
+    for (int index = 0; const Member* member : unseen[set.name]) {
       create.object.name = fmt::format("{}-{:08x}-{}", create.workload, digest, index++);
-      add_anti_affinity(*node_entry->profile, create);
+      add_anti_affinity(*member->profile, create);
       wanted.emplace(create.object.key(), Write{create, unmet_demand.id});
     }
   }

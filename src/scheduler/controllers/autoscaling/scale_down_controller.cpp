@@ -56,7 +56,7 @@ void ScaleDownController::plan(Time now) {
         group.max_decrease(),
         options.utilization_threshold.value_or(context_.settings.min_utilization),
         options.gpu_utilization_threshold.value_or(context_.settings.min_utilization)};
-    for (const auto& [node, instance] : group.node_entries()) {
+    for (const auto& [node, instance] : group.members()) {
       const bool is_leaving = drains_.contains(node);
       scale_down_candidates.max_removed -= static_cast<int>(is_leaving);
       if (!is_leaving && !instance.is_fixed &&
@@ -100,16 +100,16 @@ void ScaleDownController::drain_all(Time now) {
   std::map<std::string, Drain> before = std::exchange(drains_, {});
   for (auto& [key, group] : groups_) {
     std::vector<const NodeGroupState::Member*> empty;
-    for (const NodeGroupState::Member& node_entry : group.node_entries()) {
+    for (const NodeGroupState::Member& member : group.members()) {
       const cache::ScalingObjects::NodeEntry& node =
-          *context_.cache.scaling_objects().node(node_entry.node);
-      const auto known = before.find(node_entry.node);
+          *context_.cache.scaling_objects().node(member.node);
+      const auto known = before.find(member.node);
       const bool is_marked = node.markers.leaving_at.has_value();
       if (!is_marked && (known == before.end() || known->second.is_cancelled)) continue;
       // A node that has the taint but no drain was tainted before a restart.
-      Drain& drain = drains_[node_entry.node] =
+      Drain& drain = drains_[member.node] =
           known == before.end() ? Drain{.deadline = now + kLongestDrain} : std::move(known->second);
-      if (advance(node, drain, now)) empty.push_back(&node_entry);
+      if (advance(node, drain, now)) empty.push_back(&member);
     }
     if (!empty.empty()) remove_nodes(group, std::move(empty), now);
   }
@@ -127,11 +127,11 @@ bool ScaleDownController::advance(const cache::ScalingObjects::NodeEntry& node, 
     const engine::Slot& slot = ledger.slot(id);
     is_empty &= slot.permanent;
     if (slot.permanent || slot.leaving) continue;
-    const cache::PodRecord* ground_truth = context_.cache.pod(slot.pod);
-    drain.is_cancelled |= !ground_truth || std::ranges::count(drain.pods, slot.pod) == 0 ||
-                          ground_truth->pod.do_not_disrupt_until() > now;
-    if (ground_truth)
-      evictions.push_back({Evict{ground_truth->pod.metadata, "EvictionByEvictionAPI",
+    const cache::PodRecord* record = context_.cache.pod(slot.pod);
+    drain.is_cancelled |= !record || std::ranges::count(drain.pods, slot.pod) == 0 ||
+                          record->pod.do_not_disrupt_until() > now;
+    if (record)
+      evictions.push_back({Evict{record->pod.metadata, "EvictionByEvictionAPI",
                                  "was moved, as its node is removed", true, true}});
   }
   const Pauses& pauses = context_.engine.brake().pauses();
@@ -165,9 +165,9 @@ void ScaleDownController::remove_nodes(NodeGroupState& group,
   drain_at_ = std::min(drain_at_, now + kBetweenTries);
   empty.resize(std::min<size_t>(empty.size(), std::max(0, group.max_decrease())));
   std::vector<dialects::Instance> leaving;
-  for (const NodeGroupState::Member* node_entry : empty) {
-    leaving.push_back(node_entry->instance);
-    leaving.back().node = node_entry->node;
+  for (const NodeGroupState::Member* member : empty) {
+    leaving.push_back(member->instance);
+    leaving.back().node = member->node;
   }
   std::optional<ResizeNodeGroup> resize = group.remove_instances(std::move(leaving), now);
   if (!resize) return;

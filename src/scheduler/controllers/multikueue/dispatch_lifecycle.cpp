@@ -94,7 +94,7 @@ class DispatchLifecycle {
     if (!state_.chosen_cluster.empty())
       return update_workload(state_.chosen_cluster, State::Pending,
                              waits_in(state_.chosen_cluster));
-    next_.unmet_demand = DispatchAction::Want::Cluster;
+    next_.want = DispatchAction::Want::Cluster;
     if (state_.no_cluster_message.empty()) return std::nullopt;
     const std::optional<AnyWrite> any_write =
         update_workload("", State::Pending, state_.no_cluster_message);
@@ -122,7 +122,7 @@ class DispatchLifecycle {
     }
     if (state_.is_moving) return delete_copy(cluster(), copy, WorkerWrite::Verb::DeleteUnchanged);
     // A worker may evict a copy that has started, which then waits there again.
-    if (!copy.has_started) next_.unmet_demand = DispatchAction::Want::BetterCluster;
+    if (!copy.has_started) next_.want = DispatchAction::Want::BetterCluster;
     const std::optional<AnyWrite> any_write =
         copy.has_started
             ? update_workload(cluster(), State::Ready, "has started in the cluster " + cluster())

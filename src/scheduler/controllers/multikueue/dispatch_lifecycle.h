@@ -36,7 +36,7 @@ struct DispatchAction {
   enum class Want { Nothing, Cluster, BetterCluster };
 
   std::optional<AnyWrite> any_write = {};
-  Want unmet_demand = Want::Nothing;
+  Want want = Want::Nothing;
   Time next_deadline = kNever;
 };
 

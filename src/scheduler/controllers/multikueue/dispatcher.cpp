@@ -32,7 +32,7 @@ void Dispatcher::on_changes(const cache::CacheChanges& changes, Time now) {
   if (!worker_changes.watch_health && !changes.controller_objects) return;
   for (const auto& [id, state] : jobs_) {
     timer_queue_.set_no_later_than(id, now);
-    if (state.unmet_demand == DispatchAction::Want::Cluster && rebids_.due(id) != kNever)
+    if (state.want == DispatchAction::Want::Cluster && rebids_.due(id) != kNever)
       rebids_.set(id, now);
   }
 }
@@ -67,7 +67,7 @@ std::optional<Write> Dispatcher::reconcile(JobId id, Time now) {
   }
   DispatchAction next = next_dispatch_action(state.job, state.state, context_, now);
   timer_queue_.set(id, next.next_deadline);
-  set_want(id, next.unmet_demand, now);
+  set_want(id, next.want, now);
   if (next.any_write) {
     state.is_writing = true;
     return Write{.any_write = std::move(*next.any_write), .ticket = id};

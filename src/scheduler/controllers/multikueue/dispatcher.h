@@ -43,7 +43,7 @@ class Dispatcher final : public Controller {
     cache::WorkloadKey job;
     WorkloadId workload = WorkloadId::None;
     DispatchState state = {};
-    DispatchAction::Want unmet_demand = DispatchAction::Want::Nothing;
+    DispatchAction::Want want = DispatchAction::Want::Nothing;
     bool is_writing = false;
     Time resumes = {};
     Duration pause = {};
@@ -51,14 +51,14 @@ class Dispatcher final : public Controller {
 
   struct OpenRound {
     JobId id;
-    DispatchAction::Want unmet_demand;
+    DispatchAction::Want want;
     BidRound bidding;
   };
 
   JobId track(const cache::WorkloadKey& job);
   void forget(JobId id);
   std::optional<Write> reconcile(JobId id, Time now);
-  void set_want(JobId id, DispatchAction::Want unmet_demand, Time now);
+  void set_want(JobId id, DispatchAction::Want want, Time now);
   void record_event(const DispatchedJob& state, const AnyWrite& any_write);
 
   // dispatcher_tenders.cpp

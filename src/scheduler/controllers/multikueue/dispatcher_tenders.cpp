@@ -21,17 +21,16 @@ Duration Dispatcher::rebid_interval() const {
   return std::max(kMinRebidInterval, kRebidIntervalPerJob * rebids_.size());
 }
 
-void Dispatcher::set_want(JobId id, Want unmet_demand, Time now) {
+void Dispatcher::set_want(JobId id, Want want, Time now) {
   DispatchedJob& state = jobs_.at(id);
-  if (std::exchange(state.unmet_demand, unmet_demand) == unmet_demand) return;
+  if (std::exchange(state.want, want) == want) return;
   rebids_.erase(id);
   std::erase_if(rounds_, [&](const auto& entry) { return entry.second.id == id; });
   rounds_due_ = kAtOnce;
-  if (unmet_demand == Want::Nothing) return;
+  if (want == Want::Nothing) return;
   // A cluster that has just turned it away, against its own bid, might do so again.
   const bool has_had_turn = !state.state.no_cluster_message.empty() || !state.state.refusal.empty();
-  if (unmet_demand == Want::BetterCluster || has_had_turn)
-    return rebids_.set(id, now + rebid_interval());
+  if (want == Want::BetterCluster || has_had_turn) return rebids_.set(id, now + rebid_interval());
   const cache::WorkloadEntry& assembly = *context_.cache.workload(state.job);
   first_bids_.emplace(-int64_t{assembly.kueue_workload->spec.priority},
                       assembly.metadata()->created, id);
@@ -70,10 +69,10 @@ std::optional<Dispatcher::JobId> Dispatcher::next_job_to_bid(Time now) {
 void Dispatcher::begin_round(JobId id, Time now) {
   const auto state = jobs_.find(id);
   const auto has_it = [&](const auto& entry) { return entry.second.id == id; };
-  if (state == jobs_.end() || state->second.unmet_demand == Want::Nothing ||
+  if (state == jobs_.end() || state->second.want == Want::Nothing ||
       std::ranges::any_of(rounds_, has_it))
     return;
-  const Want unmet_demand = state->second.unmet_demand;
+  const Want want = state->second.want;
   const cache::WorkloadEntry* assembly = context_.cache.workload(state->second.job);
   // It has changed since its last review, which may have to wait for a write.
   if (!assembly || !assembly->is_dispatchable || !assembly->kueue_workload)
@@ -84,10 +83,10 @@ void Dispatcher::begin_round(JobId id, Time now) {
       .verb = WorkerWrite::Verb::RequestBid,
       .endpoint = work.endpoint,
       .json = dialects::copy_manifest(work, {assembly->queue, context_.settings.origin})};
-  rounds_.emplace(++last_id_, OpenRound{id, unmet_demand,
+  rounds_.emplace(++last_id_, OpenRound{id, want,
                                         BidRound(context_.worker_cache, std::move(request),
                                                  bidders_for(*assembly, now),
-                                                 unmet_demand == Want::BetterCluster, now)});
+                                                 want == Want::BetterCluster, now)});
 }
 
 // The cheapest first, and then in the order of the list.
@@ -128,7 +127,7 @@ void Dispatcher::end_round(OpenRound& round, Time now) {
   const std::string winner = round.bidding.close(now);
   timer_queue_.set_no_later_than(round.id, now);
   rebids_.set(round.id, now + rebid_interval());
-  if (round.unmet_demand == Want::BetterCluster) {
+  if (round.want == Want::BetterCluster) {
     if (winner.empty() || now < quiet_until_) return;
     state.is_moving = true;
     moving_job_ = round.id;

@@ -41,7 +41,7 @@ void add_allocated_devices(const DeviceInventory& inventory, const DeviceClaim& 
 std::optional<DeviceAllocations> choose_remote(const Cache& cache, const PlacedPod& pod,
                                                const DeviceClaim& claim,
                                                AssumedResources& assumed) {
-  DeviceRequest wish = pod.ground_truth.device_refs->remote;
+  DeviceRequest wish = pod.record.device_refs->remote;
   std::erase_if(wish.requests, [&](const std::vector<DeviceChoice>& request) {
     return !request[0].name.starts_with(claim.prefix());
   });
@@ -51,9 +51,9 @@ std::optional<DeviceAllocations> choose_remote(const Cache& cache, const PlacedP
     const DeviceInventory::Entry& entry = *cache.device_inventory().entry(device.name);
     device.healthy = entry.node_selector_json.empty() || matches(entry.node_selector, pod.node);
   }
-  engine::DeviceUse usage = cache.resource_claims().use_of(devices, DeviceInventory::kNetwork);
-  usage.count(devices, assumed.devices, 1);
-  DeviceAllocations device_allocations = engine::choose_devices({devices, usage}, wish);
+  engine::DeviceUse use = cache.resource_claims().use_of(devices, DeviceInventory::kNetwork);
+  use.count(devices, assumed.devices, 1);
+  DeviceAllocations device_allocations = engine::choose_devices({devices, use}, wish);
   if (!device_allocations) return std::nullopt;
   std::ranges::copy(*device_allocations, std::back_inserter(assumed.devices));
   return device_allocations;
@@ -101,8 +101,8 @@ std::optional<TaskProgress> await_devices(const ResourceClaim& claim) {
 
 // Capacity that was held under an earlier allocation of a shared claim may have added devices.
 bool meets_exactly(const ClaimAllocation& allocation, const dialects::ClaimSpec& spec) {
-  const auto granted = [&](const dialects::ClaimSpec::Choice& conditional_rule) {
-    return std::ranges::count(allocation.devices, conditional_rule.name, &DeviceAllocation::choice);
+  const auto granted = [&](const dialects::ClaimSpec::Choice& choice) {
+    return std::ranges::count(allocation.devices, choice.name, &DeviceAllocation::choice);
   };
   return std::ranges::all_of(
       spec.requests, [&](const std::vector<dialects::ClaimSpec::Choice>& request) {
@@ -160,9 +160,9 @@ TaskProgress allocate(const Cache& cache, const ResourceClaim& claim, const Node
 TaskProgress name_claim(const dialects::Pod& pod, const ResourceClaim& claim) {
   if (*pod.extended_claim == claim.metadata.name) return TaskDone{};
   SetExtendedClaim name{pod.metadata, claim.metadata.name, pod.spec.common->extended_requests};
-  std::erase_if(name.class_keys, [&](const dialects::ExtendedResourceRequest& class_key) {
-    return std::ranges::count(claim.allocation->devices, class_key.request,
-                              &DeviceAllocation::choice) == 0;
+  std::erase_if(name.asks, [&](const dialects::ExtendedResourceRequest& ask) {
+    return std::ranges::count(claim.allocation->devices, ask.request, &DeviceAllocation::choice) ==
+           0;
   });
   return name;
 }
@@ -171,7 +171,7 @@ std::optional<TaskFailure> add_pod(const Cache& cache, const PlacedPod& pod,
                                    const DeviceClaim& claim, AssumedResources& assumed,
                                    PreBindTask& task) {
   auto& own = std::get<ClaimTask>(task.what);
-  const dialects::ObjectMeta& name = pod.ground_truth.pod.metadata;
+  const dialects::ObjectMeta& name = pod.record.pod.metadata;
   const bool is_first = own.claim_consumers.empty();
   if (is_first || !claim.group)
     own.claim_consumers.push_back(
@@ -198,13 +198,13 @@ std::optional<TaskFailure> plan_claims(const Cache& cache, const std::vector<Pla
   std::map<std::string, PreBindTask> by_key;
   std::vector<std::pair<std::string, const Node*>> needs;
   for (const PlacedPod& pod : pods) {
-    for (const DeviceClaim& claim : cache.resource_claims().claims_of(pod.ground_truth.pod)) {
+    for (const DeviceClaim& claim : cache.resource_claims().claims_of(pod.record.pod)) {
       const ClaimTask fresh{.key = claim.key,
                             .planned = now,
                             .is_own = claim.is_own,
                             .extended = claim.is_extended() ? claim.spec : nullptr};
       PreBindTask& task =
-          by_key.try_emplace(claim.key, PreBindTask{pod.ground_truth.id, pod.node.name, fresh})
+          by_key.try_emplace(claim.key, PreBindTask{pod.record.id, pod.node.name, fresh})
               .first->second;
       if (std::optional<TaskFailure> failed = add_pod(cache, pod, claim, assumed, task))
         return failed;
@@ -234,13 +234,13 @@ SetWaiting fence_before_freeing(const dialects::Pod& pod, const ResourceClaim& c
   return fence(pod, "gives up the devices of " + claim.metadata.name);
 }
 
-TaskProgress advance(const Cache& cache, const cache::PodRecord& ground_truth, const Node& node,
+TaskProgress advance(const Cache& cache, const cache::PodRecord& record, const Node& node,
                      ClaimTask& task) {
-  const dialects::ObjectMeta& pod = ground_truth.pod.metadata;
+  const dialects::ObjectMeta& pod = record.pod.metadata;
   // An earlier plan put the pod on a node with a DRA driver. The claim's name must be cleared, or
   // the kubelet would look for that claim.
   if (task.is_served_by_plugin())
-    return ground_truth.pod.extended_claim ? TaskProgress(SetExtendedClaim{pod}) : TaskDone{};
+    return record.pod.extended_claim ? TaskProgress(SetExtendedClaim{pod}) : TaskDone{};
   const ResourceClaim* claim = cache.resource_claims().find(task.key);
   if (!claim && task.extended) {
     return GenericWrite{{pod.ns, dialects::extended_claim_name(pod)},
@@ -261,7 +261,7 @@ TaskProgress advance(const Cache& cache, const cache::PodRecord& ground_truth, c
     if (std::exchange(task.fenced_for, claim->metadata.resource_version) !=
         claim->metadata.resource_version)
       task.fenced = pod.resource_version;
-    if (task.fenced == pod.resource_version) return fence_before_freeing(ground_truth.pod, *claim);
+    if (task.fenced == pod.resource_version) return fence_before_freeing(record.pod, *claim);
     return EditResourceClaim{claim->metadata, EditResourceClaim::Verb::Free};
   }
   std::vector<dialects::ClaimConsumer> claim_consumers = all_reservers(claim, task);
@@ -271,7 +271,7 @@ TaskProgress advance(const Cache& cache, const cache::PodRecord& ground_truth, c
     return EditResourceClaim{
         claim->metadata, EditResourceClaim::Verb::Reserve, {}, std::move(claim_consumers)};
   if (std::optional<TaskProgress> unready = await_devices(*claim)) return std::move(*unready);
-  return task.extended ? name_claim(ground_truth.pod, *claim) : TaskDone{};
+  return task.extended ? name_claim(record.pod, *claim) : TaskDone{};
 }
 
 }  // namespace muster::controllers::prebind

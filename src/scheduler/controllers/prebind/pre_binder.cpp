@@ -43,13 +43,12 @@ void PreBinder::on_changes(const cache::CacheChanges& changes, Time now) {
     if (is_void || is_observed(write.any_write)) forget_write(target);
   }
   for (const PodId id : changes.pods) {
-    const auto node_entry = node_entries_.find(id);
-    if (node_entry == node_entries_.end()) continue;
-    if (const PodRecord* ground_truth = cache_.pod(id); !ground_truth || !ground_truth->waiting()) {
-      abort(node_entry->second.batch, std::nullopt, now);
+    const auto member = members_.find(id);
+    if (member == members_.end()) continue;
+    if (const PodRecord* record = cache_.pod(id); !record || !record->waiting()) {
+      abort(member->second.batch, std::nullopt, now);
     } else {
-      for (const size_t task : node_entry->second.tasks)
-        due_.emplace(node_entry->second.batch, task);
+      for (const size_t task : member->second.tasks) due_.emplace(member->second.batch, task);
     }
   }
   for (const std::string& key : changes.claims) {
@@ -78,18 +77,18 @@ void PreBinder::on_decisions(const engine::Decisions& decisions, Time now) {
          first != decisions.binds.end() && first->workload == workload; ++first) {
       // A gated pod is planned again once it is ungated, and another scheduler prepares its own
       // pods.
-      const PodRecord* ground_truth = cache_.pod(first->pod);
-      if (!ground_truth || ground_truth->pod.spec.common->has_admission_gate ||
-          !settings_.is_own_scheduler_name(ground_truth->pod.spec.common->scheduler))
+      const PodRecord* record = cache_.pod(first->pod);
+      if (!record || record->pod.spec.common->has_admission_gate ||
+          !settings_.is_own_scheduler_name(record->pod.spec.common->scheduler))
         continue;
       pods.push_back(first->pod);
-      has_needs = has_needs || needs_prebind(*ground_truth);
+      has_needs = has_needs || needs_prebind(*record);
     }
     if (has_needs) begin(pods, now);
   }
   for (const PodId pod : decisions.conflicted_binds) {
-    if (const auto node_entry = node_entries_.find(pod); node_entry != node_entries_.end()) {
-      abort(node_entry->second.batch, std::nullopt, now);
+    if (const auto member = members_.find(pod); member != members_.end()) {
+      abort(member->second.batch, std::nullopt, now);
     } else if (std::erase(ready_, pod) > 0) {
       engine_.bind_not_done(pod);
       needs_cycle_ = true;
@@ -97,15 +96,15 @@ void PreBinder::on_decisions(const engine::Decisions& decisions, Time now) {
   }
 }
 
-bool PreBinder::needs_prebind(const PodRecord& ground_truth) const {
-  const dialects::Pod& pod = ground_truth.pod;
-  const auto is_unbound = [&](const dialects::ClaimUse& usage) {
+bool PreBinder::needs_prebind(const PodRecord& record) const {
+  const dialects::Pod& pod = record.pod;
+  const auto is_unbound = [&](const dialects::ClaimUse& use) {
     const dialects::PersistentVolumeClaim* claim =
-        cache_.volume_claims().claim(pod.metadata.ns + '/' + pod.claim_name(usage));
+        cache_.volume_claims().claim(pod.metadata.ns + '/' + pod.claim_name(use));
     return claim && !claim->bound;
   };
   return std::ranges::any_of(pod.spec.common->claims, is_unbound) ||
-         (ground_truth.device_refs && !cache_.resource_claims().claims_of(pod).empty());
+         (record.device_refs && !cache_.resource_claims().claims_of(pod).empty());
 }
 
 void PreBinder::begin(const std::vector<PodId>& pods, Time now) {
@@ -116,7 +115,7 @@ void PreBinder::begin(const std::vector<PodId>& pods, Time now) {
   for (const PodId pod : pods) {
     if (!engine_.begin_bind(pod)) continue;
     batch.pods.push_back(pod);
-    node_entries_[pod] = {id};
+    members_[pod] = {id};
     placed.push_back({*cache_.pod(pod), *engine_.node_of(pod), engine_.devices_of(pod)});
   }
   std::optional<TaskFailure> failure = plan_claims(cache_, placed, now, assumed_now, batch.tasks);
@@ -125,7 +124,7 @@ void PreBinder::begin(const std::vector<PodId>& pods, Time now) {
   for (size_t task = 0; task < batch.tasks.size(); ++task) {
     batch.open.insert(task);
     due_.emplace(id, task);
-    node_entries_[batch.tasks[task].pod].tasks.push_back(task);
+    members_[batch.tasks[task].pod].tasks.push_back(task);
   }
   deadlines_.set(id, now + kPreBindTimeout);
   if (batch.tasks.empty()) std::ranges::copy(close(id).pods, std::back_inserter(ready_));
@@ -175,12 +174,12 @@ std::optional<Write> PreBinder::run_task(TaskId id, Time now) {
   const auto batch = batches_.find(id.first);
   if (batch == batches_.end() || !batch->second.open.contains(id.second)) return std::nullopt;
   PreBindTask& task = batch->second.tasks[id.second];
-  const PodRecord* ground_truth = cache_.pod(task.pod);
+  const PodRecord* record = cache_.pod(task.pod);
   const Node* node = engine_.node_of(task.pod);
   TaskProgress progress = TaskFailure{"its pod is gone"};
-  if (ground_truth && node)
-    progress = std::visit([&](auto& what) { return advance(cache_, *ground_truth, *node, what); },
-                          task.what);
+  if (record && node)
+    progress =
+        std::visit([&](auto& what) { return advance(cache_, *record, *node, what); }, task.what);
   if (auto* any_write = std::get_if<AnyWrite>(&progress)) return send(std::move(*any_write), id);
   if (const auto* failure = std::get_if<TaskFailure>(&progress)) abort(id.first, *failure, now);
   if (!std::holds_alternative<TaskDone>(progress) || awaits_write(task, id)) return std::nullopt;
@@ -246,8 +245,8 @@ bool PreBinder::is_observed(const AnyWrite& any_write) const {
     return differs(cache_.volume_claims().claim(sent.key()));
   if (std::holds_alternative<BindVolume>(any_write))
     return differs(cache_.volume_claims().volumes().volume(sent.name));
-  const PodRecord* ground_truth = cache_.pod(sent.key());
-  return differs(ground_truth ? &ground_truth->pod : nullptr);
+  const PodRecord* record = cache_.pod(sent.key());
+  return differs(record ? &record->pod : nullptr);
 }
 
 void PreBinder::forget_write(const std::string& target) {
@@ -281,7 +280,7 @@ void PreBinder::abort(BatchId id, const std::optional<TaskFailure>& failure, Tim
 
 PreBinder::Batch PreBinder::close(BatchId id) {
   Batch batch = std::move(batches_.extract(id).mapped());
-  for (const PodId pod : batch.pods) node_entries_.erase(pod);
+  for (const PodId pod : batch.pods) members_.erase(pod);
   deadlines_.erase(id);
   return batch;
 }

@@ -59,7 +59,7 @@ class PreBinder final : public Controller {
     Time may_land_until = {};  // after an attempt with an unknown outcome
   };
 
-  bool needs_prebind(const cache::PodRecord& ground_truth) const;
+  bool needs_prebind(const cache::PodRecord& record) const;
   void begin(const std::vector<PodId>& pods, Time now);
   AssumedResources assumed() const;
   std::optional<Write> run_task(TaskId id, Time now);
@@ -80,7 +80,7 @@ class PreBinder final : public Controller {
   const cache::Cache& cache_;
   const Settings& settings_;
   std::map<BatchId, Batch> batches_;
-  std::map<PodId, Member> node_entries_;
+  std::map<PodId, Member> members_;
   std::map<std::string, UnobservedWrite> unobserved_;  // by the object written to
   std::set<TaskId> due_;
   std::deque<PodId> ready_;

@@ -57,7 +57,7 @@ using TaskProgress = std::variant<TaskDone, TaskWaiting, TaskFailure, AnyWrite>;
 
 // A pod, with the node and the devices that the engine has given it.
 struct PlacedPod {
-  const cache::PodRecord& ground_truth;
+  const cache::PodRecord& record;
   const Node& node;
   DeviceAllocations device_allocations;
 };
@@ -71,10 +71,10 @@ std::optional<TaskFailure> plan_volumes(const cache::Cache& cache,
                                         AssumedResources& assumed, std::vector<PreBindTask>& tasks);
 
 // The task's next step, according to the cache. A second call gives the same result.
-TaskProgress advance(const cache::Cache& cache, const cache::PodRecord& ground_truth,
-                     const Node& node, ClaimTask& task);
-TaskProgress advance(const cache::Cache& cache, const cache::PodRecord& ground_truth,
-                     const Node& node, VolumeTask& task);
+TaskProgress advance(const cache::Cache& cache, const cache::PodRecord& record, const Node& node,
+                     ClaimTask& task);
+TaskProgress advance(const cache::Cache& cache, const cache::PodRecord& record, const Node& node,
+                     VolumeTask& task);
 
 // Fences a pod before its claim is freed. A bind from an earlier leader may be in flight, and would
 // put the pod on a node without its devices.

@@ -22,17 +22,17 @@ bool reaches(const Node& node, const PersistentVolume& volume) {
 
 // Returns a volume's name, an empty name if one must be provisioned, or nothing if neither is
 // possible.
-std::optional<std::string> choose_volume(const cache::VolumeCache& node_groups,
+std::optional<std::string> choose_volume(const cache::VolumeCache& supply,
                                          const PersistentVolumeClaim& claim, const Node& node,
                                          AssumedResources& assumed) {
   if (!claim.selected_node.empty()) return "";
-  for (const PersistentVolume* volume : node_groups.volumes_for(claim)) {
+  for (const PersistentVolume* volume : supply.volumes_for(claim)) {
     if (reaches(node, *volume) &&
         (assumed.volumes.insert(volume->metadata.name).second || !volume->claim.empty()))
       return volume->metadata.name;
   }
-  return matches(node_groups.provisioning_topology(claim), node) ? std::optional<std::string>("")
-                                                                 : std::nullopt;
+  return matches(supply.provisioning_topology(claim), node) ? std::optional<std::string>("")
+                                                            : std::nullopt;
 }
 
 }  // namespace
@@ -41,20 +41,19 @@ std::optional<std::string> choose_volume(const cache::VolumeCache& node_groups,
 std::optional<TaskFailure> plan_volumes(const Cache& cache, const std::vector<PlacedPod>& pods,
                                         AssumedResources& assumed,
                                         std::vector<PreBindTask>& tasks) {
-  const cache::VolumeCache& node_groups = cache.volume_claims().volumes();
+  const cache::VolumeCache& supply = cache.volume_claims().volumes();
   std::map<std::string, std::string> chosen;
   for (const PlacedPod& pod : pods) {
-    for (const dialects::ClaimUse& usage : pod.ground_truth.pod.spec.common->claims) {
-      const std::string key =
-          pod.ground_truth.pod.metadata.ns + '/' + pod.ground_truth.pod.claim_name(usage);
+    for (const dialects::ClaimUse& use : pod.record.pod.spec.common->claims) {
+      const std::string key = pod.record.pod.metadata.ns + '/' + pod.record.pod.claim_name(use);
       const PersistentVolumeClaim* claim = cache.volume_claims().claim(key);
-      if (!claim || !node_groups.waits_for_first_consumer(*claim)) continue;
+      if (!claim || !supply.waits_for_first_consumer(*claim)) continue;
       const bool is_first = !chosen.contains(key);
       const std::optional<std::string> volume =
-          is_first ? choose_volume(node_groups, *claim, pod.node, assumed) : chosen[key];
+          is_first ? choose_volume(supply, *claim, pod.node, assumed) : chosen[key];
       if (!volume) return volume_failure(key, "finds no volume left for " + pod.node.name);
       chosen[key] = *volume;
-      tasks.push_back({pod.ground_truth.id, pod.node.name, VolumeTask{key, *volume, is_first}});
+      tasks.push_back({pod.record.id, pod.node.name, VolumeTask{key, *volume, is_first}});
     }
   }
   return std::nullopt;

@@ -17,18 +17,18 @@ bool would_cost_retry(const dialects::Pod& pod, const cache::Cache& cache) {
   return job && !job->ended() && !job->failure_policy.counts_disruptions();
 }
 
-Write evict_for_replacement(const PodRecord& ground_truth, std::string_view reason,
-                            std::string message, const cache::Cache& cache) {
-  return {Evict{.object = ground_truth.pod.metadata,
+Write evict_for_replacement(const PodRecord& record, std::string_view reason, std::string message,
+                            const cache::Cache& cache) {
+  return {Evict{.object = record.pod.metadata,
                 .reason = std::string(reason),
                 .message = std::move(message),
-                .removes_job_finalizer = would_cost_retry(ground_truth.pod, cache)},
-          ground_truth.entry->id, ground_truth.id};
+                .removes_job_finalizer = would_cost_retry(record.pod, cache)},
+          record.entry->id, record.id};
 }
 
-bool JobFinalizerController::should_untrack(const PodRecord& ground_truth) const {
-  const dialects::Pod& pod = ground_truth.pod;
-  if (pod.live() || pod.phase == dialects::Phase::Succeeded || !ground_truth.root_owner->is_ours)
+bool JobFinalizerController::should_untrack(const PodRecord& record) const {
+  const dialects::Pod& pod = record.pod;
+  if (pod.live() || pod.phase == dialects::Phase::Succeeded || !record.root_owner->is_ours)
     return false;
   const bool is_disrupted = pod.disrupted || pod.rejected_for_capacity || pod.rejected_for_device ||
                             cache_.node_health().not_ready_since(pod.spec.node) != kNever;
@@ -50,8 +50,8 @@ bool JobFinalizerController::take_free_disruption(const dialects::Job& job, Time
 
 // Finds a pod whose eviction was interrupted after the finalizer was removed. The Job would not
 // count that pod's result, so it must not run on.
-bool JobFinalizerController::should_delete(const PodRecord& ground_truth) const {
-  const dialects::Pod& pod = ground_truth.pod;
+bool JobFinalizerController::should_delete(const PodRecord& record) const {
+  const dialects::Pod& pod = record.pod;
   return pod.is_being_replaced && pod.live() && !pod.tracked && cache_.job_of(pod);
 }
 
@@ -60,9 +60,9 @@ bool JobFinalizerController::should_delete(const PodRecord& ground_truth) const 
 // reports.
 void JobFinalizerController::on_node_reboot(const PodRecord& lost, Time now) {
   if (!lost.pod.was_lost_in_reboot || cache_.job_of(lost.pod)->is_sweep()) return;
-  for (const auto& [id, ground_truth] : lost.entry->pods) {
-    const dialects::Pod& pod = ground_truth->pod;
-    if (!ground_truth->running() || pod.spec.node != lost.pod.spec.node ||
+  for (const auto& [id, record] : lost.entry->pods) {
+    const dialects::Pod& pod = record->pod;
+    if (!record->running() || pod.spec.node != lost.pod.spec.node ||
         pod.started >= lost.pod.stopped || !would_cost_retry(pod, cache_))
       continue;
     rebooted_.insert(id);
@@ -72,30 +72,29 @@ void JobFinalizerController::on_node_reboot(const PodRecord& lost, Time now) {
 
 void JobFinalizerController::on_changes(const cache::CacheChanges& changes, Time now) {
   for (const PodId id : changes.pods) {
-    const PodRecord* ground_truth = cache_.pod(id);
-    if (!ground_truth || !ground_truth->root_owner) continue;
-    if (should_untrack(*ground_truth)) {
+    const PodRecord* record = cache_.pod(id);
+    if (!record || !record->root_owner) continue;
+    if (should_untrack(*record)) {
       timer_queue_.set_no_later_than(id, now);
-      on_node_reboot(*ground_truth, now);
+      on_node_reboot(*record, now);
     }
-    if (should_delete(*ground_truth)) timer_queue_.set_no_later_than(id, now + kTimeToDelete);
+    if (should_delete(*record)) timer_queue_.set_no_later_than(id, now + kTimeToDelete);
   }
 }
 
 std::optional<Write> JobFinalizerController::next_write(Time now) {
   while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
-    const PodRecord* ground_truth = cache_.pod(*id);
+    const PodRecord* record = cache_.pod(*id);
     const bool was_rebooted = rebooted_.erase(*id) > 0;
-    if (!ground_truth || !ground_truth->root_owner) continue;
-    const dialects::ObjectMeta& pod = ground_truth->pod.metadata;
-    if (was_rebooted && ground_truth->running()) {
-      return evict_for_replacement(*ground_truth, dialects::kNodeFailureReason,
-                                   ground_truth->pod.spec.node + " was rebooted", cache_);
+    if (!record || !record->root_owner) continue;
+    const dialects::ObjectMeta& pod = record->pod.metadata;
+    if (was_rebooted && record->running()) {
+      return evict_for_replacement(*record, dialects::kNodeFailureReason,
+                                   record->pod.spec.node + " was rebooted", cache_);
     }
-    if (should_untrack(*ground_truth) &&
-        take_free_disruption(*cache_.job_of(ground_truth->pod), now))
+    if (should_untrack(*record) && take_free_disruption(*cache_.job_of(record->pod), now))
       return Write{.any_write = RemoveJobFinalizer{pod}, .pod = *id};
-    if (should_delete(*ground_truth))
+    if (should_delete(*record))
       return Write{.any_write = GenericWrite{pod, GenericWrite::Verb::Delete, "v1", "pods"},
                    .pod = *id};
   }

@@ -14,7 +14,7 @@ namespace muster::controllers::recovery {
 bool would_cost_retry(const dialects::Pod& pod, const cache::Cache& cache);
 
 // The write that deletes one pod for its owner to replace, without costing a Job a retry.
-Write evict_for_replacement(const cache::PodRecord& ground_truth, std::string_view reason,
+Write evict_for_replacement(const cache::PodRecord& record, std::string_view reason,
                             std::string message, const cache::Cache& cache);
 
 // Keeps a disruption from costing a Job a retry, a backoff, or an index that only seems complete.
@@ -42,8 +42,8 @@ class JobFinalizerController final : public Controller {
 
   void on_node_reboot(const cache::PodRecord& lost, Time now);
   bool take_free_disruption(const dialects::Job& job, Time now);
-  bool should_untrack(const cache::PodRecord& ground_truth) const;
-  bool should_delete(const cache::PodRecord& ground_truth) const;
+  bool should_untrack(const cache::PodRecord& record) const;
+  bool should_delete(const cache::PodRecord& record) const;
 
   const cache::Cache& cache_;
   TimerQueue<PodId> timer_queue_;

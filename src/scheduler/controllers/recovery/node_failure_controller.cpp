@@ -36,18 +36,18 @@ bool states_toleration(const dialects::PodTemplate& pods, const Node& node, bool
 
 // On a pod, a toleration of five minutes looks like the default. Only the template shows whether a
 // user asked for it.
-bool has_own_toleration(const PodRecord& ground_truth, const Node& node) {
-  const WorkloadEntry& home = *ground_truth.root_owner;
-  if (states_toleration(ground_truth.pod.spec, node, true)) return true;
+bool has_own_toleration(const PodRecord& record, const Node& node) {
+  const WorkloadEntry& home = *record.root_owner;
+  if (states_toleration(record.pod.spec, node, true)) return true;
   if (home.job) return states_toleration(home.job->pods, node, false);
   if (!home.framework || home.framework->is_driver() || home.is_application()) return false;
-  return std::ranges::any_of(home.framework->roles_of(ground_truth.pod), [&](size_t role) {
+  return std::ranges::any_of(home.framework->roles_of(record.pod), [&](size_t role) {
     return states_toleration(home.framework->roles[role].pods, node, false);
   });
 }
 
-bool is_in_gang(const PodRecord& ground_truth) {
-  const WorkloadEntry& entry = *ground_truth.entry;
+bool is_in_gang(const PodRecord& record) {
+  const WorkloadEntry& entry = *record.entry;
   return cache::is_gang(entry) || entry.is_increment();
 }
 
@@ -64,11 +64,10 @@ void NodeFailureController::on_changes(const cache::CacheChanges& changes, Time 
       timer_queue_.set(ledger.slot(slot).pod, now);
   }
   for (const PodId id : changes.pods) {
-    const PodRecord* ground_truth = cache_.pod(id);
+    const PodRecord* record = cache_.pod(id);
     // A deleted pod that has ended is halfway through a forced deletion.
-    if (!ground_truth || (ground_truth->pod.metadata.deleting && !ground_truth->pod.ended()))
-      awaited_.erase(id);
-    if (ground_truth && health.not_ready_since(ground_truth->pod.spec.node) != kNever)
+    if (!record || (record->pod.metadata.deleting && !record->pod.ended())) awaited_.erase(id);
+    if (record && health.not_ready_since(record->pod.spec.node) != kNever)
       timer_queue_.set(id, now);
   }
   for (const WorkloadId id : changes.workloads) {
@@ -87,20 +86,20 @@ void NodeFailureController::reconsider(Time now) {
 
 std::optional<Write> NodeFailureController::next_write(Time now) {
   while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
-    const PodRecord* ground_truth = cache_.pod(*id);
-    if (!ground_truth || !ground_truth->entry || !ground_truth->root_owner->is_ours) continue;
-    const Time since = cache_.node_health().not_ready_since(ground_truth->pod.spec.node);
+    const PodRecord* record = cache_.pod(*id);
+    if (!record || !record->entry || !record->root_owner->is_ours) continue;
+    const Time since = cache_.node_health().not_ready_since(record->pod.spec.node);
     const auto awaited = awaited_.find(*id);
     if (since == kNever || (awaited != awaited_.end() && !is_due(*id, awaited->second, now)))
       continue;
     const Time failed = since + settings_.node_failure_timeout;
     std::optional<Write> write;
-    if (ground_truth->pod.live()) {
-      write = replace(*ground_truth, failed, now);
-    } else if (ground_truth->pod.metadata.deleting) {
-      write = force_delete(*ground_truth, now);
-      if (force_delete_time(*ground_truth) > failed + settings_.gang_timeout)
-        evict_stuck_gang(*ground_truth, failed, now);
+    if (record->pod.live()) {
+      write = replace(*record, failed, now);
+    } else if (record->pod.metadata.deleting) {
+      write = force_delete(*record, now);
+      if (force_delete_time(*record) > failed + settings_.gang_timeout)
+        evict_stuck_gang(*record, failed, now);
     }
     if (!write) continue;
     timer_queue_.set(*id, awaited_[*id] = now + kTimeToShow);
@@ -109,28 +108,28 @@ std::optional<Write> NodeFailureController::next_write(Time now) {
   return std::nullopt;
 }
 
-std::optional<Write> NodeFailureController::replace(const PodRecord& ground_truth, Time failed,
+std::optional<Write> NodeFailureController::replace(const PodRecord& record, Time failed,
                                                     Time now) {
-  const dialects::Pod& pod = ground_truth.pod;
-  const Node* node = engine_.node_of(ground_truth.id);
-  if (!node || !is_in_gang(ground_truth) || has_own_toleration(ground_truth, *node) ||
-      !is_due(ground_truth.id, failed, now))
+  const dialects::Pod& pod = record.pod;
+  const Node* node = engine_.node_of(record.id);
+  if (!node || !is_in_gang(record) || has_own_toleration(record, *node) ||
+      !is_due(record.id, failed, now))
     return std::nullopt;
-  const bool is_repeated = awaited_.contains(ground_truth.id);
-  const Amount eviction_cost = is_repeated ? 0 : engine_.eviction_cost({&ground_truth.id, 1});
-  if (!passes_brake(ground_truth.id, eviction_cost)) return std::nullopt;
+  const bool is_repeated = awaited_.contains(record.id);
+  const Amount eviction_cost = is_repeated ? 0 : engine_.eviction_cost({&record.id, 1});
+  if (!passes_brake(record.id, eviction_cost)) return std::nullopt;
   engine_.count_eviction(eviction_cost, now);
   const std::string message =
       fmt::format("lost the pod {}, as {} has not been ready for {}", pod.metadata.name, node->name,
                   format_duration(settings_.node_failure_timeout));
-  if (!is_repeated) event_recorder_.warn(*ground_truth.entry, "NodeFailure", message);
-  return evict_for_replacement(ground_truth, dialects::kNodeFailureReason,
-                               ground_truth.entry->key->namespaced_name() + ' ' + message, cache_);
+  if (!is_repeated) event_recorder_.warn(*record.entry, "NodeFailure", message);
+  return evict_for_replacement(record, dialects::kNodeFailureReason,
+                               record.entry->key->namespaced_name() + ' ' + message, cache_);
 }
 
 // Only pods on unreachable nodes are force-deleted, as a kubelet that still reports ends its own.
-Time NodeFailureController::force_delete_time(const PodRecord& ground_truth) const {
-  const dialects::Pod& pod = ground_truth.pod;
+Time NodeFailureController::force_delete_time(const PodRecord& record) const {
+  const dialects::Pod& pod = record.pod;
   Duration delay = settings_.force_delete_after.value_or(Duration::max());
   if (pod.spec.common->is_safe_to_force_delete) delay = std::min(delay, kDefaultForceDelay);
   const engine::Ledger& ledger = engine_.ledger();
@@ -141,27 +140,22 @@ Time NodeFailureController::force_delete_time(const PodRecord& ground_truth) con
   return pod.stopped == kNever ? kNever : pod.stopped + pod.spec.common->grace_period + delay;
 }
 
-std::optional<Write> NodeFailureController::force_delete(const PodRecord& ground_truth, Time now) {
-  const dialects::Pod& pod = ground_truth.pod;
-  if (pod.was_forced || !is_due(ground_truth.id, force_delete_time(ground_truth), now))
-    return std::nullopt;
+std::optional<Write> NodeFailureController::force_delete(const PodRecord& record, Time now) {
+  const dialects::Pod& pod = record.pod;
+  if (pod.was_forced || !is_due(record.id, force_delete_time(record), now)) return std::nullopt;
   const std::string message = fmt::format("had the pod {} ended by force, as {} is unreachable",
                                           pod.metadata.name, pod.spec.node);
-  if (!awaited_.contains(ground_truth.id))
-    event_recorder_.warn(*ground_truth.entry, "ForceDeleted", message);
-  return Write{ForceDelete{pod.metadata, message, !pod.ended()}, ground_truth.entry->id,
-               ground_truth.id};
+  if (!awaited_.contains(record.id)) event_recorder_.warn(*record.entry, "ForceDeleted", message);
+  return Write{ForceDelete{pod.metadata, message, !pod.ended()}, record.entry->id, record.id};
 }
 
-void NodeFailureController::evict_stuck_gang(const PodRecord& ground_truth, Time failed, Time now) {
-  const WorkloadEntry& entry = *ground_truth.entry;
-  if (!entry.is_stuck || entry.stuck_pod != ground_truth.id ||
+void NodeFailureController::evict_stuck_gang(const PodRecord& record, Time failed, Time now) {
+  const WorkloadEntry& entry = *record.entry;
+  if (!entry.is_stuck || entry.stuck_pod != record.id ||
       engine_.start_of(entry.id).first == kNever || engine_.eviction(entry.id))
     return;
-  if (is_due(ground_truth.id, failed, now) &&
-      passes_brake(ground_truth.id, engine_.eviction_cost(entry.id)))
-    engine_.request_eviction(entry.id,
-                             {Eviction::Cause::Stuck, cache::describe_stuck(ground_truth.pod)});
+  if (is_due(record.id, failed, now) && passes_brake(record.id, engine_.eviction_cost(entry.id)))
+    engine_.request_eviction(entry.id, {Eviction::Cause::Stuck, cache::describe_stuck(record.pod)});
 }
 
 // Whether `time` has come. If not, the pod is queued for that time.

@@ -28,10 +28,10 @@ class NodeFailureController final : public Controller {
   Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
  private:
-  std::optional<Write> replace(const cache::PodRecord& ground_truth, Time failed, Time now);
-  std::optional<Write> force_delete(const cache::PodRecord& ground_truth, Time now);
-  void evict_stuck_gang(const cache::PodRecord& ground_truth, Time failed, Time now);
-  Time force_delete_time(const cache::PodRecord& ground_truth) const;
+  std::optional<Write> replace(const cache::PodRecord& record, Time failed, Time now);
+  std::optional<Write> force_delete(const cache::PodRecord& record, Time now);
+  void evict_stuck_gang(const cache::PodRecord& record, Time failed, Time now);
+  Time force_delete_time(const cache::PodRecord& record) const;
   bool is_due(PodId pod, Time time, Time now);
   bool passes_brake(PodId pod, Amount eviction_cost);
   void reconsider(Time now);

@@ -8,12 +8,10 @@
 namespace muster::controllers::recovery {
 
 // A large image may take long to pull, so the shorter timeout applies only after an error.
-Time StartTimeoutController::deadline_of(const cache::PodRecord* ground_truth) const {
-  if (!ground_truth || !ground_truth->pod.start_delay || !ground_truth->running() ||
-      !ground_truth->entry)
-    return kNever;
-  const cache::WorkloadEntry& entry = *ground_truth->entry;
-  const dialects::StartDelay& delay = *ground_truth->pod.start_delay;
+Time StartTimeoutController::deadline_of(const cache::PodRecord* record) const {
+  if (!record || !record->pod.start_delay || !record->running() || !record->entry) return kNever;
+  const cache::WorkloadEntry& entry = *record->entry;
+  const dialects::StartDelay& delay = *record->pod.start_delay;
   if (!entry.is_ours || !cache::is_gang(entry) || delay.since == kNever) return kNever;
   const std::optional<Duration> patience = settings_.readiness.timeout;
   const Time last = patience ? delay.since + *patience : kNever;
@@ -29,8 +27,8 @@ void StartTimeoutController::on_changes(const cache::CacheChanges& changes, Time
   for (const WorkloadId id : changes.workloads) {
     const cache::WorkloadEntry* gang = cache_.workload(id);
     if (!gang || !gang->gang_state) continue;
-    for (const auto& [pod, ground_truth] : gang->pods) {
-      if (ground_truth->pod.start_delay) timer_queue_.set(pod, deadline_of(ground_truth));
+    for (const auto& [pod, record] : gang->pods) {
+      if (record->pod.start_delay) timer_queue_.set(pod, deadline_of(record));
     }
   }
 }
@@ -43,16 +41,16 @@ void StartTimeoutController::on_decisions(const engine::Decisions& decisions, Ti
 std::optional<Write> StartTimeoutController::next_write(Time now) {
   std::set<WorkloadId> seen;
   while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
-    const cache::PodRecord* ground_truth = cache_.pod(*id);
-    if (deadline_of(ground_truth) > now) continue;
-    const WorkloadId gang = ground_truth->entry->id;
-    if (!seen.insert(gang).second || cache::is_running_sweep(*ground_truth->entry)) continue;
+    const cache::PodRecord* record = cache_.pod(*id);
+    if (deadline_of(record) > now) continue;
+    const WorkloadId gang = record->entry->id;
+    if (!seen.insert(gang).second || cache::is_running_sweep(*record->entry)) continue;
     if (!engine_.brake().allows_eviction(engine_.eviction_cost(gang))) {
       reprieved_.insert(*id);
       continue;
     }
     engine_.request_eviction(
-        gang, {Eviction::Cause::CannotStart, cache::describe_start_delay(ground_truth->pod)});
+        gang, {Eviction::Cause::CannotStart, cache::describe_start_delay(record->pod)});
   }
   return std::nullopt;
 }

@@ -21,7 +21,7 @@ class StartTimeoutController final : public Controller {
   Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
  private:
-  Time deadline_of(const cache::PodRecord* ground_truth) const;
+  Time deadline_of(const cache::PodRecord* record) const;
 
   engine::Engine& engine_;
   const cache::Cache& cache_;

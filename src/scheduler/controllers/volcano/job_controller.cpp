@@ -55,9 +55,9 @@ void VolcanoJobController::on_changes(const cache::CacheChanges& changes, Time n
     }
   }
   if (!changes.controller_objects) return;
-  for (const auto& [key, subprocess] : cache_.controller_objects().subprocess) {
+  for (const auto& [key, command] : cache_.controller_objects().commands) {
     const WorkloadEntry* target =
-        cache_.workload(WorkloadKey::of(subprocess.metadata.ns, subprocess.target.name, kJobType));
+        cache_.workload(WorkloadKey::of(command.metadata.ns, command.target.name, kJobType));
     if (is_managed(target)) timer_queue_.set_no_later_than(target->id, now);
   }
 }
@@ -71,8 +71,8 @@ void VolcanoJobController::on_decisions(const engine::Decisions& decisions, Time
     const auto state = states_.find(victim.as_child ? victim.as_child->parent : id);
     if (state == states_.end()) continue;
     for (const auto* pods : {&victim.pods, &victim.child_pods}) {
-      for (const auto& [pod, ground_truth] : *pods)
-        state->second.observed.pods[ground_truth->pod.metadata.name] = false;
+      for (const auto& [pod, record] : *pods)
+        state->second.observed.pods[record->pod.metadata.name] = false;
     }
   }
 }
@@ -109,9 +109,9 @@ bool VolcanoJobController::is_awaited(WorkloadId id, JobState& state, const std:
 }
 
 const VolcanoCommand* VolcanoJobController::command_for(const ObjectMeta& job) const {
-  const auto& subprocess = cache_.controller_objects().subprocess;
-  for (auto next = subprocess.lower_bound(job.ns + '/');
-       next != subprocess.end() && next->second.metadata.ns == job.ns; ++next) {
+  const auto& commands = cache_.controller_objects().commands;
+  for (auto next = commands.lower_bound(job.ns + '/');
+       next != commands.end() && next->second.metadata.ns == job.ns; ++next) {
     const dialects::OwnerReference& target = next->second.target;
     if (target.name == job.name && (target.kind == kJobType || target.kind == "Job") &&
         (target.uid.empty() || target.uid == job.uid))
@@ -142,17 +142,17 @@ void VolcanoJobController::sync(const WorkloadEntry& assembly, JobState& state, 
   if (state.outdated_version == job.resource_version) return;
   std::erase_if(state.awaited, [&](const auto& entry) { return entry.second <= now; });
   std::vector<const dialects::Pod*> pods;
-  for (const cache::PodRecord* ground_truth : cache_.pods_under(*assembly.key)) {
-    if (!ground_truth->pod.owner || ground_truth->pod.owner->uid != job.uid) continue;
-    pods.push_back(&ground_truth->pod);
-    state.awaited.erase("pods/" + ground_truth->pod.metadata.name);
+  for (const cache::PodRecord* record : cache_.pods_under(*assembly.key)) {
+    if (!record->pod.owner || record->pod.owner->uid != job.uid) continue;
+    pods.push_back(&record->pod);
+    state.awaited.erase("pods/" + record->pod.metadata.name);
   }
-  const VolcanoCommand* subprocess = command_for(job);
+  const VolcanoCommand* command = command_for(job);
   std::optional<RequestedAction> requested;
-  if (const auto any_write =
-          subprocess ? dialects::volcano::action_named(subprocess->action) : std::nullopt) {
-    requested = {any_write, fmt::format("the Command {} {}", subprocess->metadata.name,
-                                        subprocess->metadata.uid)};
+  if (const auto action =
+          command ? dialects::volcano::action_named(command->action) : std::nullopt) {
+    requested = {action,
+                 fmt::format("the Command {} {}", command->metadata.name, command->metadata.uid)};
   } else if (!state.invalid_pod.empty()) {
     requested = {std::nullopt, state.invalid_pod};
   } else if (state.refused_since != kNever &&
@@ -171,7 +171,7 @@ void VolcanoJobController::sync(const WorkloadEntry& assembly, JobState& state, 
     if (!is_awaited(assembly.id, state, object.uid, now))
       send(assembly.id, state, GenericWrite{object, Verb::Delete, api_version, plural});
   };
-  if (subprocess) remove(subprocess->metadata, "bus.volcano.sh/v1alpha1", "commands");
+  if (command) remove(command->metadata, "bus.volcano.sh/v1alpha1", "commands");
   if (plan.has_expired) return remove(job, "batch.volcano.sh/v1alpha1", "jobs");
   for (const dialects::Pod* pod : plan.to_delete) remove(pod->metadata, "v1", "pods");
   create(assembly, state, plan, now);

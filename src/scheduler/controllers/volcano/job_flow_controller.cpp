@@ -66,9 +66,9 @@ void JobFlowController::on_outcome(const Write& write, const Outcome& outcome, T
 
 bool JobFlowController::is_ours(const Flow& flow) const {
   bool has_template = false;
-  for (const Flow::Step& controller : flow.controllers) {
+  for (const Flow::Step& step : flow.steps) {
     const auto known =
-        cache_.controller_objects().job_templates.find(flow.metadata.ns + '/' + controller.name);
+        cache_.controller_objects().job_templates.find(flow.metadata.ns + '/' + step.name);
     if (known == cache_.controller_objects().job_templates.end()) continue;
     if (!settings_.is_own_scheduler_name(known->second.scheduler)) return false;
     has_template = true;
@@ -96,9 +96,9 @@ bool JobFlowController::may_ask(const Flow& flow, const std::string& what, FlowS
   return false;
 }
 
-std::string JobFlowController::advance(const Flow& flow, const Flow::Step& controller,
-                                       FlowState& state, Time now) {
-  const std::string name = flow.metadata.name + '-' + controller.name;
+std::string JobFlowController::advance(const Flow& flow, const Flow::Step& step, FlowState& state,
+                                       Time now) {
+  const std::string name = flow.metadata.name + '-' + step.name;
   if (const dialects::FrameworkJob* job = job_named(flow, name)) {
     if (!job->owner || job->owner->uid != flow.metadata.uid)
       return "a Job of this name is not the flow's";
@@ -110,12 +110,12 @@ std::string JobFlowController::advance(const Flow& flow, const Flow::Step& contr
   if (flow.completed.contains(name)) return "Completed";
   if (flow.failed.contains(name)) return "Failed";
   const auto known =
-      cache_.controller_objects().job_templates.find(flow.metadata.ns + '/' + controller.name);
+      cache_.controller_objects().job_templates.find(flow.metadata.ns + '/' + step.name);
   if (known == cache_.controller_objects().job_templates.end())
     return "its JobTemplate does not exist";
   try {
     if (may_ask(flow, name, state, now))
-      writes_.push_back(creation_of(job_of(flow, controller, known->second), flow.metadata));
+      writes_.push_back(creation_of(job_of(flow, step, known->second), flow.metadata));
     return "Pending";
   } catch (const formats::InputError& error) {
     return std::string("its JobTemplate cannot be read: ") + error.what();
@@ -128,15 +128,14 @@ void JobFlowController::sync(const Flow& flow, Time now) {
   boost::json::value status;
   boost::json::object& fields = dialects::mapping_at(status, {});
   std::map<std::string, size_t> counts;
-  for (const Flow::Step& controller :
-       flow.error.empty() ? flow.controllers : std::vector<Flow::Step>()) {
-    const std::string name = flow.metadata.name + '-' + controller.name;
-    const std::string phase = advance(flow, controller, state, now);
+  for (const Flow::Step& step : flow.error.empty() ? flow.steps : std::vector<Flow::Step>()) {
+    const std::string name = flow.metadata.name + '-' + step.name;
+    const std::string phase = advance(flow, step, state, now);
     ++counts[phase];
     dialects::list_in(fields, list_for(phase)).emplace_back(name);
     dialects::mapping_at(status, {"conditions", name})["phase"] = phase;
   }
-  const bool has_succeeded = counts["Completed"] == flow.controllers.size() && flow.error.empty();
+  const bool has_succeeded = counts["Completed"] == flow.steps.size() && flow.error.empty();
   const char* phase = counts["Running"] + counts["Completed"] > 0 ? "Running" : "Pending";
   if (counts["Failed"] + counts["Terminated"] > 0 || !flow.error.empty()) phase = "Failed";
   dialects::mapping_at(status, {"state"})["phase"] = has_succeeded ? "Succeed" : phase;
@@ -146,8 +145,7 @@ void JobFlowController::sync(const Flow& flow, Time now) {
                        "jobflows", std::move(text), flow.metadata.uid});
   }
   // Only once its status remembers them, or a restart would run them again.
-  if (!has_succeeded || !flow.deletes_jobs || flow.completed.size() < flow.controllers.size())
-    return;
+  if (!has_succeeded || !flow.deletes_jobs || flow.completed.size() < flow.steps.size()) return;
   for (const std::string& name : flow.completed) {
     const dialects::FrameworkJob* job = job_named(flow, name);
     if (job && job->owner && job->owner->uid == flow.metadata.uid &&

@@ -34,7 +34,7 @@ class JobFlowController final : public Controller {
   bool is_ours(const Flow& flow) const;
   void sync(const Flow& flow, Time now);
   // Its Job's phase, or what is wrong.
-  std::string advance(const Flow& flow, const Flow::Step& controller, FlowState& state, Time now);
+  std::string advance(const Flow& flow, const Flow::Step& step, FlowState& state, Time now);
   const dialects::FrameworkJob* job_named(const Flow& flow, const std::string& name) const;
   bool may_ask(const Flow& flow, const std::string& what, FlowState& state, Time now);
 

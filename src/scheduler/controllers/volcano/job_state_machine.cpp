@@ -55,10 +55,10 @@ class JobStateMachine {
       // One that was edited into nonsense keeps its pods.
       plan_.status = job_.status;
       if (phase == New) decide(Failed, "Invalid", framework_.error);
-    } else if (requested && !requested->any_write && is_active) {
+    } else if (requested && !requested->action && is_active) {
       decide(Failed, "Invalid", requested->cause);
-    } else if (requested && requested->any_write && obeys(*requested, is_active)) {
-      act(*requested->any_write, std::nullopt, requested->cause);
+    } else if (requested && requested->action && obeys(*requested, is_active)) {
+      act(*requested->action, std::nullopt, requested->cause);
     } else if (is_active) {
       sync_active();
     } else {
@@ -116,32 +116,31 @@ class JobStateMachine {
   bool obeys(const RequestedAction& requested, bool is_active) const {
     const JobPhase phase = job_.status.phase;
     if (job_.status.message.ends_with(requested.cause)) return false;
-    if (requested.any_write == JobAction::ResumeJob)
+    if (requested.action == JobAction::ResumeJob)
       return phase == JobPhase::Aborted || phase == JobPhase::Aborting;
     return is_active || phase == JobPhase::Restarting;
   }
 
-  void act(JobAction any_write, const std::optional<PodIncident>& incident,
-           const std::string& cause) {
+  void act(JobAction action, const std::optional<PodIncident>& incident, const std::string& cause) {
     using enum JobPhase;
     std::string scope = framework_.metadata.name;
-    const bool is_partial = any_write == JobAction::RestartTask ||
-                            any_write == JobAction::RestartPartition ||
-                            any_write == JobAction::RestartPod;
+    const bool is_partial = action == JobAction::RestartTask ||
+                            action == JobAction::RestartPartition ||
+                            action == JobAction::RestartPod;
     if (is_partial && incident) {
-      if (incident->pod.empty()) any_write = JobAction::RestartTask;
-      scope = any_write == JobAction::RestartTask ? job_.tasks[incident->task].name : incident->pod;
+      if (incident->pod.empty()) action = JobAction::RestartTask;
+      scope = action == JobAction::RestartTask ? job_.tasks[incident->task].name : incident->pod;
     } else {
-      if (is_partial) any_write = JobAction::RestartJob;
+      if (is_partial) action = JobAction::RestartJob;
       ++status().version;
     }
     JobPhase phase = Restarting;
-    if (any_write == JobAction::AbortJob) phase = Aborting;
-    if (any_write == JobAction::TerminateJob) phase = Terminating;
-    if (any_write == JobAction::CompleteJob) phase = Completing;
+    if (action == JobAction::AbortJob) phase = Aborting;
+    if (action == JobAction::TerminateJob) phase = Terminating;
+    if (action == JobAction::CompleteJob) phase = Completing;
     const bool is_disruption = incident && observed_.disrupted.contains(incident->pod);
     if (phase == Restarting && !is_disruption) ++status().retries;
-    decide(phase, name_of(any_write), fmt::format("{} after {}", scope, cause));
+    decide(phase, name_of(action), fmt::format("{} after {}", scope, cause));
   }
 
   void sync_active() {
@@ -258,7 +257,7 @@ class JobStateMachine {
     std::map<std::string, Time> noticed;
     for (const PodIncident& incident : list_incidents()) {
       const LifecyclePolicy* policy = policy_for(incident);
-      if (!policy || policy->any_write == JobAction::ResumeJob) continue;
+      if (!policy || policy->action == JobAction::ResumeJob) continue;
       const std::string cause =
           fmt::format("{} of {}", name_of(incident.event),
                       incident.pod.empty() ? job_.tasks[incident.task].name : incident.pod);
@@ -268,7 +267,7 @@ class JobStateMachine {
         plan_.next_deadline = std::min(plan_.next_deadline, due);
         continue;
       }
-      act(policy->any_write, incident, cause);
+      act(policy->action, incident, cause);
       return true;
     }
     observed_.noticed = std::move(noticed);
@@ -276,15 +275,14 @@ class JobStateMachine {
   }
 
   bool is_restarted(const Pod& pod) const {
-    const std::optional<JobAction> any_write = action_named(job_.status.reason);
+    const std::optional<JobAction> action = action_named(job_.status.reason);
     const std::string scope = job_.status.message.substr(0, job_.status.message.find(' '));
     const auto place = place_of(pod);
     if (!place) return true;
     const TaskSpec& task = job_.tasks[place->first];
-    if (any_write == JobAction::RestartTask) return task.name == scope;
-    if (any_write != JobAction::RestartPod && any_write != JobAction::RestartPartition) return true;
-    const int size =
-        any_write == JobAction::RestartPartition ? std::max(1, task.partition_size) : 1;
+    if (action == JobAction::RestartTask) return task.name == scope;
+    if (action != JobAction::RestartPod && action != JobAction::RestartPartition) return true;
+    const int size = action == JobAction::RestartPartition ? std::max(1, task.partition_size) : 1;
     const int first = place->second / size * size;
     for (int index = first; index < first + size; ++index) {
       if (pod_name(framework_.metadata.name, task.name, index) == scope) return true;

@@ -18,7 +18,7 @@
 namespace muster::controllers::volcano {
 
 struct RequestedAction {
-  std::optional<dialects::volcano::JobAction> any_write;  // with none, it fails as invalid
+  std::optional<dialects::volcano::JobAction> action;  // with none, it fails as invalid
   std::string cause;
 };
 

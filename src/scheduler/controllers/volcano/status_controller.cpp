@@ -34,15 +34,14 @@ bool is_ended_job(const WorkloadEntry* entry) {
 
 struct GroupPodCounts {
   explicit GroupPodCounts(const std::vector<const cache::PodRecord*>& pods) {
-    for (const cache::PodRecord* ground_truth : pods) {
-      const dialects::Pod& pod = ground_truth->pod;
+    for (const cache::PodRecord* record : pods) {
+      const dialects::Pod& pod = record->pod;
       placed += static_cast<int>(pod.bound() && !pod.metadata.deleting);
       live += static_cast<int>(pod.live());
       status.running += static_cast<int>(pod.live() && pod.phase == dialects::Phase::Running);
       status.succeeded += static_cast<int>(pod.phase == dialects::Phase::Succeeded);
       status.failed += static_cast<int>(pod.phase == dialects::Phase::Failed);
-      if (ground_truth->waiting() && !ground_truth->entry->as_child &&
-          !pod.condition->reason.empty())
+      if (record->waiting() && !record->entry->as_child && !pod.condition->reason.empty())
         wait = &*pod.condition;
     }
   }
@@ -224,16 +223,16 @@ void VolcanoStatusController::sync_queues() {
 
 // Returns whether it is to be closed. A Command goes once the Queue shows that it was obeyed.
 bool VolcanoStatusController::apply_commands(const dialects::volcano::VolcanoQueue& queue) {
-  for (const auto& [key, subprocess] : cache_.controller_objects().subprocess) {
-    if (!settings_.volcano.controllers || !subprocess.target.kind.starts_with("Queue") ||
-        subprocess.target.name != queue.metadata.name || !subprocess.action.ends_with("Queue"))
+  for (const auto& [key, command] : cache_.controller_objects().commands) {
+    if (!settings_.volcano.controllers || !command.target.kind.starts_with("Queue") ||
+        command.target.name != queue.metadata.name || !command.action.ends_with("Queue"))
       continue;
     // Anybody may make a Command in a namespace of their own, and a Queue is everybody's.
-    if (subprocess.metadata.ns != "default") continue;
-    const bool closes = dialects::equals_ignoring_case(subprocess.action, "CloseQueue");
+    if (command.metadata.ns != "default") continue;
+    const bool closes = dialects::equals_ignoring_case(command.action, "CloseQueue");
     if (closes != queue.spec.is_closed) return closes;
     writes_.push_back(
-        {subprocess.metadata, GenericWrite::Verb::Delete, "bus.volcano.sh/v1alpha1", "commands"});
+        {command.metadata, GenericWrite::Verb::Delete, "bus.volcano.sh/v1alpha1", "commands"});
     break;
   }
   return queue.spec.is_closed;
