@@ -10,7 +10,7 @@ namespace {
 
 bool succeeded(const PodRecord* record) { return record->pod.completed(); }
 
-// How the pods' index labels give their ranks.
+// How the pods' index labels are turned into ranks.
 enum class Indexing { None, Plain, LessOffset };
 
 std::optional<int> rank_by(Indexing indexing, const dialects::PodGroupMembership& membership) {
@@ -19,7 +19,8 @@ std::optional<int> rank_by(Indexing indexing, const dialects::PodGroupMembership
   return *membership.rank - offset;
 }
 
-// An offset is within a pod set, so the labels of a leader and its workers are ranks as they are.
+// An offset applies within one pod set. So if only some pods have one, as with a leader and its
+// workers, the labels are the ranks as they stand.
 Indexing indexing_of(std::span<PodRecord* const> live, std::span<PodRecord* const> gone,
                      int total) {
   const auto has_offset = [](const PodRecord* one) {
@@ -36,7 +37,7 @@ Indexing indexing_of(std::span<PodRecord* const> live, std::span<PodRecord* cons
   return are_ranks ? indexing : Indexing::None;
 }
 
-// Each role together.
+// Keeps the pods of each role together, in order of index label and then of name.
 void sort_naturally(PodRecords& records) {
   sort_by_name(records);
   std::map<RoleKey, size_t> order;
@@ -46,11 +47,13 @@ void sort_naturally(PodRecords& records) {
   });
 }
 
+// Which pod of a group holds each rank, while `assign_ranks` fills the ranks in.
 class GroupRanks {
  public:
   explicit GroupRanks(int total) : by_rank_(total) {}
 
-  // Returns those that have no rank to keep.
+  // Gives each pod the rank that its label, its bind or the last assignment gave it. Returns the
+  // pods that still need a rank.
   PodRecords keep_ranks(std::span<PodRecord* const> records, Indexing indexing) {
     PodRecords rest;
     for (PodRecord* record : records) {
@@ -68,7 +71,8 @@ class GroupRanks {
     return rest;
   }
 
-  // Those that were members beside a lost pod do not replace it.
+  // A waiting pod that was a member together with a lost pod returns to its own rank, so that it is
+  // not taken for the lost pod's replacement.
   void return_to(PodRecords& records, const std::map<PodId, int>& ranks) {
     if (std::ranges::none_of(by_rank_, is_lost)) return;
     std::erase_if(records, [&](PodRecord* record) {
@@ -80,7 +84,7 @@ class GroupRanks {
     });
   }
 
-  // Seats each in place of a lost pod that has the same key.
+  // Gives each pod the rank of a lost pod with the same key, and removes it from `records`.
   template <typename KeyOf>
   void replace_lost(PodRecords& records, const KeyOf& key_of) {
     std::map<decltype(key_of(PodRecord{})), std::deque<int>> lost;
@@ -131,7 +135,8 @@ void sort_by_name(PodRecords& records) {
 PodRecords assign_ranks(std::span<PodRecord* const> live, std::span<PodRecord* const> gone,
                         int total) {
   const Indexing indexing = indexing_of(live, gone, total);
-  // A pod that succeeded settles its rank for good; of those that failed, the latest counts.
+  // A pod that succeeded keeps its rank for good. Among failed pods with one rank, the latest
+  // counts.
   PodRecords former(gone.begin(), gone.end());
   std::ranges::sort(former, std::greater(), [](const PodRecord* record) {
     return std::pair(succeeded(record), record->id);

@@ -26,7 +26,8 @@ PodRecords live_pods_of(const WorkloadEntry& entry) {
   return live;
 }
 
-// A pod that came while others of the run were left is still a replacement.
+// Whether all live pods were created after a run that may not be retried had ended. A pod that was
+// created while that run still had pods is a replacement.
 bool starts_after_unretriable_run(const PodRecords& live, const PodRecords& gone) {
   const auto is_unretriable = [](const PodRecord* one) {
     return !one->pod.membership->is_retriable && !one->pod.membership->is_serving;
@@ -41,8 +42,8 @@ bool starts_after_unretriable_run(const PodRecords& live, const PodRecords& gone
   });
 }
 
-// Once all have succeeded, or have ended and may not be retried, new pods under the group's name
-// are a new run.
+// A run is over once all its pods have succeeded, or have ended and may not be retried. Later pods
+// with the group's name start another run.
 void retire_finished_run(WorkloadEntry& entry, const PodRecords& live) {
   const PodRecords gone = gone_pods(entry);
   const int64_t done =
@@ -83,7 +84,8 @@ std::optional<Blocker> check_total_count(const PodRecords& live) {
                                         first.membership->total)};
 }
 
-// A pod that disagrees with those that run must not keep them from being mended or released.
+// A waiting pod with another total count must not keep the bound pods from being repaired or
+// evicted.
 void drop_disagreeing_pods(PodRecords& live) {
   const auto bound =
       std::ranges::find_if(live, [](const PodRecord* one) { return one->pod.bound(); });
@@ -94,7 +96,8 @@ void drop_disagreeing_pods(PodRecords& live) {
   });
 }
 
-// Of a group that Muster bound whole, a member that has left no trace may well have succeeded.
+// Whether some pod was not bound as a member of the whole group. If Muster did bind the whole
+// group, a member that has left no trace may have succeeded, and gets no placeholder.
 bool was_never_whole(const PodRecords& live) {
   return std::ranges::any_of(
       live, [](const PodRecord* one) { return !one->pod.bound_rank && one->is_managed; });
@@ -109,7 +112,7 @@ void add_unknown_members(const PodRecords& by_rank, PodSetDraft& like) {
   std::ranges::sort(members, {}, &Member::rank);
 }
 
-// A group that may lack pods counts those that it does not wait for, too.
+// If the group may start without some pods, the pods that it does not wait for count as present.
 int64_t count_present(const PodRecords& by_rank, bool may_lack_pods, bool is_serving) {
   return std::ranges::count_if(by_rank, [&](const PodRecord* record) {
     if (!record) return may_lack_pods;
@@ -117,8 +120,8 @@ int64_t count_present(const PodRecords& by_rank, bool may_lack_pods, bool is_ser
   });
 }
 
-// The pods that are there do not wait for those that are to come, for which room is held. Only a
-// serving group treats the replacements of its pods so too.
+// The existing pods do not wait for the pods still to come, for which capacity is held. Only a
+// serving group also does without the replacements of lost pods.
 void mark_absent_late(const PodRecords& by_rank, bool is_serving, bool awaits_arrivals,
                       std::vector<PodSetDraft>& sets) {
   for (PodSetDraft& set : sets) {

@@ -10,7 +10,7 @@ namespace {
 
 using dialects::Job;
 
-// A Job's pods, sorted into those that are alive and those that have done their part.
+// A Job's live pods, and the completions that the Job has behind it.
 struct JobPods {
   std::map<int, PodRecord*> live = {};  // by rank
   dialects::IndexSet ended_indexes = {};
@@ -33,14 +33,14 @@ JobPods ended_job_pods(const WorkloadEntry& entry, const Job& job) {
   return job_pods;
 }
 
-// Pods without an index keep the rank that they have, or get the lowest that is free.
+// A pod without a completion index keeps the rank that it has, or gets the lowest free rank.
 JobPods rank_job_pods(const WorkloadEntry& entry, const Job& job, const auto& pods) {
   JobPods job_pods = ended_job_pods(entry, job);
   std::vector<PodRecord*> unranked;
   int64_t succeeded = job_pods.done;
   for (PodRecord* record : pods) {
     const dialects::Pod& pod = record->pod;
-    // A Job that was made again under its name does not inherit the pods of the one before.
+    // A Job that was recreated under the same name does not inherit its predecessor's pods.
     if (!pod.owner || is_different_object(job.metadata, *pod.owner)) continue;
     if (pod.completion_index) record->rank = pod.completion_index;
     if (pod.phase == dialects::Phase::Succeeded) {
@@ -49,27 +49,28 @@ JobPods rank_job_pods(const WorkloadEntry& entry, const Job& job, const auto& po
     } else if (pod.live() && !record->rank) {
       unranked.push_back(record);
     } else if (pod.live()) {
-      // Of two pods with one index the controller deletes the one that is further behind.
+      // Of two pods with one index, the Job controller deletes the one that is further behind.
       PodRecord*& seat = job_pods.live[*record->rank];
       if (!seat || (pod.bound() && !seat->pod.bound())) seat = record;
     }
   }
   give_free_ranks(unranked, job_pods);
   job_pods.done = job.indexed ? job_pods.ended_indexes.size() : std::max(succeeded, job.succeeded);
-  // Its count includes earlier copies, and each copy starts from the beginning.
+  // A dispatched Job's count includes its earlier copies, but each copy starts from the beginning.
   if (entry.is_dispatched && !job.indexed) job_pods.done = 0;
   return job_pods;
 }
 
-// Admission may have changed the template, so a real pod is the better likeness of a missing one.
+// The template for the Job's placeholders. Admission webhooks may change pods, so a real pod says
+// more than the Job's own template.
 const dialects::PodTemplate& placeholder_template(const WorkloadEntry& entry,
                                                   const JobPods& job_pods) {
   if (!job_pods.live.empty()) return job_pods.live.begin()->second->pod.spec;
   return entry.template_pod ? entry.template_pod->pod.spec : entry.job->pods;
 }
 
-// The others run on while the Job controller pauses before a retry. Independent ones also run on
-// while a replacement waits for room.
+// A sweep's other pods keep running while the Job controller backs off before a retry. Independent
+// pods also keep running while a replacement waits for capacity.
 void mark_retries_late(const Job& job, Group& pod_set) {
   for (Member& member : pod_set.members)
     member.late = job.has_independent_pods() || member.pod == PodId::None;
@@ -98,7 +99,7 @@ void add_gang_members(WorkloadEntry& entry, const JobPods& job_pods, Workload& w
   if (is_running_sweep(entry)) mark_retries_late(job, pod_set);
 }
 
-// The pods of a Job that is no gang start as they fit, and one that is held up holds up no other.
+// The pods of a Job that is no gang start as they fit, and a blocked pod delays no other.
 void add_loose_members(const JobPods& job_pods, Workload& workload) {
   Group& pod_set = workload.root;
   pod_set.minimum = 1;
@@ -114,14 +115,14 @@ void add_loose_members(const JobPods& job_pods, Workload& workload) {
   }
 }
 
-// The Job may only be on its way, and then it is better that its pods do not start one by one.
+// The Job may only be late in its watch, so its pods wait for it and do not start one by one.
 Workload workload_without_job(WorkloadEntry& entry) {
   rank_job_pods(entry, Job{}, entry.pods | std::views::values);
   if (entry.waiting_pods == 0) return {};
   return {.blocker = Blocker{Blocker::Kind::Incomplete, "waits for its Job, which does not exist"}};
 }
 
-// The workload without its members. Returns whether it is to have any.
+// Fills in all of the workload but its members. Returns whether the workload should have members.
 bool outline(const WorkloadEntry& entry, const JobPods& job_pods, Workload& workload) {
   const Job& job = *entry.job;
   if (job.ended() || job.metadata.deleting) return false;
@@ -156,14 +157,14 @@ Workload job_workload(WorkloadEntry& entry) {
     check_job_pods(entry, workload);
   } else {
     add_loose_members(job_pods, workload);
-    // The first pods would choose a domain that is just large enough for themselves.
+    // If the first pods were placed alone, they would choose a domain too small for the rest.
     if (!workload.root.topology_request.level.empty())
       check_complete(workload, std::ssize(job_pods.live), job.wanted_pods(job_pods.done));
   }
   return workload;
 }
 
-// Where other pods follow those that succeed, as many must run at once as before.
+// A success lowers the minimum only if no further pod follows the one that succeeded.
 Workload job_tree(WorkloadEntry& entry, const PodRecords& pods, int minimum) {
   const Job& job = *entry.job;
   const JobPods job_pods = rank_job_pods(entry, job, pods);
@@ -180,7 +181,7 @@ Workload job_tree(WorkloadEntry& entry, const PodRecords& pods, int minimum) {
   return workload;
 }
 
-// A queued Job gets its pods when it is admitted.
+// A queued Job gets its pods only when it is admitted, so it does not wait for them.
 void check_job_pods(const WorkloadEntry& entry, Workload& workload) {
   const Job& job = *entry.job;
   const std::vector<Member>& members = workload.root.members;

@@ -14,7 +14,7 @@ void drop_topology_requests(Group& group) {
 
 }  // namespace
 
-// Work that has quota stays where it was meant to be, whatever becomes of its queue.
+// A workload that has quota keeps its destination, even if its queue changes afterwards.
 void update_dispatch_flags(WorkloadEntry& entry, const KueueQueues& book,
                            const Settings& settings) {
   if (!settings.multikueue.is_on) return;

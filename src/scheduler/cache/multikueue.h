@@ -5,16 +5,17 @@
 #include "dialects/kueue/queues.h"
 #include "scheduler/cache/workload_entry.h"
 
-// What is different about work that a manager sends to other clusters.
+// What differs for a workload that a MultiKueue manager sends to a worker cluster.
 namespace muster::cache {
 
-// Sets `is_dispatched` and `may_travel`, once the assembly has its queue and its record.
+// Sets `is_dispatched` and `is_dispatchable`. Call it after `find_queue`.
 void update_dispatch_flags(WorkloadEntry& entry, const KueueQueues& book, const Settings& settings);
 
-// Why it can run neither here nor there.
+// Why the workload can run neither in this cluster nor in a worker, if that is so.
 std::optional<Blocker> dispatch_blocker(const WorkloadEntry& entry);
 
-// The levels that it names need not exist here, and how much of it fits is the worker's to say.
+// Drops the constraints that only the worker can judge: topology levels need not exist on the
+// manager, and the worker decides how many pods fit.
 void leave_placement_to_worker(Workload& workload);
 
 }  // namespace muster::cache

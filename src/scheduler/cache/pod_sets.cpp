@@ -8,12 +8,12 @@
 namespace muster::cache {
 namespace {
 
-// An admission goes by this name, so it must outlast the pod that gave it.
+// An admission refers to the pod set by this name, so the name must not depend on one pod.
 std::string lasting_name(const dialects::Pod& pod, size_t index) {
   return pod.membership->role.empty() ? fmt::format("set-{}", index) : pod.membership->role;
 }
 
-// The strictest wish of the pod sets holds for them together.
+// Adds a pod set to a pod set group, which takes the strictest topology request of its pod sets.
 void join(Group& parent, Group child, Workload& workload) {
   using enum TopologyRequest::Kind;
   const TopologyRequest& wish = child.topology_request;

@@ -14,7 +14,8 @@ namespace {
 using dialects::KueueWorkload;
 using Steering = QueueBinding::BindMode;
 
-// A bare group's Workload is collected once the last of the pods that own it has gone.
+// Whether one of the pods that own a bare group's Workload still exists. The garbage collector
+// deletes the Workload after the last of them.
 bool has_an_owner(const KueueWorkload& workload, const WorkloadEntry& entry) {
   absl::flat_hash_set<std::string_view> uids;
   for (const auto& [id, record] : entry.pods) uids.insert(record->pod.metadata.uid);
@@ -23,7 +24,7 @@ bool has_an_owner(const KueueWorkload& workload, const WorkloadEntry& entry) {
          });
 }
 
-// One that was made for an earlier object of the same name is not.
+// A Workload that was created for an earlier object of the same name does not belong to the entry.
 bool is_kueue_workload_of(const KueueWorkload& workload, const WorkloadEntry& entry) {
   const auto owned_by = [&](const dialects::ObjectMeta& owner) {
     const std::string& uid = workload.owners[0].uid;
@@ -47,7 +48,7 @@ Steering bind_mode_of(const WorkloadEntry& entry, const Settings& settings) {
     return job->suspended || job->pods.common->has_admission_gate ? Steering::HandedOver
                                                                   : Steering::None;
   }
-  // A framework's pods may get their scheduler only when they are created.
+  // A framework's pods may be given their scheduler name only when they are created.
   Steering bind_mode = entry.framework && !entry.has_live_pods() ? Steering::Bound : Steering::None;
   for (const auto& [id, record] : entry.pods) {
     if (!record->is_managed || (entry.framework && !record->pod.live())) continue;
@@ -92,7 +93,8 @@ void apply_kueue_workload(const WorkloadEntry& entry, const Settings& settings,
   if (entry.gang_state) queue_binding.reclaimable = status.reclaimable;
   queue_binding.may_start = record.admitted() && !record.evicted();
   queue_binding.evicted = status.admission && record.evicted();
-  // Work that failed by itself goes to the back, and work that was preempted does not.
+  // A workload that was evicted for its own failure goes to the back of the queue. A preempted
+  // workload keeps its place.
   const dialects::Condition* evicted = status.conditions.find("Evicted");
   if (record.evicted() &&
       (evicted->reason == "AdmissionCheck" ||
@@ -107,8 +109,8 @@ void apply_kueue_workload(const WorkloadEntry& entry, const Settings& settings,
   if (only.pods < std::ssize(workload.root.members)) workload.root.members.resize(only.pods);
 }
 
-// What runs already is not, and neither is a part of something larger. Where there is no gang, each
-// pod is taken by itself.
+// Whether work that names no queue may be put in one. Work that already runs or has a parent may
+// not. If an owner has no gang, each of its pods is considered separately.
 bool may_get_default_queue(const WorkloadEntry& assembly, const Settings& settings) {
   const dialects::FrameworkJob* framework = assembly.framework.get();
   if (assembly.job && (assembly.job->has_parent() ||
@@ -123,7 +125,8 @@ bool may_get_default_queue(const WorkloadEntry& assembly, const Settings& settin
 }  // namespace
 
 void find_queue(WorkloadEntry& entry, const KueueQueues& book, const Settings& settings) {
-  // Admission checks work on Workloads, so only for those does an increment get one.
+  // An increment needs a Kueue Workload only if its queue has admission checks, which act on
+  // Workloads.
   entry.skips_kueue_workload =
       entry.adds_to_gang() &&
       book.route(entry.key->ns, entry.as_child->queue_request.queue).checks.empty();
@@ -147,12 +150,13 @@ void find_queue(WorkloadEntry& entry, const KueueQueues& book, const Settings& s
       !may_get_default_queue(entry, settings))
     return;
   const bool has_default = rule == dialects::UnlabelledPolicy::DefaultQueue;
-  // An application has no object that could own a Workload.
+  // A YuniKorn application has no object that could own a Kueue Workload.
   entry.needs_queue = entry.is_application() || (!has_default && !is_elastic);
   if (!entry.needs_queue) entry.queue = has_default ? dialects::kDefaultQueue : kElasticQueue;
 }
 
-// Kueue gives the default only to new work, so what was queued before it keeps its priority.
+// Kueue applies the default class only to work created after the class, so older work keeps its
+// priority.
 std::string priority_class_of(const WorkloadEntry& entry, const KueueQueues& book) {
   const dialects::QueueRequest* queue_request = entry.queue_request();
   if (!queue_request) return {};
@@ -213,7 +217,7 @@ void bind_to_queue(const WorkloadEntry& entry, const KueueQueues& book,
   if (blocker && !queue_binding.admission) block_first(workload, std::move(*blocker));
 }
 
-// What adds to a gang is evicted with it, and so protects it too.
+// Increments are evicted with their gang, so the pods of child workloads protect the gang too.
 void apply_protection(const WorkloadEntry& entry, Workload& workload) {
   const auto heed = [&](const auto& records) {
     for (const auto& [id, record] : records) {
@@ -245,7 +249,7 @@ void apply_queue_placement(const WorkloadEntry& entry, Workload& workload) {
                    .usage_limits = queue_placement.limits,
                    .has_no_workload_object = true,
                    .may_start = true};
-  // A gang that waits holds nothing, so only what is added to gangs needs an order of shares.
+  // A waiting gang holds no resources, so only child workloads need to be ordered by share.
   if (queue_placement.system == dialects::QueueAnnotations::System::Volcano &&
       !queue_binding.usage_limits.all.empty())
     queue_binding.usage_limits.all[0].orders_by_share = entry.as_child != nullptr;

@@ -17,7 +17,8 @@ void lower(std::optional<Duration>& limit, std::optional<Duration> other) {
   if (other && (!limit || other < limit)) limit = other;
 }
 
-// Its pods' own deadlines bound it only if each has one, and none is followed by another.
+// Adds the grace period and the deadline. The deadlines of bare pods limit the workload only if
+// every pod has one.
 void add_pods(const WorkloadEntry& entry, Timing& timing) {
   if (const dialects::Job* job = entry.job.get()) {
     timing.grace_period = job->pods.common->grace_period;
@@ -47,14 +48,15 @@ bool has_started(const WorkloadEntry& assembly) {
 
 }  // namespace
 
-// A Workload's limit cannot be changed while it is admitted, so the label counts.
+// A Kueue Workload's limit cannot be changed while it is admitted, so the owner's label takes
+// precedence.
 std::optional<Duration> time_limit_of(const WorkloadEntry& entry) {
   const dialects::QueueRequest* queue_request = entry.queue_request();
   if (queue_request) return queue_request->time_limit;
   return entry.kueue_workload ? entry.kueue_workload->time_limit : std::nullopt;
 }
 
-// Any pod may be the one that saves for all, and stamps itself.
+// Any pod may save the checkpoint for all, and annotates only itself.
 Checkpoints checkpoints_of(const WorkloadEntry& entry) {
   Checkpoints checkpoints = entry.timing_options().checkpoints;
   for (const auto& [id, record] : entry.pods) {
@@ -67,7 +69,7 @@ Checkpoints checkpoints_of(const WorkloadEntry& entry) {
 
 Timing timing_of(const WorkloadEntry& entry) {
   const dialects::TimingOptions& wishes = entry.timing_options();
-  // A bare pod that is evicted is gone, and cannot be moved.
+  // Only suspendable work can be restarted: an evicted bare pod is gone.
   Timing timing{.expected = wishes.expected,
                 .backfills = wishes.backfills,
                 .restartable = wishes.restartable && entry.suspendable(),

@@ -7,15 +7,20 @@
 
 namespace muster::cache {
 
-// Of all its runs together.
+// The limit on the run time of all the workload's runs together.
 std::optional<Duration> time_limit_of(const WorkloadEntry& entry);
+// The checkpoint interval, and the latest checkpoint that the owner or any pod has reported.
 Checkpoints checkpoints_of(const WorkloadEntry& entry);
+// What the engine needs to plan the workload in time: limits, estimates and whether it may be
+// moved.
 Timing timing_of(const WorkloadEntry& entry);
 
-// Shared by the workloads of a namespace that have one size, and one name but for its number.
+// The key under which run times are remembered. Workloads of one namespace share it if they have
+// the same size, and names that differ only in a trailing number.
 std::string runtime_key_of(const WorkloadEntry& entry);
 
-// As its objects now tell it; nothing if too few of them are left to tell.
+// How far the workload has come according to its objects. Nothing if too few objects are left to
+// tell.
 std::optional<dialects::RunOutcome> run_outcome_of(const WorkloadEntry& entry);
 
 }  // namespace muster::cache

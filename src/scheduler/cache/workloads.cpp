@@ -90,7 +90,8 @@ bool is_gang(const WorkloadEntry& entry) {
   return entry.job->is_gang() || !entry.queue.empty();
 }
 
-// With no queue, all its pods existed before the first was bound. In a queue they come one by one.
+// Without a queue, all the Job's pods existed before the first was bound. In a queue they are
+// created one by one, so only the Kueue Workload can tell that all have started.
 bool is_running_sweep(const WorkloadEntry& entry) {
   if (!entry.job || !entry.job->is_sweep()) return false;
   bool runs = false;
@@ -116,7 +117,7 @@ dialects::Phase phase_of(const WorkloadEntry& assembly) {
   if (assembly.gang_state && !assembly.gang_state->children.empty()) return Phase::Pending;
   if (assembly.pods.empty() || assembly.has_live_pods() || awaits_replacements(assembly))
     return Phase::Pending;
-  // The pods of a bare group retire only once all have succeeded.
+  // A bare group's pods become part of a past run only once the whole run has succeeded.
   if (!assembly.group && std::ranges::all_of(assembly.pods, [](const auto& entry) {
         return entry.second->is_of_past_run;
       }))
@@ -174,17 +175,19 @@ bool outgrows_kueue_workload(const WorkloadEntry& entry, const Workload& workloa
   return !is_named;
 }
 
-// A group whose minimum has succeeded may have others that run on.
+// A group whose minimum has succeeded may have increments that still run.
 bool has_lost_all_pods(const WorkloadEntry& assembly) {
   if (!assembly.is_group() || (assembly.gang_state && !assembly.gang_state->children.empty()))
     return false;
   if (awaits_replacements(assembly)) return false;
-  // A service's replica that is only being replaced keeps its admission.
+  // A service's replica keeps its admission while its pods are replaced, unless they were
+  // disrupted.
   const auto is_disrupted = [](const auto& entry) { return entry.second->pod.disrupted; };
   if (assembly.framework && assembly.framework->is_service && !assembly.pods.empty() &&
       std::ranges::none_of(assembly.pods, is_disrupted))
     return false;
-  // A watch may bring new pods together with the end of the old ones.
+  // A watch may deliver the replacements together with the end of the old pods. So once the group
+  // has run, only pods that have a node count.
   const bool has_run =
       assembly.kueue_workload && assembly.kueue_workload->has_started() && !assembly.is_dispatched;
   return std::ranges::none_of(assembly.pods, [&](const auto& entry) {
@@ -237,10 +240,12 @@ GangTerms terms_of(const WorkloadEntry& entry, const Workload& workload) {
   return terms;
 }
 
-// It keeps to the flavors of its pod set, so that it can stand in for any member of that.
+// An increment keeps to the flavors of its pod set, so that its pods can replace any member of that
+// pod set.
 void apply_gang_terms(const WorkloadEntry& gang, Workload& increment) {
   const GangTerms& terms = gang.gang_state->terms;
-  // What is left of a workload whose minimum has succeeded must not wait behind every later gang.
+  // Once the minimum has succeeded, the increments compete as ordinary workloads. Otherwise they
+  // would wait behind every later gang.
   if (terms.has_quorum) increment.gang = gang.id;
   increment.priority = terms.priority;
   increment.pod_priority = terms.pod_priority;

@@ -28,7 +28,7 @@ void draft_for_pods(const WorkloadEntry& entry, const Workload& workload, KueueW
   });
 }
 
-// Where the minimum is one for all roles, the pods that were chosen say how it is divided.
+// If the minimum applies to all roles together, the chosen quorum says how many pods each role has.
 void draft_for_roles(const dialects::FrameworkJob& framework, const Workload& workload,
                      KueueWorkload& record) {
   for (const dialects::Role& role : framework.roles) {
@@ -105,7 +105,7 @@ KueueWorkload draft_kueue_workload(const WorkloadEntry& entry, const Workload& w
 }
 
 bool describes(const KueueWorkload& record, const KueueWorkload& draft) {
-  // Pods with more accelerators than the record's would not count as the gang's.
+  // Pods with more accelerators than the Workload states would not count as members of the gang.
   const auto sizes = [](const KueueWorkload& workload) {
     std::vector<std::tuple<std::string, int, Amount>> counts;
     counts.reserve(workload.pod_sets.size());
@@ -116,7 +116,8 @@ bool describes(const KueueWorkload& record, const KueueWorkload& draft) {
     return counts;
   };
   if (sizes(record) != sizes(draft) || record.time_limit != draft.time_limit) return false;
-  // A Job's template is put back from its record, so an edit of it must not be lost.
+  // An eviction restores a Job's template from its Workload, which would undo an edit that the
+  // Workload lacks.
   return draft.owners.empty() || draft.owners[0].kind != dialects::kJobOwner ||
          dialects::same_scheduling_directives(record.pod_sets[0].pods, draft.pod_sets[0].pods);
 }

@@ -6,19 +6,20 @@
 #include "scheduler/cache/cache.h"
 #include "scheduler/controllers/write.h"
 
-// What a Workload says of an assembly and of its admission.
+// Derives the fields of a Kueue Workload from a cache entry and from the engine's admission.
 namespace muster::controllers {
 
 // Why dispatched work was evicted. It is then its user's to resume, and not Muster's to suspend.
 inline constexpr const char* kSuspendedByHand = "was suspended on the manager";
 
-// The engine must have the workload.
+// The Kueue Workload that the entry should have. `workload` is the engine's.
 dialects::KueueWorkload draft_kueue_workload(const cache::WorkloadEntry& entry,
                                              const Workload& workload,
                                              const cache::KueueQueues& book);
 std::vector<dialects::PodSetSpec> draft_pod_sets(const cache::WorkloadEntry& entry,
                                                  const Workload& workload);
-// Whether the record is for the pods that a waiting workload now has.
+// Whether an existing Kueue Workload still matches the draft for the waiting workload's present
+// pods.
 bool describes(const dialects::KueueWorkload& record, const dialects::KueueWorkload& draft);
 
 std::map<std::string, TopologyAssignment> spreads_of(WorkloadId id, const engine::Engine& engine);
@@ -27,7 +28,7 @@ bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admissio
 
 dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
                                 const cache::KueueQueues& book);
-// From the pod set's flavors, and from the admission checks.
+// What an admission adds to a pod set's pods: the edits of its flavors and of the admission checks.
 dialects::PodEdits edits_for(const dialects::KueueWorkload& record, const std::string& pod_set,
                              const cache::KueueQueues& book);
 

@@ -41,7 +41,8 @@ Anchors::Nodes Anchors::collect(const Group& group) {
   return nodes_[&group] = own;
 }
 
-// Increments of one level share a line of their queue, so no level is added that is not needed.
+// Increments with the same tree share an equivalence class in their queue, so the tree gets no
+// level that it does not need.
 Group Anchors::enclose(Group pods, Path path, bool is_step) const {
   const auto wrap = [&](const TopologyRequest& wish, const Group& outer) {
     if (!pods.topology_request.level.empty()) pods = {.children = {std::move(pods)}};

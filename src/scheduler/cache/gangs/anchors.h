@@ -11,23 +11,27 @@
 
 namespace muster::cache {
 
-// A few of the nodes that each group of a tree has, so that what joins it keeps to its domain.
+// A few of the nodes on which each group of a gang's tree runs. Pods that join a group later are
+// placed near these nodes, and so stay in the group's topology domain.
 class Anchors {
  public:
   using Path = std::span<const Group* const>;  // from a group up to the root
 
-  // The tree must outlive this.
+  // The tree must outlive this object.
   Anchors(const Group& tree, const MemberList& quorum, const MemberOrder& order,
           const engine::Engine& engine);
 
-  // Puts the pods within the wishes of the groups above them, and near those groups' pods. If they
-  // are a step of a pod set, that is the first on the path, and otherwise it is their own group.
+  // Wraps an increment's pods in the topology requests and anchors of the groups above them. With
+  // `is_step` the pods are added to the pod set `path[0]`; otherwise they are the whole group
+  // `path[0]`.
   Group enclose(Group pods, Path path, bool is_step) const;
-  // Whether it requires a domain, and has no pod that would say which.
+  // Whether the group requires one domain, and has no placed pod that would say which.
   bool lacks_domain(const Group& group) const;
-  // Whether no domain on the path, and no optional group, depends on an increment.
+  // Whether every required domain and every optional group on the path is fixed by a pod of the
+  // quorum, and so does not depend on an increment.
   bool rests_on_quorum(Path path) const;
-  // Keeps the quorum of each group in the domain where only its increments are.
+  // Anchors each group of which only increments are placed, so that its quorum goes to their
+  // domain.
   void add_to(Group& tree) const;
 
  private:

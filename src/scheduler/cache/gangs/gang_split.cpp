@@ -10,8 +10,8 @@
 namespace muster::cache {
 namespace {
 
-// After a restart only its pods say. If none was bound with a minimum, those count that it began
-// with.
+// Recovers a running gang's minimum after a restart, from the annotation on its bound pods. Without
+// that annotation, the minimum is the number of pods that the gang started with.
 int minimum_at_start(const PodRecords& pods) {
   Time start = kNever;
   int stated = INT32_MAX;

@@ -1,4 +1,4 @@
-// The tree of a group of pods that have no template.
+// Splits the pods of a PodGroup, which has no pod templates.
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -30,7 +30,7 @@ int count_labelled(const PodRecords& pods, bool (*is_counted)(const PodRecord*),
   }));
 }
 
-// What keeps the branch from having the pods for its quorum.
+// Says which pods are missing for the node's quorum. Nothing if enough exist.
 std::optional<std::string> missing_pods_of(const GroupNode& node, bool is_root) {
   const Quorum& quorum = node.quorum;
   for (const auto& [value, least] : quorum.pods_by_label) {
@@ -56,6 +56,7 @@ std::optional<std::string> missing_pods_of(const GroupNode& node, bool is_root) 
   return fmt::format("{}: {} of {} exist", whose, present, wanted);
 }
 
+// Builds the gang tree of one PodGroup from its pods, and splits the tree at its quorum.
 class GroupSplitter {
  public:
   GroupSplitter(WorkloadEntry& entry, const SplitContext& context)
@@ -71,7 +72,7 @@ class GroupSplitter {
     tree_.is_gang = root.quorum.pods + root.quorum.children > 0 || top_.pod_gang;
     if (!tree_.is_gang && root.wish.level.empty() && top_.options->sub_groups.empty())
       return split_apart(root, pods);
-    // Groups that go one by one still have to agree on a domain, which the first chooses.
+    // A group without a minimum may still require one domain, which its first pod or child chooses.
     if (!tree_.is_gang && !root.wish.level.empty())
       (top_.type() == dialects::kCompositeType ? root.quorum.children : root.quorum.pods) = 1;
     split_.has_gang = tree_.is_gang || !root.wish.level.empty();
@@ -95,7 +96,7 @@ class GroupSplitter {
  private:
   Workload& gang() { return split_.gang; }
 
-  // With no minimum, each pod or child is a workload of its own.
+  // Without a minimum, each pod or child group is a workload of its own.
   GangSplit split_apart(const GroupNode& root, const PodRecords& pods) {
     entry_.deleted_pods.clear();
     if (root.is_leaf) return split_into_pods(pods);
@@ -114,8 +115,8 @@ class GroupSplitter {
     return split;
   }
 
-  // Once nothing runs, enough new pods are a new run. Those that waited for a wave that has
-  // succeeded are not new.
+  // Starts another run if nothing runs and enough pods were created since the last successful pod
+  // started. Pods that already waited then belong to the same run.
   void retire_past_run(const PodRecords& pods) {
     const bool is_flat = top_.type() != dialects::kCompositeType;
     const int minimum = entry_.as_child && top_.entries.contains(entry_.as_child->pod_set)
@@ -136,7 +137,7 @@ class GroupSplitter {
     if (!entry_.recorded_admission()) entry_.deleted_pods.clear();
   }
 
-  // A Job may finish pods by the thousand, and only so many count for a minimum.
+  // A Job may finish thousands of pods, but no more than the minimum need to be remembered.
   void forget_needless_successes() {
     if (top_.type() == dialects::kCompositeType || top_.pod_gang || !top_.entries.empty() ||
         !top_.options->sub_groups.empty() || !top_.options->role_minimums.empty())
@@ -182,7 +183,7 @@ class GroupSplitter {
     for (const auto& [value, least] : node.quorum.pods_by_label)
       quorum.pods_by_label[value] =
           least - count_labelled(node.pods, has_succeeded, quorum.label, value);
-    // No pod of such a group is evicted alone, so each that has started is one of its quorum.
+    // No pod of such a group may be evicted alone, so every running pod belongs to the quorum.
     if (node.is_evicted_whole && quorum.pods > 0 && entry_.queue.empty())
       quorum.pods = std::max(
           quorum.pods, static_cast<int>(std::ranges::count_if(node.pods, &PodRecord::running)));
@@ -226,7 +227,8 @@ class GroupSplitter {
     return arrange_pod_sets(std::move(sets), gang());
   }
 
-  // Its Workload names the pod sets that it was admitted with, whatever others have come since.
+  // An admitted group keeps the pod set names in its Kueue Workload, whichever pods have come
+  // since.
   void name_pod_sets(std::vector<PodSetDraft>& sets, const std::string& prefix) {
     if (sets.size() == 1 && prefix.empty()) sets[0].group.name = kOnlyPodSet;
     for (PodSetDraft& set : sets) set.group.name.insert(0, prefix);
@@ -250,7 +252,8 @@ class GroupSplitter {
     for (PodSetDraft* set : unnamed) set->group.name += sets.size() > 1 ? "-added" : "";
   }
 
-  // The name of a pod set begins with its section's, and perhaps with a shorter one too.
+  // Files each pod set of the Kueue Workload under the longest leaf prefix that its name starts
+  // with.
   void sort_recorded_pod_sets(const GroupNode& root) {
     add_prefixes(root);
     for (const dialects::PodSetSpec& spec : entry_.kueue_workload->pod_sets) {
@@ -290,7 +293,7 @@ class GroupSplitter {
   const SplitContext& context_;
   bool has_begun_ = false;
   bool has_live_pods_ = false;
-  std::map<std::string, std::vector<const dialects::PodSetSpec*>> recorded_;  // by section
+  std::map<std::string, std::vector<const dialects::PodSetSpec*>> recorded_;  // by prefix
   absl::flat_hash_set<const PodRecord*> inseparable_;
   GangTree tree_;
   GangSplit split_;

@@ -10,7 +10,7 @@ namespace {
 using dialects::PodGroup;
 using dialects::volcano::SubGroupPolicy;
 
-// The policy is null for a pod that is in no sub-group.
+// The pod's sub-group: its policy and its name. The policy is null if the pod is in none.
 std::pair<const SubGroupPolicy*, std::string> sub_group_of(const PodGroup& group,
                                                            const dialects::Pod& pod) {
   for (const SubGroupPolicy& policy : group.options->sub_groups) {
@@ -44,7 +44,7 @@ void add_volcano_terms(const PodGroup& group, GroupNode& root) {
   root.quorum.label = dialects::kTaskLabel;
   root.quorum.pods_by_label = group.options->role_minimums;
   if (group.options->sub_groups.empty()) return;
-  // With "shard-2" before "shard-10".
+  // The key includes the name's length, so that "shard-2" comes before "shard-10".
   std::map<const SubGroupPolicy*, std::map<std::pair<size_t, std::string>, PodRecords>> by_policy;
   GroupNode rest;
   for (PodRecord* record : root.pods) {
@@ -52,7 +52,7 @@ void add_volcano_terms(const PodGroup& group, GroupNode& root) {
     (policy ? by_policy[policy][{name.size(), name}] : rest.pods).push_back(record);
   }
   root.is_leaf = false;
-  // Pods in no sub-group make up the minimum first, as they do so one by one.
+  // Pods in no sub-group come first, since they can make up the minimum one pod at a time.
   root.children.push_back(std::move(rest));
   for (const SubGroupPolicy& policy : group.options->sub_groups) {
     root.children.push_back(node_of_policy(group, policy, std::move(by_policy[&policy])));
@@ -85,6 +85,7 @@ GroupTree tree_of_pod_gang(const dialects::grove::PodGang& gang, const PodRecord
   return group_tree;
 }
 
+// Builds the tree of a PodGroup, or of a CompositePodGroup and the groups below it.
 class NestedGroups {
  public:
   NestedGroups(const WorkloadEntry& top, const SplitContext& context)
@@ -119,7 +120,8 @@ class NestedGroups {
   std::optional<Blocker> error;
 
  private:
-  // Null only for a pod that has gone, and its group with it.
+  // The child group of `parent` that contains the pod. Null only if the pod and its group were
+  // deleted.
   const WorkloadEntry* child_with(const PodGroup& parent, const dialects::Pod& pod) const {
     const dialects::GroupLink& link = *pod.spec.common->link;
     const WorkloadEntry* next =

@@ -6,32 +6,33 @@
 
 #include "scheduler/cache/gangs/gang_split.h"
 
-// What each API of groups says about its pods, as one kind of tree.
+// One tree form for every API that groups pods: PodGroup, CompositePodGroup, Volcano's sub-groups
+// and Grove's PodGang.
 namespace muster::cache {
 
 struct GroupNode {
-  std::string prefix = {};  // begins the names of its pod sets
-  std::string name = {};    // of the increment that it is, if it is optional
+  std::string prefix = {};  // of the names of the node's pod sets
+  std::string name = {};    // of the increment that an optional node becomes
   TopologyRequest wish = {};
-  Quorum quorum = {};   // with the pods that have succeeded
-  bool is_leaf = true;  // its pods are its own, and not its children's
+  Quorum quorum = {};   // counting the pods that have succeeded
+  bool is_leaf = true;  // a leaf holds pods directly
   bool is_evicted_whole = false;
-  std::string children_noun = {};  // what its optional children are called
-  PodRecords pods = {};            // all below it
+  std::string children_noun = {};  // what messages call the node's optional children
+  PodRecords pods = {};            // all pods at or below the node
   std::vector<GroupNode> children = {};
 };
 
 struct GroupTree {
   GroupNode root = {};
-  PodRecords unmatched = {};  // that the group's object has no place for
+  PodRecords unmatched = {};  // pods that belong to no node
   std::optional<Blocker> error = {};
 };
 
-// Takes the pods that the assembly's group has, or had.
+// Arranges the present and past pods of an entry whose owner is a PodGroup.
 GroupTree group_tree_of(const WorkloadEntry& entry, const PodRecords& pods,
                         const SplitContext& context);
 
-// The section of the leaf that such a pod is in; nothing if there is none.
+// The prefix of the leaf that the pod belongs in. Nothing if no leaf takes it.
 std::optional<std::string> leaf_prefix_of(const WorkloadEntry& entry, const dialects::Pod& pod);
 
 }  // namespace muster::cache

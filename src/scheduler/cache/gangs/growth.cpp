@@ -17,13 +17,14 @@ std::optional<PositionRange> positions_for(const WorkloadEntry& entry, const Pod
   return entry.group ? positions_in_group(entry, pod) : positions_in_role(entry, pod);
 }
 
-// Such a pod changes nothing about its workload's rights.
+// Whether the pod matches the pod set's other pods, and so cannot change the workload's priority,
+// queue or protection.
 bool is_like_the_others(const GrowthRule& rule, const Pod& pod) {
   return rule.common == pod.spec.common && rule.queue_request == pod.queue_request &&
          rule.shape->requests == pod.spec.shape->requests;
 }
 
-// Returns false if the pod needs a position, and none is free.
+// Gives the pod a position in its pod set. Returns false if it needs one and none is free.
 bool take_position(GrowthRule& rule, const PositionRange& positions, RankRanges& ranks,
                    PodRecord& record) {
   if (positions.count == 0)
@@ -48,7 +49,7 @@ void take_template(const PodTemplate& before, PodTemplate& after) {
     after = before;
 }
 
-// A gang that runs keeps the size that it started with, so a higher minimum changes nothing.
+// A running gang keeps the size that it started with, so a higher minimum changes nothing.
 void take_size(const FrameworkJob& before, FrameworkJob& after) {
   for (size_t index = 0; index < std::min(before.roles.size(), after.roles.size()); ++index) {
     const Role& was = before.roles[index];

@@ -5,27 +5,32 @@
 
 #include "scheduler/cache/gangs/gang_split.h"
 
-// While a gang's quorum runs, pods join and leave its increments without a new casting, so that one
-// pod costs the same in a gang of any size.
+// The fast path for elastic gangs. While a gang's quorum runs, pods join and leave its increments
+// without another split, so that one pod costs the same in a gang of any size.
 namespace muster::cache {
 
-// Whether its quorum is whole and healthy, and nothing has been marked as changed since.
+// Whether the gang's quorum is placed and healthy, and the entry has not been marked dirty since
+// its last split.
 bool is_stable(const WorkloadEntry& entry);
 
-// `pods` are those that the pod set has, and `root` is one of its increments without members.
+// The rule for adding pods to a pod set that has `pods`. `root` is an increment of that pod set,
+// without members.
 GrowthRule growth_rule(const WorkloadEntry& entry, const PodRecords& pods, int step, Group root);
 
-// The increment that a new pod of a settled gang makes or joins; nothing if that needs a casting.
+// The increment that a pod arriving at a stable gang creates or joins. Nothing if a split is
+// needed.
 std::optional<GangSplit::Child> grow(WorkloadEntry& entry, PodRecord& record,
                                      const SplitContext& context);
-// Takes the pod out of its increment. Returns false, and does nothing, if that needs a casting.
+// Takes the pod out of its increment. Returns false, and does nothing, if a split is needed.
 bool shrink(PodRecord& record);
 
-// Whether a settled gang would have the same quorum under this new version of its owner.
+// Whether the gang is stable, and would have the same quorum under this version of its owner.
 bool keeps_quorum(const WorkloadEntry& entry, const dialects::Object& owner);
 
+// The key of the increment that holds `position` in a pod set that grows by `step` pods at a time.
 WorkloadKey step_key(const WorkloadEntry& entry, const std::string& pod_set, int step,
                      const PodRecord& record, int position);
+// Blocks an increment of which only `present` pods exist.
 Blocker incomplete_step(int64_t present);
 
 }  // namespace muster::cache

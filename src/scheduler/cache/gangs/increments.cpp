@@ -20,7 +20,8 @@ void edit_members(Group& group, const Edit& edit) {
   for (Group& child : group.children) edit_members(child, edit);
 }
 
-// A Workload has quota for so many pods of each pod set, whatever else would meet the minimums.
+// Sets each pod set's quorum to its admitted count. A Kueue Workload has quota for exactly those
+// pods, even if other pods would also meet the minimums.
 void keep_to_admission(const WorkloadEntry& entry, Group& group) {
   bool is_admitted = false;
   group.for_each_pod_set(
@@ -49,6 +50,7 @@ std::optional<Blocker> stop_of(const WorkloadEntry& entry) {
                  fmt::format("is a part of {}, which is stopped", entry.key->name)};
 }
 
+// Chooses the quorum of a gang's tree, and turns the other members into increments.
 class QuorumSplitter {
  public:
   QuorumSplitter(WorkloadEntry& entry, GangTree tree, const SplitContext& context, GangSplit& split)
@@ -92,10 +94,11 @@ class QuorumSplitter {
         sets.size() == 1 && admitted.children.empty() && !entry_.framework)
       admitted.name = sets[0].pod_set;
     keep_to_admission(entry_, admitted);
-    // Bare pods that it was not admitted with have replaced its own, so it must be queued again.
+    // Bare pods that the admission does not cover have replaced the group's own, so the group must
+    // be queued again.
     const MemberList paid_for = select_in(admitted).quorum;
     if (entry_.group && !is_covered_ && paid_for.size() < selection_.quorum.size()) return;
-    // Its minimum has been lowered, or some of it has succeeded.
+    // The minimum has been lowered, or some of its pods have succeeded.
     if (is_covered_ && is_proper_part(selection_.quorum, paid_for)) {
       tree_.root.name = admitted.name;
       return;
@@ -112,7 +115,8 @@ class QuorumSplitter {
     edit_members(gang.root, [&](Member& member) {
       if (tree_.pods.contains(member.rank)) tree_.pods[member.rank]->is_surplus = false;
       if (const PodRecord* record = order_.pod_of(member)) block_on_pod(gang, *record);
-      // Increments of other pod sets meet the minimums without it.
+      // Increments of other pod sets meet the minimums, so the gang is whole without an unplaced
+      // member.
       member.late |= is_covered_ && !order_.has_node(member);
     });
   }
@@ -145,7 +149,7 @@ class QuorumSplitter {
     }
   }
 
-  // Notes the way to each pod set, and how one more pod would join it.
+  // Records the path to each pod set and, in a stable gang, the rule for adding a pod to it.
   void index_pod_sets(const Group& group, std::vector<const Group*>& path, const Anchors& anchors) {
     path.insert(path.begin(), &group);
     for (const Group& child : group.children) index_pod_sets(child, path, anchors);
@@ -203,7 +207,8 @@ class QuorumSplitter {
     if (unopened_.contains(one.awaits)) return behind(one.awaits->name);
     if (std::ranges::any_of(pods, [](const PodRecord* record) { return !!record->blocker; }))
       return std::nullopt;
-    // Of a group that starts from nothing, one increment chooses the domain for all.
+    // If a group has no placed pod yet, its first increment chooses the domain, and the others
+    // wait.
     for (const Group* group : std::span(one.path).subspan(one.opens_group ? 1 : 0)) {
       if (!anchors.lacks_domain(*group)) continue;
       const auto [first, added] = first_in_.try_emplace(group, key.name);

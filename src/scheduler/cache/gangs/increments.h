@@ -8,25 +8,27 @@
 
 #include "scheduler/cache/gangs/gang_split.h"
 
-// Whatever the kind, a workload is one tree with minimums. The pods that meet them are its quorum,
-// and start together. The others join it in increments.
+// Every kind of workload is one tree with minimums. The pods that meet the minimums are its quorum,
+// and start together. The other pods join the quorum in increments.
 namespace muster::cache {
 
+// All members of an owner, before the quorum is chosen.
 struct GangTree {
   Group root = {};
-  // By rank. For a vacancy there may be the pod that has left it.
+  // By rank. A placeholder's rank may map to the pod that last held it.
   absl::flat_hash_map<int, PodRecord*> pods = {};
-  // Pods that can stand in for no member, each with the pod set that it goes beside, if any.
+  // Pods that can replace no member, each with the name of the pod set to place it near, if any.
   std::vector<std::pair<PodRecord*, std::string>> unplanned = {};
-  bool is_gang = true;  // otherwise its pods only share a domain, and each has its own rights
+  bool is_gang = true;  // if false, the pods only share a domain, and each keeps its own priority
 
   void add(PodRecord& record) { pods[record.first_rank + *record.rank] = &record; }
 };
 
-// Of those that its recorded admission is for, the ones that it has not given back.
+// How many pods of the pod set the recorded admission covers, less those reported as reclaimable.
 int admitted_pods(const WorkloadEntry& entry, const std::string& pod_set);
 
-// Makes the quorum the root of `split.gang`, and once it runs, an annex of each increment.
+// Makes the quorum the root of `split.gang`. Once the quorum runs, each increment becomes a child
+// workload.
 void split_at_quorum(WorkloadEntry& entry, GangTree tree, const SplitContext& context,
                      GangSplit& split);
 

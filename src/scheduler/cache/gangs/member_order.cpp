@@ -5,9 +5,10 @@
 namespace muster::cache {
 namespace {
 
-// So high that an increment of which any pod runs goes before one of which none does.
+// High enough that an increment with any placed pod sorts before an increment with none.
 constexpr double kWithoutNode = 1e7;
 
+// Why a member has no node, from the best candidate for the quorum to the worst.
 enum class MemberWait { Held, ForCapacity, ForPod, Avoided, Blocked, ForReplacement, Evicted };
 
 }  // namespace
@@ -40,7 +41,8 @@ double MemberOrder::cost_with_node(const Member& member) const {
          (entry_.gang_state->avoided_ranks.contains(member.rank) ? 2 : 0) + (is_in_quorum ? 0 : 1);
 }
 
-// At its start a gang keeps to the plan that it was admitted with, while its pods come one by one.
+// While a starting gang's pods arrive one by one, members with a hold come first, so that the gang
+// keeps to the plan that it was admitted with.
 double MemberOrder::cost_without_node(const Member& member) const {
   const PodRecord* record = pod_of(member);
   const WorkloadId holder = record ? record->entry->id : entry_.id;
@@ -54,7 +56,7 @@ double MemberOrder::cost_without_node(const Member& member) const {
   return static_cast<int>(wait);
 }
 
-// A step is as good as its worst member.
+// A step costs as much as its worst member.
 IncrementKey MemberOrder::key_of(std::span<const Member* const> members) const {
   double worst = 0;
   double unplaced = 0;

@@ -7,19 +7,20 @@
 
 namespace muster::cache {
 
-// Which members of a tree should be its quorum: those that run before those that wait, and those
-// that are in it already before their equals.
+// Ranks the members of a gang's tree as candidates for the quorum. Running members come before
+// waiting ones, and among equals the present quorum comes first.
 class MemberOrder {
  public:
   MemberOrder(const WorkloadEntry& entry, const GangTree& tree, const SplitContext& context)
       : entry_(entry), tree_(tree), context_(context) {}
 
+  // The sort key of members that join together. A lower key is chosen first.
   IncrementKey key_of(std::span<const Member* const> members) const;
-  // Null for a vacancy.
+  // The member's live pod. Null for a placeholder.
   PodRecord* pod_of(const Member& member) const;
-  // Whether it runs, or its bind is planned.
+  // Whether the member's pod runs or has a planned bind, and is not being evicted as an increment.
   bool has_node(const Member& member) const;
-  // Whether it has a node, and nothing says that it will lose it or cannot work there.
+  // Whether the member has a node, and neither the node nor the pod shows a sign of failure.
   bool is_healthy(const Member& member) const;
 
  private:

@@ -26,7 +26,7 @@ RankAssignment::RankAssignment(const dialects::Role& role, const PodRecords& liv
   list_places(done);
 }
 
-// Seats come in whole steps.
+// Positions are added in whole steps.
 PodRecord*& RankAssignment::holder_of(int64_t position) {
   const int step = role_.step();
   if (position >= std::ssize(holders_)) holders_.resize((position / step + 1) * step);
@@ -52,7 +52,7 @@ void RankAssignment::assign_by_label(const PodRecords& live) {
   }
 }
 
-// Within its replica, if it has one, a pod keeps its position or gets the lowest that is free.
+// A pod keeps its position or gets the lowest free one, within its replica if it has one.
 void RankAssignment::assign_in_order(const PodRecords& live, const dialects::IndexSet& done) {
   std::vector<std::tuple<PodRecord*, int64_t, int64_t>> newcomers;
   for (PodRecord* record : live) {
@@ -77,7 +77,7 @@ void RankAssignment::assign_in_order(const PodRecords& live, const dialects::Ind
   }
 }
 
-// A step that has a pod lacks its others. Steps that have none are added up to the role's size.
+// A step that has any pod gets all its places. Empty steps are added until the role has its size.
 void RankAssignment::list_places(const dialects::IndexSet& done) {
   const int step = role_.step();
   const auto has_pod = [&](int first) {

@@ -8,17 +8,18 @@
 
 namespace muster::cache {
 
-// Which pod has which position in one role, and for which positions a pod is still to come.
+// Which pod has which position in one role, and which positions still wait for a pod.
 class RankAssignment {
  public:
-  // `live` is in order of claim. A position in `done` is left out unless a pod has come for it
-  // again.
+  // Earlier pods in `live` win a contested position. A position in `done` is left out unless
+  // another pod has come for it.
   RankAssignment(const dialects::Role& role, const PodRecords& live,
                  const dialects::IndexSet& done);
 
-  // Gives up empty seats, the last first, until no more than this many seats are left.
+  // Drops empty places, the last first, until at most `members` places are left.
   void trim_to(int members);
 
+  // The number of places that have a pod.
   int present() const;
   int positions() const { return static_cast<int>(holders_.size()); }
 
@@ -28,8 +29,8 @@ class RankAssignment {
   };
 
   std::vector<Place> places;  // in order of position
-  PodRecords surplus;         // for which their replica has no position left
-  std::vector<std::pair<PodRecord*, std::string>> invalid;  // with what is wrong
+  PodRecords surplus;         // pods whose replica has no position left
+  std::vector<std::pair<PodRecord*, std::string>> invalid;  // pods with bad labels, and the errors
 
  private:
   void assign_by_label(const PodRecords& live);
@@ -42,7 +43,7 @@ class RankAssignment {
   PodRecords holders_;  // by position
 };
 
-// The positions that the pod's labels leave it; nothing if they make no sense.
+// The positions that the pod's labels allow. Nothing if the labels are invalid.
 std::optional<PositionRange> positions_by_label(const dialects::Role& role,
                                                 const dialects::Pod& pod);
 

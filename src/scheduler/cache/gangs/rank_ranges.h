@@ -5,11 +5,11 @@
 
 namespace muster::cache {
 
-// Turns a position within a role or a group into a rank within the workload. Holds go by rank, so a
-// role that grows gets new ranks at the end, and moves those of no other.
+// Maps a position within a role or a group to a rank within the workload. The engine's holds are
+// keyed by rank, so a role that grows gets further ranks at the end and no other role's ranks move.
 class RankRanges {
  public:
-  // Gives ranks to this many positions of the section, from 0 on.
+  // Makes sure that the role's positions from 0 to `positions` - 1 have ranks.
   void cover(const std::string& role, int positions) {
     Ranges& own = roles_[role];
     if (positions <= own.positions) return;
@@ -20,14 +20,14 @@ class RankRanges {
     next_rank_ = offset + positions;
   }
 
-  // What to add to a position that is covered.
+  // The rank of a covered position, minus that position.
   int offset(const std::string& role, int position) const {
     return std::prev(roles_.at(role).offsets.upper_bound(position))->second;
   }
 
  private:
   struct Ranges {
-    std::map<int, int> offsets = {};  // by the first position that has each
+    std::map<int, int> offsets = {};  // by the first position to which each offset applies
     int positions = 0;
   };
 

@@ -19,19 +19,21 @@ RolePlaceholders::RolePlaceholders(GangState& gang_state, const dialects::Role& 
   }
   if (role.exclusive_topology.is_set()) {
     PodShape shape = *usual_.shape;
-    // Admission adds some to each pod. With those, a leader and its followers are one shape.
+    // Admission plugins add tolerations to each pod. With those, a leader and its followers have
+    // the same shape.
     if (like && !role.exclusive_topology.selects_nodes)
       shape.node_rules.tolerations = like->pod.spec.shape->node_rules.tolerations;
     dialects::add_exclusive_terms(role.exclusive_topology, shape);
     usual_.shape = shapes.intern(shape);
   }
-  // The roles of a wrapper may be of several JobSets.
+  // An AppWrapper's roles may belong to several JobSets, so only a pod of the same role is a
+  // sibling.
   const PodRecord* sibling =
       framework_.gang == dialects::GangMode::PerReplica ? samples.of_gang : like;
   if (sibling) sibling_ = sibling->pod.spec.labels;
 }
 
-// The engine goes by the address of a profile, so one that has not changed is kept.
+// The engine compares profiles by address, so an unchanged profile is reused.
 const ProfileRef& RolePlaceholders::at(int position) {
   const int size = dialects::exclusive_group_size(role_);
   const int group = position / size;
@@ -46,7 +48,7 @@ const ProfileRef& RolePlaceholders::at(int position) {
 PodProfile RolePlaceholders::profile_at(int position) const {
   const dialects::ExclusiveTopology& exclusive = role_.exclusive_topology;
   PodProfile profile = usual_;
-  // The role's own labels are enough for the terms of other JobSets to know its pods by.
+  // The terms of other JobSets can match these pods by the role's own labels.
   if (exclusive.is_set() || exclusive.owner != dialects::ExclusiveTopology::OwnerKind::JobSet)
     dialects::add_group_labels(framework_, role_, position, sibling_, profile.labels);
   if (exclusive.selects_nodes) {

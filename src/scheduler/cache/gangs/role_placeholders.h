@@ -5,8 +5,8 @@
 
 namespace muster::cache {
 
-// What a role's missing pods will be: its mould, corrected by the pods that have come, with what
-// its operator adds for each exclusive group.
+// Predicts the profiles of a role's missing pods. It starts from the role's template pod, corrects
+// that by the pods that exist, and adds what the operator adds for each exclusive group.
 class RolePlaceholders {
  public:
   struct Samples {
@@ -17,7 +17,7 @@ class RolePlaceholders {
   RolePlaceholders(GangState& gang_state, const dialects::Role& role, Samples samples,
                    ShapePool& shapes);
 
-  // Quickest in order of position.
+  // The profile of the placeholder at `position`. Fastest when called in order of position.
   const ProfileRef& at(int position);
 
  private:

@@ -1,4 +1,4 @@
-// The tree of a framework: a pod set for each role.
+// Splits the pods of a framework job, which has one pod set for each role.
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -22,8 +22,8 @@ bool asks_more_accelerators(const Resources& pod, const Resources& planned) {
   });
 }
 
-// Whether it has ended, and its controller makes no other in its place. Volcano replaces a pod that
-// failed by its own fault only where a policy says so, and then deletes it first.
+// Whether the pod has ended and its controller will not replace it. Volcano replaces a pod that
+// failed by its own fault only if a policy says so, and then deletes the pod first.
 bool is_done(const dialects::FrameworkJob& framework, const dialects::Pod& pod) {
   if (pod.metadata.created < framework.metadata.created) return false;
   if (!framework.volcano_job) return pod.phase == Phase::Succeeded;
@@ -31,6 +31,8 @@ bool is_done(const dialects::FrameworkJob& framework, const dialects::Pod& pod) 
          !pod.failed_by_disruption();
 }
 
+// Builds the gang tree of one framework job from its roles and pods, and splits the tree at its
+// quorum.
 class RoleSplitter {
  public:
   RoleSplitter(WorkloadEntry& entry, const SplitContext& context)
@@ -145,7 +147,7 @@ class RoleSplitter {
     }
     if ((role.starts_later && minimum > 0) || successors > 0)
       assignment.trim_to(needed - successors);
-    // Pods that succeeded may have been collected before a restart.
+    // Pods that succeeded may have been garbage-collected before a restart.
     if (entry_.recorded_admission() &&
         entry_.kueue_workload->status.reclaimable.contains(role.name))
       assignment.trim_to(admitted_pods(entry_, role.name));
@@ -157,7 +159,7 @@ class RoleSplitter {
     return set;
   }
 
-  // A step that falls due while other roles run is added to them whole, as an increment.
+  // Whether the role became due while other roles run. It is then added whole, as one increment.
   bool joins_apart(const Role& role, const PodRecords& pods) const {
     if (role.depends_on.empty()) return false;
     if (const Admission* admission = entry_.recorded_admission())
@@ -175,8 +177,8 @@ class RoleSplitter {
     return static_cast<int>(places);
   }
 
-  // Pods that succeeded count for the minimum. One that failed for good leaves no gap in the gang,
-  // but another that runs takes its place.
+  // Succeeded pods count toward the minimum. A pod that failed for good leaves no gap in the gang,
+  // but another running pod takes its place in the quorum.
   int pods_needed(const Role& role, int minimum, const RankAssignment& assignment) const {
     const RoleState::Run& run = state_of(role).run;
     const auto running = std::ranges::count_if(
@@ -190,7 +192,8 @@ class RoleSplitter {
                                        std::max<int64_t>(0, left), kMaxWorkloadPods));
   }
 
-  // Where the minimum is one for all roles, what this role does not need itself goes to the root.
+  // If the minimum applies to all roles together, the pods that this role does not need itself
+  // count toward the root's quorum.
   void set_quorum(const Role& role, int minimum, int needed, Group& pod_set) {
     const bool is_pooled =
         role.own_minimum && std::ranges::none_of(framework_.roles, &Role::starts_later);
@@ -201,7 +204,7 @@ class RoleSplitter {
     if (is_pooled) pooled_pods_ += needed > 0 ? needed : minimum - done;
   }
 
-  // Such a pod needs an admission of its own.
+  // Whether the gang's quota does not cover the pod, which then needs an admission of its own.
   bool exceeds_quota(const Role& role, const PodRecord& record) {
     const std::optional<int> position =
         role.is_ranked() ? role.position_of(record.pod) : std::nullopt;
@@ -221,7 +224,8 @@ class RoleSplitter {
                                    state_of(role).template_pod.pod.spec.shape->requests);
   }
 
-  // Pods of an earlier template run on after an edit, on the quota that they were admitted with.
+  // The requests that the role was admitted with. Pods of an earlier template keep running on that
+  // quota after an edit.
   const Resources& planned_requests(const Role& role) const {
     if (entry_.recorded_admission()) {
       const std::vector<dialects::PodSetSpec>& sets = entry_.kueue_workload->pod_sets;
@@ -246,8 +250,8 @@ class RoleSplitter {
     if (record.pod.phase != Phase::Succeeded) run.failed.add(*position, *position);
   }
 
-  // A role that the gang cannot do without gets its places back with its first pod, and so keeps
-  // them if they stand for quota.
+  // Whether to stop holding capacity for the role's missing pods. A required role gets its places
+  // back with its first pod, so in a queue, where the places stand for quota, it keeps them.
   bool has_hold_lapsed(const Role& role, int needed, int present, bool is_new, bool is_useless) {
     RoleState::Run& run = state_of(role).run;
     const bool may_lapse = role.optional || (role.starts_later && !is_queued_ && present == 0);
@@ -256,7 +260,8 @@ class RoleSplitter {
       return false;
     }
     run.vacant_since = std::min(run.vacant_since, context_.now);
-    // After a restart, a role that has no pods has lacked them since the others started.
+    // After a restart, a role without pods is taken to have lacked them since the other roles
+    // started.
     if (is_new && present == 0) run.vacant_since = std::min(run.vacant_since, first_start_);
     const Time end =
         run.vacant_since + framework_.hold_timeout.value_or(context_.settings.hold_timeout);
@@ -301,8 +306,8 @@ class RoleSplitter {
     return set;
   }
 
-  // A member that came late and is lost breaks the gang as any other does. A YuniKorn task group
-  // does not say whether its pods need each other, so their owner does.
+  // Whether the pod replaces a lost late member that the gang needs like any other. A YuniKorn task
+  // group does not say whether its pods need each other, so their owner decides.
   bool is_needed_again(const Role& role, const PodRecord& holder) {
     const auto first = state_of(role).run.first_holders.try_emplace(*holder.rank, holder.id).first;
     if (first->second == holder.id) return false;
@@ -318,8 +323,8 @@ class RoleSplitter {
            });
   }
 
-  // Work that can be suspended is planned from its templates, and gets its pods when it is
-  // admitted.
+  // Blocks the gang if pods are missing. Suspendable work in a queue is exempt: it is planned from
+  // its templates, and gets its pods when it is admitted.
   void check_pods() {
     int present = 0;
     int missing = 0;
@@ -347,7 +352,8 @@ class RoleSplitter {
                                                           present, wanted, first_invalid_pod_)});
   }
 
-  // Roles that follow the same others start together.
+  // Lists the steps that must fit after the present one. Roles with the same dependencies start
+  // together.
   void add_later_steps(const RoleSteps& steps) {
     std::map<std::vector<size_t>, std::vector<PodSetDraft>> later;
     int rank = 0;
@@ -373,12 +379,12 @@ class RoleSplitter {
   const dialects::FrameworkJob& framework_;
   const SplitContext& context_;
   bool is_queued_;
-  std::vector<PodRecords> by_role_;  // those that are alive, or done
+  std::vector<PodRecords> by_role_;  // the pods that are live or done
   std::vector<PodRecords> lost_;
   const PodRecord* any_pod_ = nullptr;
   Time first_start_ = kNever;
   bool runs_ = false;
-  bool is_starting_ = false;  // on quota that no Workload records
+  bool is_starting_ = false;  // on quota that no Kueue Workload records
   int pooled_pods_ = 0;
   absl::flat_hash_set<int> blocked_ranks_;
   std::string first_invalid_pod_;

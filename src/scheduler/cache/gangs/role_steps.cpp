@@ -6,7 +6,8 @@ namespace muster::cache {
 
 using dialects::Role;
 
-// Pods that have succeeded may be collected, but a follower's pods tell that they did.
+// Succeeded pods may be garbage-collected, but a dependent role that has pods proves that they
+// succeeded.
 RoleSteps::RoleSteps(GangState& gang_state, const std::vector<PodRecords>& pods)
     : roles_(gang_state.framework->roles),
       states_(roles_.size(), State::Due),

@@ -6,19 +6,20 @@
 
 namespace muster::cache {
 
-// Where a framework stands whose roles follow each other, as the Jobs of a JobSet may.
+// The progress of a framework job whose roles run one after another, as the Jobs of a JobSet may.
 class RoleSteps {
  public:
-  // `pods` has those of each role that are alive or have succeeded. The casting remembers which
-  // roles have finished.
+  // `pods` has each role's live and succeeded pods. Records in `gang_state` which roles have
+  // finished.
   RoleSteps(GangState& gang_state, const std::vector<PodRecords>& pods);
 
-  // Whether the roles that it follows have finished, and it has not.
+  // Whether the role has not finished, but the roles that it depends on have.
   bool is_due(size_t role) const { return states_[role] == State::Due; }
   bool is_later(size_t role) const { return states_[role] == State::Later; }
-  // Whether a role that another follows has finished.
+  // Whether a role that depends on others has become due.
   bool is_under_way() const { return is_under_way_; }
-  // Whether it gives quota to none of the roles that are due.
+  // Whether the admission was for an earlier step: it gives quota to none of the roles that are
+  // due.
   bool has_outrun(const Admission& admission) const;
 
  private:
