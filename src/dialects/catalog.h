@@ -44,8 +44,8 @@ using AnyKind = std::variant<
     NodeGroupObject, DaemonSet, ProvisioningRequest, ProvisioningRequestConfig, DeviceTaintRule,
     MultiKueueCluster, MultiKueueConfig, BrakeObject>;
 
-// An object of any kind that Muster reads. Copying, moving and destroying one are defined out of
-// line, since each has a branch for every kind, which every user would otherwise compile.
+// An object of any kind that Muster reads. The special members are defined out of line, because
+// each has a branch for every kind, which every user would otherwise compile.
 struct Object : AnyKind {
   using AnyKind::AnyKind;
   Object();
@@ -57,14 +57,14 @@ struct Object : AnyKind {
 };
 
 const ObjectMeta& metadata_of(const Object& object);
-// What could not be read of it; empty if all could.
+// The object's decoding error, or an empty string.
 const std::string& error_of(const Object& object);
 
-// Null for an object that does not stand for a workload of several pods.
+// Null unless the object is a Job, a FrameworkJob or a PodGroup.
 OwnerObject* as_owner_object(Object& object);
 
-// Whether a leader keeps its decisions in such objects, or next to them. Its successor must have
-// seen the last of those before it decides.
+// Whether a leader stores its decisions in objects of this kind, or beside them. A new leader must
+// see the last of those writes before it decides anything.
 bool stores_decisions(const Object& object);
 
 // A kind that Muster reads.
@@ -75,24 +75,24 @@ struct Kind {
   std::vector<std::string_view> versions;  // the preferred one first
   // Throws InputError only for an object without a name.
   std::function<Object(const formats::Value& object)> decode;
-  // An object of this type that holds nothing else, to say which one is gone.
+  // Makes an object that has only metadata, to report a deletion.
   std::function<Object(ObjectMeta metadata)> blank;
-  std::string_view only_name = {};  // the objects of any other name are not read
-  bool is_optional = false;         // an account that may not read it schedules all the same
-  bool is_add_on = false;           // and so does one whose watch of it fails
+  std::string_view only_name = {};  // if set, objects of other names are not read
+  bool is_optional = false;         // Muster runs without permission to read it
+  bool is_add_on = false;           // Muster also runs if its watch fails
   bool is_watched = true;
-  bool may_be_missing = true;  // it then counts as empty
+  bool may_be_missing = true;  // if not served, it counts as empty
   bool reads_any_version = false;
-  std::string dispatchable_type = {};  // its type, if this is a manager that can send it to workers
+  std::string dispatchable_type = {};  // set if this manager can dispatch it
 
-  // Where the API server lists it, in each version.
+  // The API server's list path in each version.
   std::vector<std::string> paths() const;
   bool reads(std::string_view version) const;
-  // What to tell people of objects in versions that it does not read.
+  // The warning about objects in versions that Muster does not read.
   std::string warning_for(std::span<const std::string> unknown_versions) const;
 };
 
-// Every kind, with those that the settings describe.
+// Every kind that Muster reads, including the JobKinds of the settings.
 class Catalog {
  public:
   explicit Catalog(const Settings& settings = {});
@@ -100,10 +100,10 @@ class Catalog {
   std::span<const Kind> kinds() const { return kinds_; }
   const JobKinds& job_kinds() const { return job_kinds_; }
 
-  // By the object's `kind`, in any letter case, and by its `apiVersion` if it has one.
-  // Null for a kind or a version that Muster does not read. Throws InputError.
+  // Finds an object's kind by its `kind` field, in any letter case, and by its `apiVersion` if it
+  // has one. Null for a kind or a version that Muster does not read. Throws InputError.
   const Kind* find(const formats::Value& object) const;
-  // Empty unless Muster reads its kind, but not its version. Throws InputError.
+  // Empty unless Muster reads the object's kind but not its version. Throws InputError.
   std::string version_warning(const formats::Value& object) const;
 
  private:
@@ -113,7 +113,7 @@ class Catalog {
   std::vector<Kind> kinds_;
 };
 
-// Of the catalog with no settings.
+// These two use the catalog of the default settings.
 std::span<const Kind> kinds();
 const Kind* find_kind(const formats::Value& object);
 

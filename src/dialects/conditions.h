@@ -18,16 +18,17 @@ struct Condition {
   bool operator==(const Condition&) const = default;
 };
 
+// The `status.conditions` of an object.
 class Conditions {
  public:
   Conditions() = default;
   explicit Conditions(const formats::Value& status);
 
-  // Null when there is none.
+  // Null if there is no condition of this type.
   const Condition* find(std::string_view type) const;
   bool is_true(std::string_view type) const;
   std::string reason(std::string_view type) const;
-  // `since` is kept from before unless `is_true` changes.
+  // Adds or replaces a condition. The old `since` is kept unless `is_true` changes.
   void set(Condition condition);
 
   auto begin() const { return all_.begin(); }

@@ -11,15 +11,15 @@
 #include "model/resources.h"
 #include "model/time.h"
 
-// Fields that many kinds share. All throw InputError.
+// Readers for the fields that many kinds share. All throw InputError.
 namespace muster::dialects {
 
-// In the order of the enum.
+// The names of the taint effects, in the order of the enum Effect.
 inline constexpr std::array kEffectNames = {"NoSchedule", "PreferNoSchedule", "NoExecute"};
 
 bool equals_ignoring_case(std::string_view left, std::string_view right);
 
-// One of a field's allowed words. An absent field is the word "".
+// Reads a field that must be one of the listed words, in any case. An absent field reads as "".
 template <typename T>
 T decode_choice(const formats::Value& parent, std::string_view key,
                 std::initializer_list<std::pair<std::string_view, T>> choices) {
@@ -35,28 +35,30 @@ T decode_choice(const formats::Value& parent, std::string_view key,
 int64_t decode_integer(const formats::Value& value, int64_t least, int64_t most, int64_t absent);
 int32_t decode_int32(const formats::Value& value, int32_t least, int32_t most, int32_t absent);
 
-// Of what Muster stores. For a later one it sets `is_newer`, and throws InputError.
+// Checks the format version of data that Muster stored. If it is above `known`, sets `is_newer` and
+// throws InputError.
 void check_format(const formats::Value& format, int64_t known, bool& is_newer);
 
 // A quantity of 0 or more, such as 0.5 or 500m, or `absent`.
 double decode_number(const formats::Value& value, double absent);
-// The epoch, if it is absent or is no time.
+// Returns the epoch if the value is absent or is not a time.
 Time decode_time(const formats::Value& value);
 std::optional<Duration> decode_duration(const formats::Value& value);
-// A whole number of them, held to what fits in 32 bits.
+// Reads a whole number of seconds, clamped to the range from 0 to INT32_MAX.
 std::optional<Duration> decode_seconds(const formats::Value& value);
-// A list of texts, or one text in its place.
+// Reads a list of strings, or a single string.
 std::vector<std::string> decode_one_or_more(const formats::Value& value);
-// The names of the mapping's other fields.
+// The names of the mapping's fields that are not in `known`.
 std::vector<std::string> fields_other_than(const formats::Value& map,
                                            std::initializer_list<std::string_view> known);
 
 Operator decode_operator(const formats::Value& requirement);
 std::vector<Taint> decode_taints(const formats::Value& list);
 Labels decode_labels(const formats::Value& map);
-// Each name costs a column in the ledger, or a cell in each queue.
+// Limits the number of resource names, since each costs a column in the ledger or a cell in every
+// queue.
 void check_resource_count(std::ptrdiff_t names);
-// However many there are. The next two check their number.
+// Reads any number of resources. decode_resources and decode_amounts limit the number.
 Amounts decode_any_amounts(const formats::Value& map);
 Resources decode_resources(const formats::Value& map);
 Amounts decode_amounts(const formats::Value& map);

@@ -9,7 +9,7 @@
 
 #include "formats/value.h"
 
-// For putting a manifest together from pieces of others.
+// Helpers for building a JSON manifest from parts of others.
 namespace muster::dialects {
 
 // Null for a value that is absent.
@@ -22,32 +22,32 @@ boost::json::object mapping_of(const Entries& entries) {
   return mapping;
 }
 
-// The mapping down there, which is made if need be, in place of anything else.
+// The mapping at this path. It is created if it is missing, and replaces a value of another type.
 boost::json::object& mapping_at(boost::json::value& top,
                                 std::initializer_list<std::string_view> keys);
 
-// Likewise, a field of any kind, which is null if it is new.
+// The field at this path. It is created as null if it is missing.
 boost::json::value& field_at(boost::json::value& top, std::span<const std::string> keys);
 
-// Likewise, the list of that name.
+// The list in this field. It is created if it is missing, and replaces a value of another type.
 boost::json::array& list_in(boost::json::object& parent, std::string_view key);
 
-// The container of that name, or else the first, which is made if need be.
+// The container of this name, or else the first. One is created if the template has none.
 boost::json::value& container_in(boost::json::value& pod_template, std::string_view name);
 
-// The `name` of an item of a list, or else nothing.
+// The `name` of a list item, or an empty string.
 std::string name_of_item(const boost::json::value& item);
 
-// Adds the items to the list of that name, which is made only if there are any.
+// Appends the items to the list in this field, which is created only if there are items.
 void append_items(boost::json::object& parent, std::string_view key, const formats::Value& items);
 
-// How the items of two lists find each other. A list is replaced if neither way applies.
+// How `overlay` matches the items of two lists. If neither way applies, the list is replaced.
 struct ListMerge {
   bool by_name = true;  // if all items have one
   bool by_position = false;
 };
 
-// Mappings and lists are merged, and anything else is replaced.
+// Applies `changes` to `base`: mappings and lists are merged, and other values are replaced.
 void overlay(boost::json::value& base, const formats::Value& changes, ListMerge lists = {});
 
 }  // namespace muster::dialects

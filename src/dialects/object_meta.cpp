@@ -11,7 +11,7 @@ ObjectMeta decode_metadata(const formats::Value& object, ResourceScope scope) {
                       .resource_version = fields["resourceVersion"].text(),
                       .deleting = static_cast<bool>(fields["deletionTimestamp"])};
   metadata.old_api = object["apiVersion"].text().ends_with("/v1beta1");
-  // Only a manifest lacks a name, and the simulator completes this one.
+  // Only a manifest can lack a name, and the simulator completes the prefix.
   metadata.name_prefix = fields["generateName"].text();
   if (metadata.name.empty()) metadata.name = metadata.name_prefix;
   if (metadata.name.empty()) throw formats::InputError("metadata.name is missing");
@@ -23,7 +23,7 @@ ObjectMeta decode_metadata(const formats::Value& object, ResourceScope scope) {
   return metadata;
 }
 
-// Other API groups have kinds named Job too.
+// The kind is qualified by its group, because other API groups have kinds named Job too.
 OwnerReference decode_owner(const formats::Value& reference) {
   const std::string version = reference["apiVersion"].text();
   const size_t slash = version.find('/');

@@ -8,6 +8,7 @@
 
 namespace muster::dialects {
 
+// `kind` includes the API group, as in "Job.batch".
 struct OwnerReference {
   std::string kind;
   std::string name;
@@ -16,21 +17,22 @@ struct OwnerReference {
 };
 
 struct ObjectMeta {
-  std::string ns = {};  // the namespace; empty for a cluster-scoped object
+  std::string ns = {};  // empty for a cluster-scoped object
   std::string name = {};
   std::string uid = {};
-  std::string resource_version = {};  // the resourceVersion
+  std::string resource_version = {};
   Time created = {};
   bool deleting = false;
-  bool has_finalizers = false;  // it is read only of a Workload
-  bool old_api = false;         // it is served as v1beta1, in which some fields are spelt otherwise
-  std::string name_prefix = {};  // its generateName
+  bool has_finalizers = false;   // read only for a Workload
+  bool old_api = false;          // served as v1beta1, which spells some fields differently
+  std::string name_prefix = {};  // `generateName`
 
   std::string key() const { return ns.empty() ? name : ns + '/' + name; }
   bool operator==(const ObjectMeta&) const = default;
 };
 
-// Whether one was deleted and the other made under its name. Objects from files have no uid.
+// Whether `found` has the wanted name but another uid, because the object was deleted and
+// recreated. Objects from files have no uid.
 inline bool is_different_object(const ObjectMeta& found, const OwnerReference& wanted) {
   return !found.uid.empty() && !wanted.uid.empty() && found.uid != wanted.uid;
 }
@@ -42,8 +44,8 @@ ObjectMeta decode_metadata(const formats::Value& object, ResourceScope scope);
 OwnerReference decode_owner(const formats::Value& reference);
 std::optional<OwnerReference> decode_controller(const formats::Value& object);
 
-// Runs `decode`, and keeps the first complaint in `problem`: a bad field is an error on its own
-// object, and the rest of that object is still read.
+// Runs `decode`, and keeps the first InputError's message. A bad field is an error on its own
+// object only, and the rest of the object is still read.
 template <typename Decode>
 void capture_error(std::string& problem, const Decode& decode) {
   try {

@@ -28,7 +28,7 @@ ApiResource::ApiResource(std::string kind_name, std::string group_name, std::str
       suspend_at(std::move(suspend)),
       managed_by_at(std::move(managed_by)) {}
 
-// The queue comes first, so that no fault in the rest lets the work go round it.
+// The queue is read first, so that an error in another field cannot let the work bypass it.
 void decode_owner_metadata(const formats::Value& object, const TimingOptions& of_template,
                            OwnerObject& into) {
   into.queue_request = decode_queue_request(object["metadata"]);

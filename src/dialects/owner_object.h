@@ -12,18 +12,19 @@
 
 namespace muster::dialects {
 
-// Written together with a suspension, so that Muster knows what is its own to resume.
+// Written together with a suspension, so that Muster knows which suspensions it may lift.
 inline constexpr std::string_view kReleasedAnnotation = "muster.dev/released";
 
 inline constexpr std::string_view kVolcanoCronJobType = "CronJob.batch.volcano.sh";
 
-// The way to a field: the names of the fields above it, and the numbers of list items.
+// The location of a field: the names of the enclosing fields, and the indexes of list items.
 using FieldKeys = std::vector<std::string>;
 
 std::string json_pointer(std::span<const std::string> keys);
-// The way must pass through no list.
+// The keys must not pass through a list.
 formats::Value value_at(formats::Value top, const FieldKeys& keys);
 
+// A kind of owner, and the fields by which its objects are suspended and delegated.
 struct ApiResource {
   ApiResource(std::string kind_name, std::string group_name, std::string plural_name,
               std::vector<FieldKeys> suspend = {}, FieldKeys managed_by = {});
@@ -31,12 +32,12 @@ struct ApiResource {
   std::string kind;
   std::string group;
   std::string plural;
-  std::string type;                   // as an OwnerReference names it: "Job.batch"
-  std::vector<FieldKeys> suspend_at;  // all are written, and any one suspends it
+  std::string type;                   // as in an OwnerReference: "Job.batch"
+  std::vector<FieldKeys> suspend_at;  // all are written; any one suspends an object
   FieldKeys managed_by_at;
 };
 
-// How to write to an object.
+// The resource and version at which an object is written.
 struct ApiEndpoint {
   std::shared_ptr<const ApiResource> api = {};
   std::string version = {};
@@ -49,42 +50,42 @@ struct ApiEndpoint {
 
 struct DispatchSource;
 
-// What all objects that stand for a workload have in common.
+// What Jobs, FrameworkJobs and PodGroups have in common as the owners of a workload's pods.
 struct OwnerObject {
   ObjectMeta metadata = {};
   ApiEndpoint endpoint = {};
   std::optional<OwnerReference> owner = {};
   QueueRequest queue_request = {};
-  TimingOptions timing_options = {};  // its own, over its template's
+  TimingOptions timing_options = {};  // its own, overriding its template's
   std::optional<Duration> deadline = {};
-  int group_min_members = 0;  // of the group that Volcano would make for it
-  int64_t generation = 0;     // 1 until its spec is edited; 0 if that is not known
+  int group_min_members = 0;  // of the PodGroup that Volcano would create
+  int64_t generation = 0;     // 1 until the spec is edited; 0 if unknown
   bool preemptable = true;
   bool suspendable = false;
   bool suspended = false;
   bool suspended_by_us = false;
-  // Succeeded or Failed as soon as its controller has made up its mind.
+  // Becomes Succeeded or Failed as soon as the object's controller has decided the result.
   Phase phase = Phase::Pending;
   std::string error = {};
   Labels labels = {};
-  // These two are read only by a manager of other clusters.
+  // These two are read only on a MultiKueue manager.
   std::shared_ptr<const DispatchSource> dispatch_source = {};
-  bool delegated = false;  // its own controller leaves it to that manager
+  bool delegated = false;  // `managedBy` leaves the object to MultiKueue
 
   const std::string& type() const { return endpoint.api->type; }
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
-  // Whether it is a part of something larger, other than a CronJob.
+  // Whether the object has an owner other than a CronJob.
   bool has_parent() const {
     return owner && owner->kind != "CronJob.batch" && owner->kind != kVolcanoCronJobType;
   }
   bool operator==(const OwnerObject&) const = default;
 };
 
-// Reads what its metadata says. Throws InputError.
+// Reads the queue, owner, labels and options from the object's metadata. Throws InputError.
 void decode_owner_metadata(const formats::Value& object, const TimingOptions& of_template,
                            OwnerObject& into);
 
-// The version in its `apiVersion`, which the items of some lists lack.
+// The version in the object's `apiVersion`. It is empty for the items of some lists.
 std::string decode_version(const formats::Value& object);
 
 }  // namespace muster::dialects

@@ -6,7 +6,8 @@
 
 namespace muster::dialects {
 
-// As kubectl's `-l` takes it: "region=eu,tier in (a,b),!spot". Throws InputError.
+// Parses a label selector as kubectl's `-l` takes it: "region=eu,tier in (a,b),!spot". Throws
+// InputError.
 Selector parse_selector(std::string_view text);
 
 }  // namespace muster::dialects

@@ -19,7 +19,7 @@ void VersionDiscovery::read(const std::optional<std::string>& body) {
         api.substr(slash + 1));
 }
 
-// Only a group with a version that one of its kinds does not read needs a closer look.
+// A group's resources are listed only if it serves a version that one of its kinds does not read.
 void VersionDiscovery::read_groups(const formats::Value& list) {
   for (const formats::Value& group : list.items()) {
     const std::string name = group["name"].text();

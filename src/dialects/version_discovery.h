@@ -11,8 +11,8 @@
 
 namespace muster::dialects {
 
-// A kind that the cluster serves in no version that Muster reads. If it serves one, the API server
-// converts the others, and nothing is amiss.
+// A kind that the cluster serves only in versions that Muster does not read. One known version is
+// enough, since the API server converts the others.
 struct UnknownVersions {
   const Kind* kind = nullptr;
   std::vector<std::string> versions = {};
@@ -20,16 +20,16 @@ struct UnknownVersions {
   std::string warning() const { return kind->warning_for(versions); }
 };
 
-// Finds those among the watched kinds, from the API server's discovery. Its user makes the
-// requests.
+// Finds the watched kinds with unknown versions, from the API server's discovery documents. The
+// caller makes the requests.
 class VersionDiscovery {
  public:
   explicit VersionDiscovery(std::span<const Kind> kinds) : kinds_(kinds) {}
 
   bool is_done() const { return paths_.empty(); }
-  // What to get next.
+  // The path to request next.
   const std::string& path() const { return paths_.front(); }
-  // The answer to that, or nothing if it is not there. Throws InputError.
+  // Takes the response for `path()`, or nothing if it was not found. Throws InputError.
   void read(const std::optional<std::string>& body);
 
   std::vector<UnknownVersions> result() const;

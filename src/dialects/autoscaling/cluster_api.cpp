@@ -40,7 +40,7 @@ class GroupReader {
   GroupReader(const Value& object, NodeGroupObject& group)
       : annotations_(object["metadata"]["annotations"]), group_(group) {}
 
-  // Each annotation that is wrong is named.
+  // Collects errors and carries on, so that every invalid annotation is reported.
   template <typename Read>
   void read(std::string_view annotation, const Read& reader) {
     try {

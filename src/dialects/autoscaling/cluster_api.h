@@ -10,14 +10,14 @@ namespace muster::dialects {
 inline constexpr std::string_view kClusterApiGroup = "cluster.x-k8s.io";
 inline constexpr std::string_view kDeleteMachine = "cluster.x-k8s.io/delete-machine";
 
-// A MachineDeployment, MachineSet or MachinePool, without its Machines. `infrastructure` is the
-// template that it refers to, if that was read.
+// Decodes a MachineDeployment, MachineSet or MachinePool, without its Machines. `infrastructure` is
+// the machine template that it refers to, if that was read.
 NodeGroupObject decode_machine_group(const formats::Value& object,
                                      const formats::Value& infrastructure = {});
 
 struct Machine {
   ObjectMeta metadata;
-  std::string group = {};  // its key
+  std::string group = {};  // the key of its node group
   Instance instance = {};
   std::string delete_mark = {};
 };

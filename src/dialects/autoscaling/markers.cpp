@@ -12,7 +12,7 @@ namespace {
 using formats::Value;
 
 constexpr std::string_view kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
-// Beside Karpenter's annotation when it is Muster's, which binds only other autoscalers.
+// Marks Karpenter's annotation as written by Muster, so that it restrains only other autoscalers.
 constexpr std::string_view kGangMarker = "muster.dev/undisrupted-for-gang";
 
 }  // namespace

@@ -11,7 +11,7 @@
 #include "model/removal_taints.h"
 #include "model/time.h"
 
-// Cluster Autoscaler's and Karpenter's marks on nodes and pods.
+// The annotations and taints that Cluster Autoscaler and Karpenter use on nodes and pods.
 namespace muster::dialects {
 
 using muster::kToBeDeletedTaint;
@@ -26,8 +26,7 @@ struct ScaleDownAnnotation {
   };
 
   std::string_view annotation;
-  std::string_view
-      ownership_marker;  // stands beside it when it is Muster's, and so Muster's to remove
+  std::string_view ownership_marker;  // marks the annotation as Muster's to remove
 };
 
 inline constexpr std::array<ScaleDownAnnotation, 2> kScaleDownAnnotations = {{
@@ -39,25 +38,25 @@ struct NodeMarkers {
   std::string provider_id = {};
   std::string machine = {};  // of Cluster API
   std::array<ScaleDownAnnotation::State, kScaleDownAnnotations.size()> guards = {};
-  bool is_scale_down_disabled = false;  // by any of those
+  bool is_scale_down_disabled = false;  // by any of those annotations
   bool is_disabled_by_us = false;
   bool has_taints = false;
-  std::optional<size_t> leaving_at = {};  // that taint's place in the list
+  std::optional<size_t> leaving_at = {};  // the index of kLeavingTaint
   bool operator==(const NodeMarkers&) const = default;
 };
 
-// Whether a pod may be moved so that its node can go.
+// Whether a pod may be evicted so that its node can be removed.
 enum class Evictability : uint8_t { Free, HasLocalData, StatedFree, StatedPinned };
 
 // These throw InputError.
 NodeMarkers decode_node_markers(const formats::Value& node);
 Evictability decode_evictability(const formats::Value& pod);
-// For how long after its start the pod's user wants it left alone, by Karpenter's annotation, or
-// Duration::max(). It is zero if the annotation says neither, or is Muster's.
+// How long after its start Karpenter's annotation protects the pod; Duration::max() if for good.
+// Zero if the value is invalid or Muster wrote it, and nothing if the annotation is absent.
 std::optional<Duration> decode_do_not_disrupt(const formats::Value& pod);
 
-// The annotations that keep other autoscalers off the node of a gang's member. What the pod states
-// itself is never overwritten.
+// The annotations that keep other autoscalers from removing the node of a gang's member. A value
+// that the pod states itself is never overwritten.
 std::map<std::string, std::string> gang_protection_annotations(Evictability evictability,
                                                                bool states_do_not_disrupt);
 

@@ -8,7 +8,7 @@
 #include "dialects/object_meta.h"
 #include "model/node_group.h"
 
-// What every provider says of its node groups, and is asked to do with them.
+// Node groups and their resizing, in the form that all providers share.
 namespace muster::dialects {
 
 inline constexpr int kMaxGroupSize = 100'000;
@@ -22,12 +22,12 @@ struct Instance {
   std::string node = {};  // if the provider knows it
   State state = State::Alive;
   std::string error = {};
-  bool is_fixed = false;  // the provider cannot remove this very one
+  bool is_fixed = false;  // the provider cannot remove it by name
   bool operator==(const Instance&) const = default;
 };
 
 struct NodeGroupObject {
-  // Where a group differs from the settings.
+  // The group's overrides of the autoscaling settings.
   struct Options {
     std::optional<double> utilization_threshold = {};
     std::optional<double> gpu_utilization_threshold = {};
@@ -40,12 +40,12 @@ struct NodeGroupObject {
   ObjectMeta metadata;
   std::string api_version = {};
   std::string kind = {};
-  bool is_scaled = true;  // false for an object that is no node group, or is paused
+  bool is_scaled = true;  // false if paused, or not a node group
   int min_size = 0;
   int max_size = 0;
   int target = 0;
-  Node machine = {};            // it offers nothing if only a real node can tell
-  std::string dra_driver = {};  // that publishes the machine's `dra_gpus`
+  Node machine = {};            // has no capacity if only a real node can tell
+  std::string dra_driver = {};  // publishes the machine's `dra_gpus`
   int dra_gpus = 0;
   std::optional<double> price = {};
   Options options = {};
@@ -53,25 +53,25 @@ struct NodeGroupObject {
   std::optional<int> stock = {};  // the most nodes that a simulated cloud has for it
   std::string error = {};
 
-  // As people call it.
+  // The name that users see.
   std::string title() const { return metadata.ns == "default" ? metadata.name : metadata.key(); }
   std::string key() const { return kind + '/' + metadata.key(); }
   bool operator==(const NodeGroupObject&) const = default;
 };
 
-// It holds only while the group's target is `from`, so it is never carried out twice.
+// A resize applies only while the group's target is `from`, so it is never carried out twice.
 struct NodeGroupResize {
   std::string api_version;
   std::string kind;
   int from = 0;
   int to = 0;
-  std::vector<Instance> leaving = {};  // any others that go were not yet created
+  std::vector<Instance> leaving = {};  // any further reduction is of nodes not yet created
 };
 
-// By the labels of the clouds.
+// Reads a node's capacity type from the labels that clouds set.
 CapacityType capacity_type_of(const Labels& labels);
 
-// Whether it comes and goes with the state of one node, and says nothing of the next.
+// Whether a taint reflects the current state of one node, and so says nothing about a new node.
 bool is_transient(const Taint& taint);
 bool means_unready(const Taint& taint);
 

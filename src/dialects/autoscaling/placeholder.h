@@ -6,13 +6,13 @@
 
 namespace muster::dialects {
 
-// Its value is the same for all those of one workload.
+// The label has the same value on all the placeholders of one workload.
 inline constexpr std::string_view kPlaceholderLabel = "muster.dev/placeholder";
 inline constexpr std::string_view kPlaceholderGroupLabel = "muster.dev/placeholder-group";
 // No scheduler answers to this name.
 inline constexpr std::string_view kPlaceholderScheduler = "muster-placeholder";
 
-// A pod that only shows an autoscaler what is needed. It is a part of no workload.
+// A pod that exists only to show an autoscaler what is needed. It belongs to no workload.
 struct PlaceholderPod {
   ObjectMeta metadata;
   bool is_unschedulable = false;

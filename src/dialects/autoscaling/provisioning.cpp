@@ -10,7 +10,7 @@ namespace {
 
 using formats::Value;
 
-// The API server would refuse every request that was made from it.
+// Rejects a config from which only invalid ProvisioningRequests could be made.
 void check_against_schema(const ProvisioningRequestConfig& config) {
   constexpr size_t kLongestClassName = 253;
   constexpr std::ptrdiff_t kMostParameters = 100;

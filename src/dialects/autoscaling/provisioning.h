@@ -8,7 +8,7 @@
 #include "dialects/conditions.h"
 #include "dialects/core/pod.h"
 
-// What Muster reads to ask another autoscaler for nodes, and what runs on every new node.
+// The objects for requesting nodes from another autoscaler, and the DaemonSets of every new node.
 namespace muster::dialects {
 
 inline constexpr std::string_view kProvisioningController = "kueue.x-k8s.io/provisioning-request";
@@ -24,22 +24,22 @@ struct DaemonSet {
 
 struct ProvisioningRequest {
   ObjectMeta metadata;
-  int attempt = 0;   // 0 for one that is not Muster's
-  int failures = 0;  // of the attempts before it
+  int attempt = 0;   // 0 if Muster did not create the request
+  int failures = 0;  // of earlier attempts
   std::string provisioning_class = {};
   Conditions conditions = {};
   std::string error = {};
 
-  // Its name without the attempt, which all requests for one workload share.
+  // The key without the attempt number, which all the requests for one workload share.
   std::string base_name() const { return metadata.key().substr(0, metadata.key().rfind('-')); }
 };
 
-// Kueue's ProvisioningRequestConfig.
+// Kueue's settings for the ProvisioningRequests of one admission check.
 struct ProvisioningRequestConfig {
   ObjectMeta metadata;
   std::string provisioning_class = {};
   Labels parameters = {};
-  std::vector<std::string> resources = {};  // only pod sets that ask for one count; none: all
+  std::vector<std::string> resources = {};  // only pod sets that request one count; empty for all
   std::optional<int> max_retries = {};
   Duration first_backoff = std::chrono::minutes(1);
   Duration max_backoff = std::chrono::minutes(30);

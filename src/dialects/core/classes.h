@@ -9,7 +9,7 @@
 #include "model/node_rules.h"
 #include "model/resources.h"
 
-// What the API server copies into a pod when it is created.
+// The objects whose values the API server copies into a pod when the pod is created.
 namespace muster::dialects {
 
 struct PriorityClass {
@@ -28,7 +28,7 @@ struct RuntimeClass {
   std::string error = {};
 };
 
-// Only what it gives to a container that states none.
+// Only the defaults that a LimitRange gives to containers that state no requests or limits.
 struct LimitRange {
   ObjectMeta metadata;
   Resources requests = {};

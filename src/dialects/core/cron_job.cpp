@@ -53,7 +53,7 @@ std::bitset<60> parse_field(const std::string& text, const CronField& field) {
   return chosen;
 }
 
-// The name is that of a file among the system's zones.
+// The name selects a file in the system's time zone database, so it must not be a path.
 absl::TimeZone zone_named(const std::string& name) {
   absl::TimeZone zone;
   if (!name.empty() && (name.find_first_of(".:") != std::string::npos || name.starts_with('/') ||
@@ -63,7 +63,7 @@ absl::TimeZone zone_named(const std::string& name) {
   return zone;
 }
 
-// In whole seconds, and at least one.
+// Rounds the interval down to whole seconds, with a minimum of one.
 Duration interval_in(const std::string& text) {
   const std::optional<Duration> interval = parse_duration(text);
   if (!interval) throw InputError(fmt::format("schedule: \"{}\" is not a time such as 90m", text));
@@ -120,7 +120,7 @@ Time CronSchedule::next_after(Time time) const {
   return kNever;
 }
 
-// It looks back ever further, so that a long pause costs no step for each run that was missed.
+// The search window doubles, so that a long pause does not cost a step for each missed run.
 std::optional<Time> CronSchedule::last_run(Time after, Time until) const {
   const Time first = next_after(after);
   if (first > until) return std::nullopt;

@@ -11,6 +11,7 @@
 
 namespace muster::dialects {
 
+// A cron expression in a time zone.
 class CronSchedule {
  public:
   CronSchedule() = default;
@@ -19,17 +20,17 @@ class CronSchedule {
 
   // kNever for a date that does not exist.
   Time next_after(Time time) const;
-  // The last of the runs that follow `after`, up to and including `until`.
+  // The last scheduled time in the interval (`after`, `until`].
   std::optional<Time> last_run(Time after, Time until) const;
-  // RFC 3339, with the offset of its time zone.
+  // Formats a time as RFC 3339, with the offset of the schedule's time zone.
   std::string format_in_zone(Time time) const;
 
  private:
   bool has_day(absl::CivilDay day) const;
 
   std::array<std::bitset<60>, 5> fields_;
-  bool either_day_ = false;  // of the month or of the week, when both are restricted
-  Duration interval_ = {};   // in place of the fields
+  bool either_day_ = false;  // day of month OR of week, if both are restricted
+  Duration interval_ = {};   // for "@every", which uses no fields
   absl::TimeZone zone_;
 };
 
@@ -44,10 +45,10 @@ struct CronSpec {
 
 // Throws InputError.
 CronSpec decode_cron_spec(const formats::Value& spec);
-// That of the Job for this time.
+// The name of the Job that a CronJob creates for this scheduled time.
 std::string cron_job_run_name(const std::string& cron_job, Time scheduled);
 
-// Only the simulator reads it. In a cluster its Jobs say all that matters.
+// Kubernetes' CronJob. Only the simulator reads it: in a cluster, its Jobs say all that matters.
 struct CronJob {
   ObjectMeta metadata;
   CronSpec spec = {};

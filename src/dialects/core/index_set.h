@@ -7,7 +7,7 @@
 
 namespace muster::dialects {
 
-// Completion indexes, held as runs so that a million in a row cost as little as one.
+// A set of completion indexes, stored as ranges so that a million in a row cost as little as one.
 class IndexSet {
  public:
   // Reads a Job's notation, such as "1,3-5". Throws InputError.
@@ -23,7 +23,7 @@ class IndexSet {
   bool operator==(const IndexSet&) const = default;
 
  private:
-  std::map<int64_t, int64_t> runs_;  // from each first index to the one after its last
+  std::map<int64_t, int64_t> runs_;  // half-open ranges, from begin to end
   int64_t size_ = 0;
 };
 

@@ -13,6 +13,7 @@ namespace muster::dialects {
 
 inline constexpr std::string_view kJobOwner = "Job.batch";
 
+// Kubernetes' batch Job.
 struct Job : OwnerObject {
   explicit Job(ObjectMeta name = {});
 
@@ -20,38 +21,39 @@ struct Job : OwnerObject {
   int parallelism = 1;
   std::optional<int> completions = {};
   bool indexed = false;
-  PodGroupMembership membership = {};  // when its pods name a group, they are scheduled as that
+  PodGroupMembership membership = {};  // if set, the pods are scheduled as that group
   std::optional<int> min_parallelism = {};
   bool completions_equal_parallelism = false;  // when parallelism is lowered
-  bool has_start_time = false;                 // until that is cleared, its template cannot change
+  bool has_start_time = false;                 // the template is immutable while it has one
   JobFailurePolicy failure_policy = {};
   int64_t succeeded = 0;
   int64_t failed = 0;
   std::string failure = {};     // the reason, once it has failed
-  IndexSet ended_indexes = {};  // those that will get no further pod
+  IndexSet ended_indexes = {};  // indexes that will get no further pod
 
-  bool is_gang() const { return indexed && completions == parallelism; }  // as is any queued Job
-  // Whether its pods do without each other, though a queue starts them together.
+  bool is_gang() const { return indexed && completions == parallelism; }  // a queued Job is one too
+  // Whether the pods are treated as independent, although a queue starts them together.
   bool is_sweep() const { return !is_gang() || failure_policy.backoff_limit_per_index; }
-  // Whether they are known to: a queued Job with one completion for each pod may be a true gang.
+  // Whether the pods are known to be independent. A queued Job with one completion for each pod may
+  // be a true gang.
   bool has_independent_pods() const {
     return failure_policy.backoff_limit_per_index ||
            (completions != parallelism && group_min_members == 0);
   }
-  // The pods that it can surely lose without failing.
+  // The number of pods that the Job can certainly lose without failing.
   int64_t retries_left() const {
     return failure_policy.backoff_limit_per_index ? 0 : failure_policy.backoff_limit - failed;
   }
-  // How many pods its controller keeps alive once `done` completions are behind it.
+  // The number of pods that the Job controller keeps alive after `done` completions.
   int64_t wanted_pods(int64_t done) const { return suspended ? 0 : pods_when_running(done); }
   int64_t pods_when_running(int64_t done) const;
-  // As its controller would make it, but for its name and its index.
+  // A pod as the Job controller would create it, without its name and its index.
   Pod new_pod() const;
   bool operator==(const Job&) const = default;
 };
 
 Job decode_job(const formats::Value& object);
-// For one that has no name yet.
+// Decodes a Job that has no metadata of its own, such as a CronJob's template.
 Job decode_job_template(const formats::Value& object, ObjectMeta metadata);
 
 }  // namespace muster::dialects

@@ -8,7 +8,7 @@
 
 namespace muster::dialects {
 
-// What a Job's controller does about a pod that fails.
+// What the Job controller does about a failed pod.
 struct JobFailurePolicy {
   enum class Action { Count, Ignore, FailIndex, FailJob };
 
@@ -16,7 +16,7 @@ struct JobFailurePolicy {
     Action action = Action::Count;
     bool on_disruption = false;
     std::vector<int64_t> exit_codes = {};
-    bool negates = false;  // it is about all other codes
+    bool negates = false;  // the rule matches all other exit codes
     bool operator==(const Rule&) const = default;
   };
 
@@ -24,10 +24,10 @@ struct JobFailurePolicy {
   std::optional<int64_t> backoff_limit_per_index = {};
   std::optional<int64_t> max_failed_indexes = {};
   std::vector<Rule> rules = {};
-  bool replaces_only_ended = false;  // it waits for a pod that is terminating
+  bool replaces_only_ended = false;  // not a pod that is still terminating
 
   Action action_for(const Pod& failed) const;
-  // Whether a rule says that a disruption is a failure like any other, or worse.
+  // Whether a rule counts a disruption as a failure, or fails the index or the Job for one.
   bool counts_disruptions() const;
   bool operator==(const JobFailurePolicy&) const = default;
 };

@@ -55,7 +55,8 @@ void NetworkLabels::count(const Labels& labels, int sign) {
   }
 }
 
-// A level that some nodes lack would leave them out of the whole tree, so most must have it.
+// A node that lacks a level is left out of the whole tree, so a level counts only if most nodes
+// have it.
 std::vector<std::string> NetworkLabels::levels() const {
   const auto nodes_with = [&](const std::string& key) {
     return nodes_.contains(key) ? nodes_.at(key) : 0;

@@ -8,19 +8,21 @@
 
 namespace muster::dialects {
 
-// Before the number of a tier, from 0 for the nearest, in the labels that `muster discover` sets.
+// The prefix of the labels that `muster discover` sets. The tier's number follows, from 0 for the
+// tier nearest to the node.
 inline constexpr std::string_view kDiscoveredTier = "muster.dev/network-tier-";
 
 // Finds the levels of the network among the labels that clouds and NVIDIA's tools put on nodes.
 class NetworkLabels {
  public:
-  // A sign of 1 adds a node, and -1 takes it away again.
+  // Counts a node's labels. A sign of 1 adds the node, and -1 removes it.
   void count(const Labels& labels, int sign);
-  // Widest first and down to the host, of the scheme that most nodes have. Empty if none has any.
+  // The label keys of the scheme that most nodes use, from the widest level down to the host. Empty
+  // if no node has a network label.
   std::vector<std::string> levels() const;
 
  private:
-  std::map<std::string, int> nodes_;  // by label
+  std::map<std::string, int> nodes_;  // the number of nodes with each label key
 };
 
 }  // namespace muster::dialects

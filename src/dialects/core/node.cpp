@@ -16,7 +16,7 @@ using formats::Value;
 
 std::vector<Taint> taints_of(const Value& object) {
   std::vector<Taint> taints = decode_taints(object["spec"]["taints"]);
-  // A controller writes these taints too, but only some time after the fact.
+  // The node lifecycle controller adds these taints too, but only after a delay.
   const auto imply = [&](std::string_view key) {
     const Taint taint{std::string(key)};
     if (std::ranges::count(taints, taint) == 0) taints.push_back(taint);

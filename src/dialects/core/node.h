@@ -13,13 +13,13 @@ namespace muster::dialects {
 
 struct NodeObject {
   ObjectMeta metadata;
-  Node node = {};  // offers nothing when there is a problem
+  Node node = {};  // has no capacity if there is an error
   std::vector<std::string> policy_labels = {};
   NodeMarkers markers = {};
   NodeConditions conditions = {};
-  Amount accelerator_capacity = 0;                    // with those that are unhealthy
-  std::map<std::string, MetricSamples> metrics = {};  // as a simulated node states them
-  std::string partial_error = {};  // of its cards or its metrics, which are then not used
+  Amount accelerator_capacity = 0;                    // including unhealthy devices
+  std::map<std::string, MetricSamples> metrics = {};  // from a simulated node's annotation
+  std::string partial_error = {};  // in the cards or metrics, which are then ignored
   std::string error = {};
 };
 

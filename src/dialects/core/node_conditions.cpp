@@ -10,14 +10,14 @@ namespace {
 
 using formats::Value;
 
-// Those of Kubernetes' maintenance API, and those of NVSentinel that follow no pattern.
+// The conditions of Kubernetes' maintenance API, and those of NVSentinel that follow no pattern.
 constexpr std::array<std::string_view, 9> kFaults = {
     "DrainInProgress", "Drained",        "MaintenanceInProgress", "GracefulNodeShutdownInProgress",
     "CSPMaintenance",  "GpuMemoryError", "GpuXidError",           "NVSwitchFatalError",
     "NVSwitchDown"};
 
-// NVSentinel sets a condition only for a fatal fault, and names its reason after it. One about DCGM
-// says that the monitor is blind, and nothing of the hardware.
+// NVSentinel sets a condition only for a fatal fault, and derives the reason from the type. A DCGM
+// condition means that monitoring has failed, and says nothing about the hardware.
 bool is_fault(const std::string& type, const std::string& reason) {
   if (type.starts_with("GpuDcgm") || type.starts_with("DCGM")) return false;
   return std::ranges::count(kFaults, type) > 0 || type.starts_with("SysLogs") ||

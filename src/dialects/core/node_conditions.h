@@ -6,17 +6,17 @@
 #include "formats/value.h"
 #include "model/time.h"
 
-// What a Node says of its own health.
+// What a Node reports about its own health.
 namespace muster::dialects {
 
-// Holds the time until which Muster gives the node no work.
+// The time until which Muster places no work on the node.
 inline constexpr std::string_view kSetAsideAnnotation = "muster.dev/set-aside-until";
 
 struct NodeConditions {
-  // One of these two is known, if the condition Ready states when it last changed.
+  // One of these two is set if the Ready condition has a transition time.
   Time ready_since = kNever;
   Time not_ready_since = kNever;
-  std::string fault = {};  // the first condition that says that work must leave now
+  std::string fault = {};  // the first condition that requires work to leave at once
   bool awaits_maintenance = false;
   Time set_aside_until = {};
 };

@@ -64,7 +64,7 @@ void keep_to_tpu_slice(PodCommon& pods, const PodShape& shape, int usual_slice_s
           : one_domain_of(pool);
 }
 
-// Its slices then go by its role, which knows their usual size.
+// A framework's pod may omit its slice size, because its role supplies the default.
 bool belongs_to_framework(const Value& pod) {
   std::string ignored;
   bool is = false;
@@ -104,7 +104,7 @@ std::optional<GroupLink> decode_link(const Value& spec, const Labels& labels) {
   return GroupLink{kCoschedulingType, *group};
 }
 
-// As "cpu=2, memory=4Gi", or as a mapping in JSON.
+// Reads "cpu=2, memory=4Gi", or a JSON mapping.
 Resources decode_listed_requests(const Value& annotation) {
   Resources requests{{std::string(kPods), 1}};
   const std::string text = annotation.text();

@@ -20,23 +20,22 @@
 namespace muster::dialects {
 
 inline constexpr std::string_view kCompletionIndex = "batch.kubernetes.io/job-completion-index";
-// Written with the binding of a group's pod, so that its rank outlives a restart.
+// Written with the Binding of a group's pod, so that its rank survives a restart of Muster.
 inline constexpr std::string_view kRankAnnotation = "muster.dev/rank";
 inline constexpr std::string_view kMinimumAnnotation = "muster.dev/minimum";
 
-// Written when a pod is handed to another scheduler, so that its node's room stays taken.
+// Written when a pod is handed to another scheduler, so that its capacity stays reserved.
 inline constexpr std::string_view kNodeAnnotation = "muster.dev/node";
 
-// The Job controller counts only the pods that have it.
+// The Job controller counts only the pods that have this finalizer.
 inline constexpr std::string_view kJobTrackingFinalizer = "batch.kubernetes.io/job-tracking";
-// The reasons of DisruptionTarget with which Muster deletes single pods, for their owner to
-// replace.
+// The DisruptionTarget reasons with which Muster deletes a single pod for its owner to replace.
 inline constexpr std::string_view kMovedReason = "MovedByScheduler";
 inline constexpr std::string_view kNodeFailureReason = "NodeFailure";
 
 struct ClaimUse {
   std::string name;
-  bool ephemeral = false;  // the claim is then named "<pod>-<name>", and is the pod's own
+  bool ephemeral = false;  // the pod's own claim, named "<pod>-<name>"
   bool operator==(const ClaimUse&) const = default;
 };
 
@@ -46,14 +45,14 @@ inline constexpr std::string_view kGroupListType = "Workload.scheduling.k8s.io";
 inline constexpr std::string_view kCoschedulingType = "PodGroup.scheduling.x-k8s.io";
 inline constexpr std::string_view kVolcanoGroupType = "PodGroup.scheduling.volcano.sh";
 inline constexpr std::string_view kPodGangType = "PodGang.scheduler.grove.io";
-// YuniKorn's gang has no object: the first of its pods describes it.
+// YuniKorn's gang has no object of its own. Its first pod describes it.
 inline constexpr std::string_view kApplicationType = "PodGroup.yunikorn.apache.org";
 
-// The object that holds the policy of a pod's group.
+// A pod's reference to the object that holds its group's policy.
 struct GroupLink {
   std::string_view type;
   std::string name;
-  // For Kubernetes 1.35: the entry of that Workload, and which copy of it.
+  // For Kubernetes 1.35: the pod group within the Workload, and its replica key.
   std::string entry = {};
   std::string copy = {};
 
@@ -68,7 +67,7 @@ struct ExecutorPods {
   bool operator==(const ExecutorPods&) const = default;
 };
 
-// All that is usually the same for the pods of one template.
+// The fields that are usually the same for all pods of one template.
 struct PodCommon {
   PodSetTopology network = {};
   std::optional<GroupLink> link = {};
@@ -76,14 +75,14 @@ struct PodCommon {
   std::string scheduler = {};
   std::string priority_class = {};
   std::optional<int32_t> priority = {};
-  std::string runtime_class = {};  // kept only while its overhead is still to be added
+  std::string runtime_class = {};  // set only until its overhead is added
   std::vector<ClaimUse> claims = {};
   std::vector<ClaimEntry> device_claims = {};
   std::vector<ExtendedResourceRequest> extended_requests = {};
   CopyOnWrite<SharedGpuRequest> cards = {};
   IntelPlugin intel_plugin = IntelPlugin::None;
-  std::vector<std::string> gates = {};  // other than Kueue's
-  bool has_admission_gate = false;      // behind one of Kueue's gates, which Muster lifts
+  std::vector<std::string> gates = {};  // excluding Kueue's
+  bool has_admission_gate = false;      // one of Kueue's, which Muster removes
   bool always_restarts = false;
   bool preempts = true;
   bool preemptable = true;
@@ -94,26 +93,27 @@ struct PodCommon {
   std::optional<Duration> deadline = {};
   TimingOptions timing_options = {};
   Resources limits = {};
-  Labels node_selector = {};  // also in the shape; it is what an admission adds to
+  Labels node_selector = {};  // also in the shape; an admission adds to it
   Duration grace_period = std::chrono::seconds(30);
   std::string error = {};  // why Muster cannot place such a pod
   bool operator==(const PodCommon&) const = default;
 };
 
-// A template, or as much of a pod as a template has. Replicas share the shape and the common part.
+// A pod template, or the matching part of a pod. Replicas share the shape and the common part.
 struct PodTemplate {
   Labels labels = {};
   ShapeRef shape = {};
   CopyOnWrite<PodCommon> common = {};
   std::string node = {};
-  // Its labels, annotations and spec as JSON, for as long as a Workload may have to be made of it.
+  // The labels, annotations and spec as JSON, kept while a Workload may have to be created from
+  // them.
   std::shared_ptr<const std::string> source = {};
   bool operator==(const PodTemplate&) const = default;
 };
 
 enum class Phase { Pending, Running, Succeeded, Failed };
 
-// The condition PodScheduled, while it is False.
+// The PodScheduled condition, while it is False.
 struct WaitCondition {
   std::string reason = {};
   std::string message = {};
@@ -126,7 +126,7 @@ struct StartDelay {
   std::string message = {};
   Time since = kNever;
 
-  // As opposed to a reason that may pass by itself, such as ContainerCreating.
+  // False for a reason that may pass by itself, such as ContainerCreating.
   bool is_error() const;
   bool operator==(const StartDelay&) const = default;
 };
@@ -141,32 +141,32 @@ struct Pod {
   std::string handed_node = {};
   std::optional<int> completion_index = {};
   std::optional<int> bound_rank = {};
-  std::optional<int> bound_minimum = {};         // of its role or group, when it was bound
-  CopyOnWrite<std::string> extended_claim = {};  // as its status names it
-  DeviceAllocations card_allocations = {};       // of cards; those of claims are on the claims
+  std::optional<int> bound_minimum = {};         // of its role or group, at bind time
+  CopyOnWrite<std::string> extended_claim = {};  // the name in its status
+  DeviceAllocations card_allocations = {};       // DRA devices are on the claims instead
   CopyOnWrite<UnallocatedVgpus> unallocated_vgpus = {};
   CopyOnWrite<std::string> nominated_node = {};
   CopyOnWrite<WaitCondition> condition = {};
   CopyOnWrite<StartDelay> start_delay = {};
   Time started = kNever;
-  Time stopped = kNever;  // it ended or was deleted, whichever came first
+  Time stopped = kNever;  // when it ended or was deleted, if earlier
   Phase phase = Phase::Pending;
-  // Both are read only for pods that have ended, or are a Volcano Job's.
+  // These two are read only for ended pods and for the pods of a Volcano Job.
   int exit_code = 0;
   int restarts = 0;
   bool backfilled = false;
   bool ready = false;
-  bool tracked = false;       // by the Job controller's finalizer
-  bool told_to_stop = false;  // before it ended
-  bool was_forced = false;    // it has ended and has no grace period, so only a finalizer keeps it
-  bool disrupted = false;     // it is stopped through no fault of its own
-  bool preempted = false;     // by a scheduler
-  bool is_being_replaced = false;  // Muster has begun to delete it alone
+  bool tracked = false;            // has the Job controller's finalizer
+  bool told_to_stop = false;       // asked to terminate before it ended
+  bool was_forced = false;         // ended with no grace period; only a finalizer keeps it
+  bool disrupted = false;          // stopped through no fault of its own
+  bool preempted = false;          // by a scheduler
+  bool is_being_replaced = false;  // Muster is deleting this pod alone
   bool has_unhealthy_device = false;
   bool was_lost_in_reboot = false;
-  bool rejected = false;               // failed because its kubelet would not admit it
-  bool rejected_for_capacity = false;  // and that was for lack of room
-  bool rejected_for_device = false;  // or because a device that the node offered was not to be had
+  bool rejected = false;  // the kubelet refused to admit it
+  bool rejected_for_capacity = false;
+  bool rejected_for_device = false;  // a device that the node offered was unavailable
 
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   bool live() const { return !ended() && !metadata.deleting; }
@@ -183,11 +183,11 @@ struct Pod {
     return owner ? owner->kind.ends_with(".apps") || owner->kind == "ReplicationController"
                  : spec.common->always_restarts;
   }
-  // Until when its user wants it not to be moved.
+  // The time until which the pod's do-not-disrupt annotation protects it.
   Time do_not_disrupt_until() const;
-  // Takes the reason of the condition DisruptionTarget.
+  // Records the reason of the DisruptionTarget condition.
   void set_disruption(std::string_view reason);
-  // Its owner, but for a ReplicaSet, whose name tells its Deployment.
+  // The pod's owner, except that a ReplicaSet is replaced by the Deployment that its name implies.
   std::optional<OwnerReference> controller() const;
   std::string claim_name(const ClaimUse& use) const {
     return use.ephemeral ? metadata.name + '-' + use.name : use.name;

@@ -24,7 +24,7 @@ int decode_policy(const Value& policy, std::string_view count) {
   return decode_minimum(policy["gang"][count]);
 }
 
-// A word in 1.36, and a mapping since.
+// The field is a string in Kubernetes 1.36, and a mapping in later versions.
 bool decode_disruption(const Value& spec) {
   if (spec["disruptionMode"].is_object()) return static_cast<bool>(spec["disruptionMode"]["all"]);
   return decode_choice<bool>(spec, "disruptionMode",

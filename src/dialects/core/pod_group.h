@@ -16,7 +16,7 @@ inline constexpr size_t kMaxGroupDepth = 4;
 
 struct GroupStatus {
   Conditions conditions = {};
-  // The rest is the coscheduling plugin's, and Volcano's.
+  // The remaining fields are for the coscheduling plugin and Volcano.
   std::string phase = {};
   int64_t running = 0;
   int64_t succeeded = 0;
@@ -25,15 +25,15 @@ struct GroupStatus {
   bool operator==(const GroupStatus&) const = default;
 };
 
-// Its owner is the CompositePodGroup that it is in.
+// A group object of any of these APIs. Its `owner` is the CompositePodGroup that contains it.
 struct PodGroup : OwnerObject {
-  int minimum = 0;  // of pods, or of a composite's groups; 0 if they go one by one
+  int minimum = 0;                          // of pods, or of a composite's groups; 0 if no gang
   std::map<std::string, int> entries = {};  // the minimums that a 1.35 Workload lists
   std::string topology_key = {};
   std::string priority_class = {};
   std::optional<int32_t> priority = {};
   bool preempts = true;
-  bool is_disrupted_whole = false;  // no pod of it is evicted alone
+  bool is_disrupted_whole = false;  // no pod is evicted alone
   std::vector<ClaimEntry> device_claims = {};
   std::optional<OwnerReference> controller = {};
   CopyOnWrite<volcano::GroupOptions> options = {};
@@ -43,10 +43,11 @@ struct PodGroup : OwnerObject {
   bool operator==(const PodGroup&) const = default;
 };
 
-// Takes one of the types of group that are named beside GroupLink.
+// `type` is one of the group types that pod.h names.
 PodGroup new_group(std::string_view type, ObjectMeta metadata);
 PodGroup decode_group(std::string_view type, const formats::Value& object);
 
+// The capacity scheduling plugin's quota for one namespace.
 struct ElasticQuota {
   ObjectMeta metadata;
   std::map<std::string, Amount> min = {};

@@ -34,7 +34,7 @@ void apply_difference(const Resources& before, const Resources& after, Resources
   }
 }
 
-// Every pod is given a few minutes on a node that fails, which opens no node to it.
+// Omits the timed node tolerations that every pod is given, since they make no node eligible.
 std::vector<Toleration> lasting_tolerations(const PodTemplate& pods) {
   std::vector<Toleration> tolerations = pods.shape->node_rules.tolerations;
   std::erase_if(tolerations, [](const Toleration& one) {
@@ -80,7 +80,7 @@ void PodMutation::apply_to(PodTemplate& pods) const {
   apply_difference(old_rules.preferred, new_rules.preferred, shape.node_rules.preferred);
   apply_difference(lasting_tolerations(before), lasting_tolerations(after),
                    shape.node_rules.tolerations);
-  // The API server fills a template's own terms in with the labels of the one pod that was sent.
+  // The API server fills a template's own terms with the labels of the one pod that was sent.
   if (before.shape->inter_pod_terms.empty())
     apply_difference({}, after.shape->inter_pod_terms, shape.inter_pod_terms);
   if (shape != *pods.shape) pods.shape = std::make_shared<PodShape>(std::move(shape));

@@ -12,7 +12,8 @@ struct DryRunRequest {
   PodTemplate pods;
   OwnerReference owner = {};
   std::string owner_api_version = {};
-  // What its flavor will add. It is taken out of the answer, since the flavor may yet be another.
+  // The selector that the pod's flavor will add. It is removed from the answer, because the flavor
+  // may still change.
   Labels node_selector = {};
   Duration timeout = {};
 };
@@ -22,24 +23,25 @@ struct PodMutation {
   PodTemplate before;
   PodTemplate after;
 
-  // Makes the same changes to pods of a like template, as far as they bear on where those can run.
+  // Applies the same changes to a similar template, as far as they affect scheduling.
   void apply_to(PodTemplate& pods) const;
-  // Whether it did what ExtendedResourceToleration does; nothing if that had nothing to do.
+  // Whether admission added the tolerations that the ExtendedResourceToleration plugin adds.
+  // Returns nothing if the pod needed none.
   std::optional<bool> tolerates_extended_resources() const;
 };
 
-// The same for templates that admission can be expected to treat alike, such as those of a sweep.
-// It holds only within one process. `pods` must have its source.
+// A key that is equal for templates that admission can be expected to treat alike, such as those of
+// a sweep. It is valid only within one process. `pods` must have its source.
 uint64_t mutation_key(const std::string& ns, const PodTemplate& pods);
 
-// With every request and limit at zero, which no ResourceQuota is too full for. `pods` must have
-// its source.
+// The template with every request and limit set to zero, so that no ResourceQuota rejects it.
+// `pods` must have its source.
 PodTemplate with_zero_requests(const PodTemplate& pods);
 
-// Whether it asks for extended resources, and has all that the plugin below would give it.
+// Whether the template requests extended resources, and already tolerates their taints.
 bool has_extended_tolerations(const PodTemplate& pods);
 
-// As the admission plugin ExtendedResourceToleration does.
+// Adds the tolerations that the ExtendedResourceToleration admission plugin adds.
 void tolerate_extended_resources(PodTemplate& pods);
 
 }  // namespace muster::dialects

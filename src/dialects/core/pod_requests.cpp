@@ -68,7 +68,7 @@ class InPlaceResize {
   absl::flat_hash_map<std::string, Value> containers_;
 };
 
-// The most that the containers take at one time. `amounts_of` is told whether one keeps running.
+// The most that the containers need at one time. `amounts_of` is told whether one keeps running.
 Amounts peak_of(const Value& spec, absl::FunctionRef<Amounts(const Value&, bool)> amounts_of) {
   Amounts total;
   Amounts startup_peak;
@@ -123,7 +123,7 @@ Resources effective_requests(const Value& spec, const Value& status, const Resou
     apply_pod_level(resources, resize.apply(requests_or_limits(resources), status), total);
   add(total, decode_any_amounts(spec["overhead"]));
   total[std::string(kPods)] = 1;
-  // No node offers it: it only makes kube-scheduler call an extender.
+  // No node offers this resource. It only makes kube-scheduler call an extender.
   total.erase("telemetry/scheduling");
   return Resources::of(total);
 }

@@ -5,15 +5,15 @@
 
 namespace muster::dialects {
 
-// The room that a pod takes, as the kubelet counts it. `status` is absent for a template.
-// `defaults` are for each container that does not name them.
+// A pod's total requests, as the kubelet counts them. `status` is absent for a template. `defaults`
+// apply to each container that omits a resource.
 Resources effective_requests(const formats::Value& spec, const formats::Value& status,
                              const Resources& defaults = {});
 
-// What a ResourceQuota counts as its limits.
+// A pod's total limits, as a ResourceQuota counts them.
 Resources effective_limits(const formats::Value& spec, const Resources& defaults = {});
 
-// An init container that keeps running beside the others.
+// Whether an init container keeps running beside the regular containers.
 bool is_sidecar(const formats::Value& init_container);
 
 }  // namespace muster::dialects

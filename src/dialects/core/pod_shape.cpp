@@ -152,9 +152,9 @@ std::vector<Toleration> decode_tolerations(const Value& list) {
 PodShape decode_shape(const Value& spec, const Value& status, std::string& error) {
   PodShape shape{.requests = {{std::string(kPods), 1}}};
   capture_error(error, [&] {
-    // A pod that runs takes its room even if it is past the limit.
+    // The requests are stored first, so that a running pod counts even if the check fails.
     shape.requests = effective_requests(spec, status);
-    check_resource_count(std::ranges::distance(shape.requests) - 1);  // less the pod itself
+    check_resource_count(std::ranges::distance(shape.requests) - 1);  // not `pods`
   });
   capture_error(error, [&] { shape.exclusive_resources = decode_exclusives(spec); });
   capture_error(error, [&] { shape.node_rules = decode_node_rules(spec); });

@@ -7,8 +7,8 @@
 
 namespace muster::dialects {
 
-// Reads what a pod's spec asks for. A part that cannot be read is left out and named in `error`,
-// so that a running pod with one strange field still takes its room.
+// Reads the requests and constraints of a pod's spec. An unreadable part is left out and reported
+// in `error`, so that a running pod with one bad field still counts against its node.
 PodShape decode_shape(const formats::Value& spec, const formats::Value& status, std::string& error);
 
 std::vector<Toleration> decode_tolerations(const formats::Value& list);

@@ -14,7 +14,7 @@ namespace {
 using formats::Value;
 using Containers = std::vector<Value>;
 
-// The reasons for which a container waits that more waiting does not usually cure.
+// The waiting reasons of a container that more waiting does not usually cure.
 constexpr std::array<std::string_view, 9> kStartErrors = {
     "ErrImagePull",         "ImagePullBackOff",          "ErrImageNeverPull",
     "ImageInspectError",    "InvalidImageName",          "RegistryUnavailable",
@@ -26,7 +26,7 @@ bool is_start_error(std::string_view reason) {
 
 Value exit_of(const Value& container) { return container["state"]["terminated"]; }
 
-// The epoch, if none has ended.
+// When the last container ended, or the epoch if none has.
 Time last_exit(const Containers& containers) {
   Time last{};
   for (const Value& container : containers)
@@ -58,7 +58,7 @@ bool has_unhealthy_device(const Value& holder) {
   return false;
 }
 
-// Kubernetes calls such a pod unready for the rest of its life.
+// Kubernetes reports a pod as unready for good once one of its containers has finished.
 bool is_ready_but_for_finished(const Containers& containers) {
   const auto is_ready = [](const Value& one) { return one["ready"].boolean().value_or(false); };
   const auto has_finished = [](const Value& one) {
@@ -69,7 +69,7 @@ bool is_ready_but_for_finished(const Containers& containers) {
                              [&](const Value& one) { return is_ready(one) || has_finished(one); });
 }
 
-// A pod whose init containers are at work is not delayed, however long they take.
+// A pod whose init containers are running is not delayed, however long they take.
 CopyOnWrite<StartDelay> decode_start_delay(const Value& status, const Containers& main,
                                            Time started) {
   Containers all = status["initContainerStatuses"].items();
@@ -90,11 +90,11 @@ CopyOnWrite<StartDelay> decode_start_delay(const Value& status, const Containers
   return delay;
 }
 
-// A kubelet gives a reason when the pod failed by its doing, and none when a container did.
+// The kubelet sets a reason when it failed the pod itself, and none when a container failed.
 void decode_rejection(const Value& status, Pod& pod) {
   const std::string reason = status["reason"].text();
   pod.rejected = !reason.empty() && reason != "DeadlineExceeded";
-  // The same reason stands for devices that are taken, and for a plugin that fails to give them.
+  // The same reason covers devices that are all taken, and a plugin that fails to allocate them.
   const bool lacked_device = reason == "UnexpectedAdmissionError";
   pod.rejected_for_capacity = reason.starts_with("OutOf") ||
                               (lacked_device && absl::StrContains(status["message"].text(),
@@ -105,7 +105,7 @@ void decode_rejection(const Value& status, Pod& pod) {
 void decode_disruption(const Value& status, const Containers& containers, Pod& pod) {
   if (has_condition(status, "DisruptionTarget"))
     pod.set_disruption(find_condition(status, "DisruptionTarget")["reason"].text());
-  // A pod that is evicted for its use of memory or disk may well do the same again.
+  // A pod that is evicted for its own use of memory or disk is likely to be evicted again.
   if (pod.told_to_stop && status["reason"].text() == "Evicted") pod.disrupted = false;
   pod.has_unhealthy_device =
       has_unhealthy_device(status) || std::ranges::any_of(containers, has_unhealthy_device);
@@ -114,8 +114,9 @@ void decode_disruption(const Value& status, const Containers& containers, Pod& p
   pod.disrupted |= pod.has_unhealthy_device || pod.was_lost_in_reboot;
 }
 
-// The API server gives no grace period to a pod that has ended. A kubelet takes the grace period
-// away once it has stopped the pod, and then only the times tell which came first.
+// The API server gives no grace period to a pod that has ended, and the kubelet removes the grace
+// period once it has stopped a pod. Only the times then tell whether the exit or the deletion came
+// first.
 void decode_stop(const Value& object, const Containers& containers, Pod& pod) {
   const Time exited = pod.ended() ? last_exit(containers) : Time{};
   if (exited != Time{}) pod.stopped = exited;

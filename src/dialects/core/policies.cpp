@@ -10,7 +10,7 @@ namespace {
 
 using formats::Value;
 
-// Scopes are held as requirements on these labels.
+// A quota's scopes are stored as a selector over these pseudo-labels.
 Labels scopes_of(const PodTemplate& pod) {
   const auto asks = [](const Resources& amounts) { return amounts[kCpu] + amounts[kMemory] > 0; };
   Labels scopes = {
@@ -67,7 +67,7 @@ PodDisruptionBudget decode_budget(const Value& object) {
   budget.ns = decoded.metadata.ns;
   capture_error(decoded.error, [&] {
     const Value spec = object["spec"];
-    // With no selector at all, it covers no pod.
+    // A budget without a selector covers no pod.
     budget.pods =
         spec["selector"] ? decode_label_selector(spec["selector"]) : Selector{{.op = Operator::In}};
     budget.is_min_available = !spec["maxUnavailable"];
@@ -78,7 +78,7 @@ PodDisruptionBudget decode_budget(const Value& object) {
         (!absl::SimpleAtoi(absl::StripSuffix(text, "%"), &budget.amount) || budget.amount < 0)) {
       amount.reject("expected a number or a percentage");
     }
-    // Until a controller has looked at it, its status is all zeros.
+    // The status is all zeros until the disruption controller has seen the budget.
     if (const Value status = object["status"];
         status["observedGeneration"] || status["disruptionsAllowed"].integer() > 0) {
       budget.allowed = decode_integer(status["disruptionsAllowed"], 0, INT32_MAX, 0);

@@ -15,7 +15,7 @@ struct ResourceQuota {
   Selector scopes = {};
   std::string error = {};
 
-  // What the pod counts for; nothing if it is out of scope.
+  // What the pod counts against the quota. Empty if the pod is outside the quota's scopes.
   Resources use_by(const PodTemplate& pod) const;
 };
 

@@ -11,7 +11,7 @@ using formats::Value;
 
 constexpr std::string_view kPrefix = "yunikorn.apache.org/";
 
-// The first that is there and not empty.
+// The first value that is present and not empty.
 std::string first_of(std::initializer_list<Value> choices) {
   for (const Value& choice : choices) {
     if (std::string text = choice.text(); !text.empty()) return text;

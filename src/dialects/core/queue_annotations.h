@@ -9,7 +9,7 @@
 #include "model/labels.h"
 #include "model/time.h"
 
-// What a pod or a template says to Volcano or to YuniKorn.
+// The labels and annotations with which a pod or a template asks for a Volcano or YuniKorn queue.
 namespace muster::dialects {
 
 inline constexpr std::string_view kVolcano = "volcano";
@@ -17,7 +17,7 @@ inline constexpr std::string_view kYuniKorn = "yunikorn";
 inline constexpr std::string_view kVolcanoGroupAnnotation = "scheduling.k8s.io/group-name";
 inline constexpr std::string_view kVolcanoQueueAnnotation = "scheduling.volcano.sh/queue-name";
 inline constexpr std::string_view kUserAnnotation = "yunikorn.apache.org/user.info";
-// These two are annotations, and are read as labels so that they can select a role's pods.
+// These two annotations are copied into the labels, so that they can select a role's pods.
 inline constexpr std::string_view kTaskLabel = "volcano.sh/task-spec";
 inline constexpr std::string_view kTaskGroupLabel = "yunikorn.apache.org/task-group-name";
 
@@ -43,9 +43,9 @@ struct QueueAnnotations {
   bool operator==(const QueueAnnotations&) const = default;
 };
 
-// Either system's mark protects a pod, whichever system queues it.
+// Either system's annotation protects a pod, whichever system queues it.
 bool is_preemptable(const formats::Value& metadata);
-// Nothing for a pod that says nothing to either. Adds to its labels. Throws InputError.
+// Empty for a pod that addresses neither system. Adds to `labels`. Throws InputError.
 CopyOnWrite<QueueAnnotations> decode_queue_annotations(const formats::Value& metadata,
                                                        const std::string& scheduler,
                                                        Labels& labels);

@@ -26,7 +26,7 @@ NodeTerm has_value(std::string_view label, std::vector<std::string> values) {
   return {.labels = {{std::string(label), Operator::In, std::move(values)}}};
 }
 
-// A node that says nothing of its zone or region reaches every volume.
+// A node without zone or region labels can use every volume.
 NodeTerm says_no_place() {
   NodeTerm term;
   for (const auto& [old_name, name] : kPlaceLabels) {
@@ -50,7 +50,7 @@ Amount size_in(const Value& value) {
   return value ? parse_amount(kMemory, value.text()).value_or(0) : 0;
 }
 
-// The beta annotation goes before the field.
+// The beta annotation overrides the field.
 Value class_named_by(const Value& object) {
   const Value beta = object["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
   return beta ? beta : object["spec"]["storageClassName"];

@@ -22,14 +22,13 @@ struct VolumeSpec {
   bool covers(const VolumeSpec& asked) const;
 };
 
-// A PersistentVolumeClaim.
 struct PersistentVolumeClaim {
   ObjectMeta metadata;
   std::string volume = {};
   bool bound = false;
   bool lost = false;
   bool single_pod = false;   // ReadWriteOncePod
-  bool names_class = false;  // an empty name counts, and keeps the default class away
+  bool names_class = false;  // even an empty name, which disables the default class
   std::string owner_uid = {};
   VolumeSpec spec = {};
   Selector volumes = {};
@@ -37,14 +36,13 @@ struct PersistentVolumeClaim {
   std::string error = {};
 };
 
-// A PersistentVolume.
 struct PersistentVolume {
   ObjectMeta metadata;
   std::vector<NodeSelector> node_affinity = {};  // a node must match each
   VolumeSpec spec = {};
   Labels labels = {};
   std::string driver = {};
-  std::string claim = {};  // that it is meant for, by key
+  std::string claim = {};  // the key of the claim in `claimRef`
   std::string claim_uid = {};
   bool is_available = false;
   std::string error = {};
@@ -57,14 +55,14 @@ struct StorageRule {
   ObjectMeta metadata;
   Kind kind = Kind::Class;
   std::string subject = {};  // a class's provisioner, or a capacity's class
-  bool holds = false;        // a class waits for its first consumer; a driver tells its capacity
-  bool is_default = false;   // a class is for the claims that name none
+  bool holds = false;        // a class waits for its first consumer; a driver reports capacity
+  bool is_default = false;   // the default StorageClass
   std::optional<NodeSelector> node_selector = {};
   Amount size = 0;
-  Amounts limits = {};  // of a node's attachments, by driver
+  Amounts limits = {};  // a node's attachment limits, by driver
   std::string error = {};
 
-  // Whether a class has a provisioner that makes volumes.
+  // Whether a StorageClass provisions volumes dynamically.
   bool provisions() const;
 };
 

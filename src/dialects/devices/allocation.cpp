@@ -28,7 +28,7 @@ json::object encode_amounts(const Amounts& amounts) {
   return encoded;
 }
 
-// A pool's name may have slashes, and a driver's and a device's may not.
+// A pool's name may contain slashes, but a driver's and a device's may not.
 json::object encode_result(const ResourceClaim& claim, const DeviceAllocation& allocated,
                            size_t index) {
   const size_t first = allocated.device.find('/');

@@ -9,10 +9,10 @@
 // What a scheduler writes for DRA, as JSON.
 namespace muster::dialects {
 
-// The `allocation` of a claim's status.
+// Encodes the `allocation` field of a claim's status.
 std::string encode_allocation(const ResourceClaim& claim, const ClaimAllocation& allocation,
                               const std::map<std::string, DeviceClass>& classes, Time now);
-// The claim for the extended resources of a pod.
+// Encodes the ResourceClaim that serves a pod's extended resources.
 std::string encode_extended_claim(const ObjectMeta& pod, const ClaimSpec& spec,
                                   const ClaimAllocation& allocation);
 

@@ -17,7 +17,7 @@ using formats::Value;
 
 namespace {
 
-// A card's tiles are a request of their own.
+// A card's tiles are a second request, hence the factor of two.
 void check_card_count(const SharedGpuRequest& gpus) {
   if (std::ssize(gpus.devices.requests) > std::ptrdiff_t{2} * kMaxCards)
     throw formats::InputError(fmt::format("asks for over {} cards", kMaxCards));
@@ -47,7 +47,8 @@ std::string noun_for(const SharedGpuRequest& gpus) {
              : "suitable Intel GPUs under a plugin with -resource-manager";
 }
 
-// Both plugins look a pod's cards up by their place among `containers`.
+// Returns an error if an init container asks for part of a card. Both plugins find a container's
+// cards by its index in `containers`, so they cannot serve one.
 std::string share_among_init_containers(const Value& spec) {
   for (const Value& container : spec["initContainers"].items()) {
     for (const auto& [resource, amount] : limits_of(container)) {
@@ -130,8 +131,8 @@ Devices decode_cards(const Value& object, const Node& node) {
   return devices;
 }
 
-// A label names a tile as card0_gt1, and an NVIDIA card by its place in the list. With the value
-// PCI_GROUP it is for the card's whole group.
+// A label names a tile as card0_gt1, and an NVIDIA card by its index. With the value PCI_GROUP it
+// applies to the card's whole PCI group.
 Devices apply_card_labels(const Labels& labels, Devices cards) {
   for (const auto& [key, value] : labels) {
     if (!key.starts_with(kLabelingPrefix)) continue;

@@ -28,7 +28,7 @@ std::vector<Value> at_most(size_t most, const Value& list) {
   return items;
 }
 
-// Ignoring what is not understood could give a device twice.
+// Rejects unknown fields, because ignoring one could allocate a device twice.
 void refuse_others(const Value& map, std::initializer_list<std::string_view> known) {
   for (const std::string& field : fields_other_than(map, known))
     throw InputError(fmt::format("Muster does not honour {}", field));
@@ -78,7 +78,7 @@ cel::CelValue decode_scalar(std::string_view type, const Value& value) {
   return type == "version" ? cel::CelValue(cel::parse_version(value.text())) : value.text();
 }
 
-// The type of an attribute's values, and those. A list is named by the plural of its type.
+// Returns an attribute's type and its values. The field of a list is the plural of its type.
 std::pair<std::string_view, std::vector<Value>> values_of(const Value& field) {
   refuse_others(field,
                 {"int", "bool", "string", "version", "ints", "bools", "strings", "versions"});
@@ -96,7 +96,7 @@ cel::CelValue decode_attribute(const Value& field) {
   return std::make_shared<const std::vector<cel::CelValue>>(std::move(list));
 }
 
-// As `device.attributes` and `device.capacity` are: by domain, and then by name.
+// Groups fields as CEL's `device.attributes` and `device.capacity` do: by domain, then by name.
 cel::CelValue by_domain(const Value& map, const std::string& driver,
                         absl::FunctionRef<cel::CelValue(const Value&)> decode) {
   std::map<std::string, cel::Map> domains;
@@ -142,8 +142,8 @@ BindingConditions decode_binding_conditions(const Value& fields) {
   return {fields["bindingConditions"].texts(), fields["bindingFailureConditions"].texts()};
 }
 
-// Where a device is and what it takes are read first, since those count while another scheduler's
-// claim has it, even if Muster cannot give it out.
+// A device's location and counters are read first. They count while another scheduler's claim holds
+// the device, even if Muster cannot allocate it.
 void decode_place(const Value& fields, const Value& spec, ResourceSlice::Entry& entry) {
   const Value place = spec["perDeviceNodeSelection"].boolean().value_or(false) ? fields : spec;
   entry.node = place["nodeName"].text();
@@ -341,7 +341,7 @@ bool DeviceTaintRule::selects_by_name(std::string_view full_name) const {
          (device.empty() || device == full_name.substr(last + 1));
 }
 
-// With selectors that cannot be read, it taints all the devices that it names.
+// A rule whose selectors cannot be read taints every device that it names.
 DeviceTaintRule decode_device_taint_rule(const Value& object) {
   DeviceTaintRule rule{decode_metadata(object, ResourceScope::Cluster)};
   capture_error(rule.error, [&] {
@@ -375,7 +375,7 @@ ResourceSlice decode_slice(const Value& object) {
   return slice;
 }
 
-// What it holds is read first: that counts even if the rest makes no sense.
+// The status is read first, because the allocation counts even if the spec is invalid.
 ResourceClaim decode_resource_claim(const Value& object) {
   ResourceClaim claim{decode_metadata(object, ResourceScope::Namespaced)};
   capture_error(claim.error, [&] {
@@ -432,7 +432,7 @@ std::vector<ExtendedResourceRequest> decode_extended_requests(const Value& spec)
   for (position = 0; position < init_containers.size(); ++position) {
     for (ExtendedResourceRequest& request :
          extended_requests_of(init_containers[position], position)) {
-      // An init container has ended before the others start, so it can have the devices of one.
+      // An init container ends before the others start, so it can reuse the devices of one of them.
       const auto later = std::ranges::find_if(regular, [&](const ExtendedResourceRequest& one) {
         return one.resource == request.resource && one.count >= request.count;
       });
@@ -445,7 +445,7 @@ std::vector<ExtendedResourceRequest> decode_extended_requests(const Value& spec)
   return requests;
 }
 
-// A pod that is made again under its name must not meet the claim of the one before.
+// The name includes the uid, so that a recreated pod does not find its predecessor's claim.
 std::string extended_claim_name(const ObjectMeta& pod) {
   constexpr size_t kLongestPrefix = 200;
   std::string prefix = pod.name.substr(0, kLongestPrefix);

@@ -15,7 +15,7 @@
 namespace muster::dialects {
 
 inline constexpr std::string_view kClaimFinalizer = "resource.kubernetes.io/delete-protection";
-// Before the name of a class, by which a container can ask for its devices.
+// A container can request the devices of a class as a resource with this prefix.
 inline constexpr std::string_view kClassResourcePrefix = "deviceclass.resource.kubernetes.io/";
 inline constexpr std::string_view kExtendedEntry = "for its resources";
 // The attribute of a device whose memory can be shared.
@@ -31,7 +31,7 @@ struct DeviceClass {
   std::string error = {};
 };
 
-// What a device's controller must report in a claim before the claim's pod is bound.
+// The conditions that a device's controller must report in a claim before the pod is bound.
 struct BindingConditions {
   std::vector<std::string> required = {};
   std::vector<std::string> failures = {};
@@ -46,12 +46,12 @@ struct ResourceSlice {
     std::vector<Taint> taints = {};
     std::vector<std::pair<std::string, Amount>> consumes = {};  // by "set/counter"
     std::string node = {};
-    // For one that is on no node: where it can be reached. Also as JSON, which is empty for
-    // everywhere.
+    // For a device that is not local to a node: the nodes that can use it. The JSON is empty if all
+    // can.
     NodeSelector node_selector = {};
     std::string node_selector_json = {};
     BindingConditions conditions = {};
-    bool binds_to_node = false;  // though it is on none, it serves only its first pod's
+    bool binds_to_node = false;  // usable only on its first pod's node
     std::string error = {};      // why this device alone is not used
   };
 
@@ -64,7 +64,7 @@ struct ResourceSlice {
   std::string error = {};
 };
 
-// A name that is empty selects all.
+// An empty driver, pool or device matches every one.
 struct DeviceTaintRule {
   ObjectMeta metadata;
   std::optional<Taint> taint = {};  // none if the rule has no effect
@@ -79,6 +79,7 @@ struct DeviceTaintRule {
   bool selects_by_name(std::string_view full_name) const;
 };
 
+// The `spec.devices` of a ResourceClaim or of its template.
 struct ClaimSpec {
   struct Choice {
     std::string name;  // "request" or "request/subrequest"
@@ -90,7 +91,7 @@ struct ClaimSpec {
     bool takes_all = false;
     bool is_admin = false;
     Amounts amounts = {};
-    // These are only for a claim that Muster makes.
+    // The remaining fields are set only in a claim that Muster creates.
     std::string resource = {};
     bool is_fraction = false;
     int64_t millionths = 0;
@@ -101,6 +102,7 @@ struct ClaimSpec {
   std::vector<std::string> configs = {};  // as JSON
 };
 
+// An entry of a claim's `status.reservedFor`.
 struct ClaimConsumer {
   std::string resource;  // "pods" or "podgroups"
   std::string name;
@@ -110,11 +112,12 @@ struct ClaimConsumer {
   bool operator==(const ClaimConsumer&) const = default;
 };
 
+// A claim's `status.allocation`.
 struct ClaimAllocation {
   std::vector<DeviceAllocation> devices = {};
-  std::string node = {};  // if its devices are on one
+  std::string node = {};  // if the devices are local to one
   std::optional<NodeSelector> node_selector = {};
-  std::string node_selector_json = {};                       // as JSON, in one that Muster makes
+  std::string node_selector_json = {};                       // set only in Muster's own allocations
   std::map<std::string, BindingConditions> conditions = {};  // by device
 };
 
@@ -123,7 +126,7 @@ struct ResourceClaim {
   std::shared_ptr<const ClaimSpec> spec = {};
   std::optional<ClaimAllocation> allocation = {};
   std::vector<ClaimConsumer> reserved_for = {};
-  // The conditions that its devices' controllers report as true: a device, and a type.
+  // The conditions that device controllers report as true, as pairs of device and type.
   std::set<std::pair<std::string, std::string>> true_conditions = {};
   std::vector<std::string> finalizers = {};
   std::string owner_uid = {};
@@ -139,7 +142,7 @@ struct ResourceClaimTemplate {
 // An entry of a pod's or a PodGroup's `resourceClaims`.
 struct ClaimEntry {
   std::string name;
-  std::string claim = {};  // as its spec says, or for a template its status
+  std::string claim = {};  // from the spec, or for a template from the status
   std::string claim_template = {};
 
   bool is_equivalent_to(const ClaimEntry& other) const {
@@ -149,10 +152,10 @@ struct ClaimEntry {
   bool operator==(const ClaimEntry&) const = default;
 };
 
-// What a container asks of an extended resource, which DRA may serve.
+// A container's request for an extended resource, which DRA may serve.
 struct ExtendedResourceRequest {
   std::string container = {};
-  std::string request = {};  // as it is named in the claim
+  std::string request = {};  // the request's name in the claim
   std::string resource = {};
   int count = 1;
 
@@ -165,9 +168,9 @@ inline std::string pool_of(const std::string& device) {
 
 // Whether a driver's or a class's name says that it is for GPUs, TPUs or NPUs.
 bool names_accelerator(std::string_view name);
-// The same devices in a pool of another node.
+// Returns the same devices in a pool of another node.
 ResourceSlice copy_to_node(ResourceSlice slice, const std::string& node);
-// As the Cluster Autoscaler expects it of a node group that names only a driver and a count.
+// The slice that Cluster Autoscaler assumes for a node group that states only a driver and a count.
 ResourceSlice assumed_slice(const std::string& driver, int gpus);
 
 DeviceClass decode_device_class(const formats::Value& object);

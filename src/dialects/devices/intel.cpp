@@ -19,7 +19,7 @@ constexpr std::array kIntelParts = {"millicores", "memory.max"};
 constexpr const char* kTile = "tile";
 constexpr Amount kMaxTiles = 8;
 
-// A long value goes on in further labels, each of which begins with a Z.
+// A long value continues in numbered labels, each of which begins with a Z.
 std::string long_label(const Labels& labels, const std::string& name) {
   std::string text;
   for (int part = 1;; ++part) {
@@ -30,7 +30,8 @@ std::string long_label(const Labels& labels, const std::string& name) {
   }
 }
 
-// Of "0.1_2.3", or "0-0.1_1-2.3", the group that has the card's number.
+// Sets the attribute to the group that lists the card, given groups such as "0.1_2.3" or
+// "0-0.1_1-2.3".
 void link(Device& card, const char* attribute, const std::string& groups) {
   for (const std::string& group : split_words(groups, "_")) {
     if (std::ranges::count(split_words(group.substr(group.find('-') + 1), "."),
@@ -39,7 +40,8 @@ void link(Device& card, const char* attribute, const std::string& groups) {
   }
 }
 
-// The pod has one constraint for each annotation, which stands first among those on its attribute.
+// Adds a choice to the pod's one constraint for an annotation, which is the first on that
+// attribute.
 void join_constraint(const char* attribute, const std::string& choice, DeviceRequest& gpus) {
   const auto known = std::ranges::find(gpus.constraints, attribute, &DeviceConstraint::attribute);
   (known == gpus.constraints.end() ? gpus.constraints.emplace_back(DeviceConstraint{attribute})
@@ -58,7 +60,7 @@ bool is_intel_share(std::string_view resource) {
          resource == "gpu.intel.com/tiles";
 }
 
-// With tiles each card is a request of its own, which its tiles are tied to.
+// With tiles, each card is a separate request, to which a constraint ties its tiles.
 void add_intel_gpus(const Value& annotations, const Value& container, size_t index,
                     SharedGpuRequest& gpus) {
   const Resources limits = limits_of(container);
@@ -121,7 +123,7 @@ void add_intel_cards(const Node& node, Devices& devices) {
   }
 }
 
-// Only the resource manager reads the annotations, and version 0.34 removed it with its flag.
+// Only the plugin's resource manager reads the annotations. Version 0.34 removed it, and its flag.
 IntelPlugin decode_intel_plugin(const Value& object) {
   const std::optional<OwnerReference> owner = decode_controller(object);
   if (!owner || owner->kind != "DaemonSet.apps") return IntelPlugin::None;
@@ -155,7 +157,7 @@ void read_intel_allocations(const Value& annotations, const SharedGpuRequest& gp
     const auto request = std::ranges::find_if(
         gpus.devices.requests, [&](const auto& one) { return is_for(one[0].name, index); });
     if (request == gpus.devices.requests.end()) continue;
-    // No amounts at all would stand for the whole card.
+    // An allocation without amounts would mean the whole card.
     Amounts amounts = request->front().amounts;
     amounts.try_emplace(kIntelParts[0], 0);
     for (const std::string& card : split_words(by_container[index], ","))
@@ -168,7 +170,7 @@ void read_intel_allocations(const Value& annotations, const SharedGpuRequest& gp
   }
 }
 
-// The grants of a card's tiles follow that of the card.
+// The allocations of a card's tiles follow the allocation of the card.
 Annotations write_intel_allocations(const std::vector<DeviceAllocation>& allocations,
                                     size_t containers, Time now) {
   std::vector<std::string> cards(containers);

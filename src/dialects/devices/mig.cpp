@@ -42,8 +42,9 @@ bool is_in_mig_mode(const Device& card) {
   return mode && *mode == kMigMode;
 }
 
-// A card has one layout at a time. So a partition has a counter against each later layout, which it
-// takes whole and of which each partition of that layout takes a part.
+// A card has one layout at a time. To enforce that, each partition shares a counter with every
+// later layout: the partition consumes all of it, and each partition of that layout consumes a
+// part.
 void add_partitions(const Device& card, const std::vector<MigConfig::Layout>& layouts,
                     Amount memory_factor, Devices& devices) {
   std::vector<std::vector<std::pair<size_t, Amount>>> against(layouts.size());

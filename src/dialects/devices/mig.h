@@ -11,8 +11,9 @@ namespace muster::dialects {
 
 inline constexpr std::string_view kMigConfigName = "volcano-vgpu-device-config";
 
+// The vGPU plugin's ConfigMap: the MIG layouts that each GPU model allows.
 struct MigConfig {
-  // One way to cut a card, with the memory of each partition in MiB.
+  // One way to partition a card, with the memory of each partition in MiB.
   struct Layout {
     std::string name;
     std::vector<Amount> partitions = {};
@@ -32,7 +33,7 @@ struct MigConfig {
 // Takes the plugin's ConfigMap. Throws InputError only if it has no name.
 MigConfig decode_mig_config(const formats::Value& object);
 bool has_mig_cards(const Devices& cards);
-// In place of each card in MIG mode, every partition that it could have, the smallest first.
+// Replaces each card in MIG mode with every partition that it could have, smallest first.
 Devices partition(const Devices& cards, const MigConfig& config);
 
 }  // namespace muster::dialects

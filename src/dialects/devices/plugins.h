@@ -6,12 +6,12 @@
 
 #include "dialects/devices/cards.h"
 
-// The parts of cards.h, by plugin.
+// The plugin-specific functions behind cards.h.
 namespace muster::dialects {
 
 inline constexpr int kMaxCards = 128;
-// A card's attribute "kind" says which plugin has it, and so does the name of a choice: "vgpu/0"
-// is for the first container.
+// A card's "kind" attribute names its plugin. So does the name of a choice: "vgpu/0" is the first
+// container's vGPU request.
 inline constexpr const char* kVgpu = "vgpu";
 inline constexpr const char* kIntel = "intel";
 

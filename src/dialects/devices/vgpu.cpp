@@ -43,7 +43,7 @@ DeviceChoice vgpu_choice(const Value& annotations, size_t container, int count) 
   return choice;
 }
 
-// A partition has a size of its own, so only an amount of memory can be met by one.
+// A MIG partition has a fixed size, so it can satisfy only a request for an amount of memory.
 void add_request(const Value& annotations, DeviceChoice choice, SharedGpuRequest& gpus) {
   const Value mode = annotations["volcano.sh/vgpu-mode"];
   const bool wants_mig = equals_ignoring_case(mode.text(), kMigMode);
@@ -59,12 +59,12 @@ Amount asked_of(const DeviceChoice& choice, std::string_view capacity) {
   return asked == choice.amounts.end() ? 0 : asked->second;
 }
 
-// The plugin gives a container that names no size its cards whole.
+// The plugin gives whole cards to a container that states no size.
 Amount millionths_of(const DeviceChoice& choice) {
   return choice.millionths > 0 ? choice.millionths : kMillion;
 }
 
-// Of one card, which costs `whole`.
+// The charge for the requested part of one card, where a whole card costs `whole`.
 CardCharge as_part(const DeviceChoice& choice, const std::string& resource, Amount whole) {
   const Amount memory = asked_of(choice, kMemory);
   return memory > 0 ? CardCharge{resource, CardCharge::Basis::Memory, 1, whole, memory}
@@ -192,7 +192,7 @@ void add_vgpu_charges(const DeviceChoice& choice, bool is_fraction, PodShape& sh
   const std::string gpus(kGpuThousandths);
   const std::vector<std::string> vgpus = {kVgpuNumber, kVgpuMemory, kVgpuPercentage};
   const Amount memory = asked_of(choice, kMemory);
-  // A queue that has a quota for only one family of resources charges the other as that.
+  // A queue with quota for only fractions, or only vGPUs, charges the other kind in those terms.
   const auto add = [&](CardCharge charge, bool is_named) {
     const bool is_other_family = is_fraction != (charge.resource == gpus);
     charge.cards = choice.count;

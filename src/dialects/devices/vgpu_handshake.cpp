@@ -12,7 +12,7 @@ namespace muster::dialects {
 
 CopyOnWrite<UnallocatedVgpus> decode_unallocated_vgpus(const formats::Value& annotations) {
   const formats::Value devices = annotations["volcano.sh/devices-to-allocate"];
-  // The separators between containers stay when all is allocated. Only a device has commas.
+  // The separators between containers remain after allocation. Only a device entry has commas.
   if (!devices || !absl::StrContains(devices.text(), ',')) return {};
   UnallocatedVgpus vgpus{annotations["volcano.sh/vgpu-node"].text()};
   if (vgpus.node.empty()) return {};

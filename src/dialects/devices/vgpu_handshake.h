@@ -9,14 +9,14 @@
 #include "model/device.h"
 #include "model/time.h"
 
-// A kubelet does not tell Volcano's vGPU plugin which pod it allocates for. Among the pods that
-// name its node and have devices left to allocate, the plugin takes the one with the lowest time,
-// even one that has ended.
+// The kubelet does not tell Volcano's vGPU plugin which pod it is allocating for. Among the pods
+// that name its node and still have devices to allocate, the plugin takes the one with the lowest
+// time, even if that pod has ended.
 namespace muster::dialects {
 
 inline constexpr const char* kVgpuTimeAnnotation = "volcano.sh/vgpu-time";
 
-// The annotations that make a pod one of those.
+// The annotations that make a pod a candidate for the plugin's next allocation.
 struct UnallocatedVgpus {
   std::string node;
   uint64_t time = 0;  // the plugin only compares it
@@ -28,7 +28,7 @@ struct UnallocatedVgpus {
 // Nothing if the pod has no devices left to allocate.
 CopyOnWrite<UnallocatedVgpus> decode_unallocated_vgpus(const formats::Value& annotations);
 
-// Whether the plugin has a part in any of them.
+// Whether any of the devices comes from the vGPU plugin.
 bool has_vgpus(const std::vector<DeviceAllocation>& allocations);
 
 }  // namespace muster::dialects

@@ -39,8 +39,8 @@ Role role_of_job(const FieldRef& object) {
   return role;
 }
 
-// Of a kind with a gang for each replica. AppWrapper's webhook checks no count that is declared for
-// it.
+// Counts the pods of one template, for a kind with a gang for each replica. The declared count is
+// not used, because AppWrapper's webhook does not check it for such kinds.
 int pods_made_from(const FieldKeys& pod_template, const JobKind& kind, const FieldRef& object) {
   int64_t pods = 0;
   for (const Role& role : decode_roles(kind, object))
@@ -75,8 +75,8 @@ std::vector<Role> roles_of(const JobKinds& kinds, const FieldRef& component) {
   return roles;
 }
 
-// Where the role is among the pod sets that the component declares, or else among those that
-// AppWrapper's controller finds by itself. `ordinal` is its place among the component's roles.
+// The role's index among the pod sets that the component declares, or else among those that
+// AppWrapper's controller infers. `ordinal` is the role's index within the component.
 std::optional<size_t> pod_set_index(const FieldRef& component, const Role& role, size_t ordinal) {
   if (const std::vector<Value> declared = component.value["podSets"].items(); !declared.empty()) {
     const auto own = std::ranges::find_if(declared, [&](const Value& one) {
@@ -86,7 +86,7 @@ std::optional<size_t> pod_set_index(const FieldRef& component, const Role& role,
   }
   const std::string type = decode_owner(component.value["template"]).kind;
   if (type == "RayCluster.ray.io" || type == "RayJob.ray.io") {
-    // It counts the groups that are suspended too, and no submitter.
+    // AppWrapper's controller counts suspended worker groups, but not the submitter.
     const auto groups = std::ranges::find(role.template_at, "workerGroupSpecs");
     if (size_t group = 0; groups != role.template_at.end() && absl::SimpleAtoi(groups[1], &group))
       return 1 + group;

@@ -1,4 +1,4 @@
-// The way into the builders, and the template of a driver's followers.
+// Selects the builder for a kind, and builds the template of a driver's executors.
 #include <boost/json/serialize.hpp>
 
 #include "dialects/frameworks/builders.h"
@@ -11,7 +11,7 @@ namespace {
 namespace json = boost::json;
 using formats::Value;
 
-// Admission is likely to ask of the followers what it asked of their driver.
+// Admission plugins are likely to require the same fields of the executors as of their driver.
 void inherit_from_driver(const std::string& source, json::value& pod_template) {
   formats::JsonParser parser;
   const Value spec = parser.parse(source)["spec"];
@@ -45,7 +45,7 @@ PodTemplate executor_template(const Pod& driver) {
        driver.executors->requests.value_or(driver.spec.shape->requests)) {
     if (name != kPods) requests[name] = format_amount(name, amount);
   }
-  // A driver that cannot be read says so itself.
+  // An invalid driver reports its own error.
   if (driver.spec.source && driver.spec.common->error.empty())
     inherit_from_driver(*driver.spec.source, pod_template);
   PodTemplate pods = decode_built(std::move(pod_template));

@@ -30,7 +30,7 @@ void read_job_exclusive_topology(const PathContext& context, ExclusiveTopology& 
   if (skips_webhook) exclusive.level.clear();
 }
 
-// It takes the place of a slice that it implies, and the largest slice stays the first.
+// Adds the slice in order of decreasing size, and removes any slice that it implies.
 void add_exclusive_slice(const std::string& level, int size, TopologyRequest& topology) {
   std::erase_if(topology.slices,
                 [&](const SliceRequest& own) { return own.level == level && own.size <= size; });
@@ -40,9 +40,9 @@ void add_exclusive_slice(const std::string& level, int size, TopologyRequest& to
   topology.slices.insert(place, {level, size, true});
 }
 
-// Its rivals go by a label that planned pods have too, which the key is not.
-// JobSet's own term spares pods of another priority, but this one does not: a domain that is shared
-// is not exclusive, and Muster can clear a whole one.
+// The term selects other groups by a label that planned pods have too, so not by the hash key.
+// JobSet's own term ignores pods of another priority. This one does not, because a shared domain is
+// not exclusive and Muster can preempt a whole one.
 InterPodTerm exclusive_term(const GroupLabels& group, const std::string& level) {
   InterPodTerm term{.kind = InterPodTerm::Kind::ExclusiveTopology, .topology_key = level};
   term.pods.labels = {
@@ -54,7 +54,7 @@ InterPodTerm exclusive_term(const GroupLabels& group, const std::string& level) 
   return term;
 }
 
-// A term that says more than the webhook's does is the user's own.
+// A term that differs from the webhook's is the user's own, and is left alone.
 bool fold_terms_of(const GroupLabels& group, const Labels& labels,
                    std::vector<InterPodTerm>& terms) {
   const std::string* own = labels.find(group.key);
@@ -122,7 +122,7 @@ void add_group_labels(const FrameworkJob& framework, const Role& role, int posit
     if (const std::string* value = sibling.find(key)) labels.set(key, *value);
   };
   if (exclusive.owner == ExclusiveTopology::OwnerKind::JobSet) {
-    // An AppWrapper's roles have the name already, unless it is generated.
+    // An AppWrapper's roles already have this label, unless the JobSet's name is generated.
     if (!role.labels.find(kJobOfSet.owner)) labels.set(kJobOfSet.owner, framework.metadata.name);
     inherit(kJobOfSet.owner);
     labels.set(kJobOfSet.index, std::to_string(position / std::max(1, role.size)));

@@ -21,7 +21,7 @@ FieldRef child(const FieldRef& parent, const Value& value, std::string key) {
   return field_ref;
 }
 
-// They come in order of name, since the API server does not keep the order that was typed.
+// Sorts the fields by name, because the API server does not keep the order that the user typed.
 std::vector<Value> unnamed_fields(const Value& mapping, const FieldKeys& names) {
   std::vector<Value> fields = mapping.fields();
   std::erase_if(fields, [&](const Value& field) {

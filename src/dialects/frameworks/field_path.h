@@ -8,45 +8,47 @@
 #include "dialects/owner_object.h"
 #include "formats/value.h"
 
-// How the description of a job kind points into an object. The constructors throw InputError for
-// what is no such expression, and the other functions for an object that is not shaped as expected.
+// The expressions with which a JobKind selects fields of an object. The constructors throw
+// InputError for an invalid expression, and the other functions for an object of an unexpected
+// shape.
 namespace muster::dialects {
 
+// A value inside an object, and the keys that lead to it.
 struct FieldRef {
   formats::Value value = {};
   FieldKeys keys = {};
 };
 
-// Where a path begins: `top` if it starts with "$.".
+// Where a path starts: at `top` if it begins with "$.", and otherwise at `here`.
 struct PathContext {
   FieldRef here;
   FieldRef top;
 };
 
-// "spec.roles.*", "spec.specs.Master|Worker", "metadata.labels[example.com/key]", "$.spec.size".
-// "Master|*" is the field Master, and then the others.
+// A path such as "spec.roles.*", "spec.specs.Master|Worker", "metadata.labels[example.com/key]" or
+// "$.spec.size". "Master|*" selects the field Master first, and then the others.
 class FieldPath {
  public:
   FieldPath() = default;
   explicit FieldPath(std::string_view text);
 
   bool empty() const { return steps_.empty(); }
-  // Those that exist.
+  // The existing fields that the path selects.
   std::vector<FieldRef> find_all(const PathContext& context) const;
-  // The first of those; or no value, with the keys that would lead to one.
+  // The first selected field. If none exists, the result has no value, but has the keys for one.
   FieldRef find(const PathContext& context) const;
 
  private:
   bool from_top_ = false;
-  std::vector<FieldKeys> steps_;  // the names that each may have; none for any
+  std::vector<FieldKeys> steps_;  // the allowed names of each step; empty for any
 };
 
-// Of the first of these that exists; empty if none does.
+// The text at the first path that exists, or an empty string.
 std::string first_text(const std::vector<FieldPath>& paths, const PathContext& context);
 
-// "spec.flag" holds if it is there and not false or empty. Also "status.phase=Done|Over",
-// "spec.mode!=Fast", "condition:Succeeded", and "condition:Ready=TimedOut" for a condition's
-// reason.
+// A test of an object. "spec.flag" holds if the field is present and is not false or empty. The
+// other forms are "status.phase=Done|Over", "spec.mode!=Fast", "condition:Succeeded", and
+// "condition:Ready=TimedOut", which tests a condition's reason.
 class FieldTest {
  public:
   explicit FieldTest(std::string_view text);
@@ -61,7 +63,8 @@ class FieldTest {
 
 bool any_holds(const std::vector<FieldTest>& tests, const PathContext& context);
 
-// Paths, of which the first that exists counts, and perhaps a number at the end. True counts as 1.
+// A count, read from the first of several paths that exists, with an optional number as the
+// default. The value true counts as 1.
 class CountRule {
  public:
   CountRule() = default;

@@ -1,5 +1,5 @@
-// The pods of a FlinkDeployment. Its operator lays the typed fields over `flinkConfiguration`, and
-// Flink lays that over the pod template.
+// The pods of a FlinkDeployment. The operator's typed fields override `flinkConfiguration`, which
+// overrides the pod template.
 #include <algorithm>
 
 #include <absl/strings/ascii.h>
@@ -21,7 +21,7 @@ using formats::Value;
 
 constexpr std::string_view kFlinkContainer = "flink-main-container";
 
-// What is no size to Flink, such as 1.5Gi, is a quantity to its operator.
+// The operator reads a value that is not a Flink size, such as 1.5Gi, as a Kubernetes quantity.
 Amount decode_flink_size(const Value& size, Amount absent) {
   if (!size) return absent;
   if (const std::optional<Amount> bytes = parse_jvm_size(size.text(), 1)) return *bytes;
@@ -33,7 +33,7 @@ Amount decode_flink_size(const Value& size, Amount absent) {
   return *bytes;
 }
 
-// "a;b", or a list.
+// Reads "a;b", or a list.
 std::vector<std::string> decode_flink_list(const Value& list) {
   std::vector<std::string> items;
   for (const std::string& text : decode_one_or_more(list)) {
@@ -43,7 +43,7 @@ std::vector<std::string> decode_flink_list(const Value& list) {
   return items;
 }
 
-// "a:1,b:2", or "{a: 1, b: '2'}".
+// Reads "a:1,b:2", or "{a: 1, b: '2'}".
 json::object parse_flink_map(const std::string& text) {
   const auto bare = [](std::string_view word) {
     constexpr std::string_view kWrapping = " \t\n{}'\"";
@@ -98,7 +98,7 @@ class FlinkRole {
     return pods;
   }
 
-  // To add a role's own field would reset the number of its pods.
+  // Uses the shared template if the role has no field, since adding one would reset its pod count.
   FieldKeys template_at() const {
     return own_ ? FieldKeys{"spec", field(), "podTemplate"} : FieldKeys{"spec", "podTemplate"};
   }
@@ -114,7 +114,7 @@ class FlinkRole {
     return decode_int32(conf_["taskmanager.numberOfTaskSlots"], 1, kMaxWorkloadPods, 1);
   }
 
-  // A suspended job runs on until it has its savepoint, and its job manager may be kept longer.
+  // A suspended job keeps running until it has a savepoint, and its job manager may stay longer.
   bool is_gone() const {
     if (!equals_ignoring_case(spec_["job"]["state"].text(), "suspended")) return false;
     const std::string manager = status_["jobManagerDeploymentStatus"].text();
@@ -123,7 +123,7 @@ class FlinkRole {
            status_["jobStatus"]["state"].text() != "RUNNING";
   }
 
-  // A native session has none until a job is submitted to it.
+  // A native session cluster has no task managers until a job is submitted to it.
   int task_managers() const {
     if (!spec_["job"] && !is_standalone()) return 0;
     if (own_["replicas"] || !spec_["job"])
@@ -145,7 +145,7 @@ class FlinkRole {
     return most > 0 ? most : decode_int32(spec_["job"]["parallelism"], 1, kMaxWorkloadPods, 1);
   }
 
-  // A map is one setting, or one for each of its keys.
+  // A map can be written as one setting, or as one setting for each key.
   void add_map(json::value& mapping, const std::string& key) const {
     for (const auto& [name, value] : conf_.under(key + '.'))
       mapping_at(mapping, {})[name] = value.text();
@@ -165,7 +165,7 @@ class FlinkRole {
     }
   }
 
-  // Anything in `resources` puts all of `resource`, its forerunner, out of use.
+  // Any value in `resources` disables the whole of the older field `resource`.
   Value former_resource() const {
     const Value resources = own_["resources"];
     const bool is_replaced =
@@ -185,7 +185,7 @@ class FlinkRole {
     return from_units(kCpu, decode_number(cores, is_job_manager() ? 1 : slots()));
   }
 
-  // Where only Flink's own share is stated, the JVM's metaspace and overhead come on top.
+  // If only Flink's own memory is stated, the JVM's metaspace and overhead are added to it.
   Amount memory() const {
     const auto context = [&](const char* rest) { return conf_[name_ + ".memory." + rest]; };
     const Value whole = first_present({stated(kMemory), context("process.size")});

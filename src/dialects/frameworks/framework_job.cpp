@@ -30,7 +30,7 @@ std::optional<int> number_in(const Pod& pod, const std::string& label, int first
   return number - first;
 }
 
-// Returns the replicas that start with the gang.
+// Returns the number of replicas that start with the gang.
 int read_replicas(const RoleRule& rule, const PathContext& context, Role& role) {
   const bool is_elastic = rule.elastic_if.empty() || any_holds(rule.elastic_if, context);
   std::optional<int> least;
@@ -58,7 +58,7 @@ void read_counts(const RoleRule& rule, const PathContext& context, Role& role) {
   }
   role.completions = int64_t{role.replicas} * completions.value_or(role.size);
   role.minimum = first_replicas * role.size;
-  // Where one pod follows another, a place is never done with, and is empty in between.
+  // With more completions than pods, a position never finishes, and is empty between two pods.
   const bool takes_turns = completions > role.size;
   role.optional = rule.optional || takes_turns;
   role.starts_later = role.optional || any_holds(rule.later_if, context);
@@ -107,9 +107,9 @@ Role decode_role(const JobKind& kind, const RoleRule& rule, const PathContext& c
   return role;
 }
 
-// A role that waits only for another to be ready follows what that one follows.
+// A role that waits only for another to be ready inherits that role's dependencies.
 std::vector<size_t> decode_dependencies(const Value& list, const std::vector<Role>& earlier) {
-  // A snapshot of version 1 says only that there are some.
+  // A version 1 snapshot records only that there are dependencies.
   if (!list.is_array() && list.json() == "true") return {};
   std::set<size_t> follows;
   for (const Value& entry : list.items()) {
@@ -130,7 +130,7 @@ void decode_state(const JobKind& kind, const PathContext& context, FrameworkJob&
     return field.find(context).value.boolean().value_or(false);
   });
   framework.resizes |= any_holds(kind.resizes_if, context);
-  // An end after which its pods stay frees no quota.
+  // The object counts as ended only if its pods go away, since otherwise no quota is freed.
   const bool loses_pods =
       kind.ends_if.empty() || any_holds(kind.ends_if, context) ||
       (kind.api->type == "RayJob.ray.io" && deletes_ray_workers(context.top.value));

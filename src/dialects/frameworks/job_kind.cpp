@@ -21,7 +21,7 @@ void expect(const Value& map, std::initializer_list<std::string_view> known) {
   }
 }
 
-// Names the field in a complaint about its text.
+// Parses the text, and names the field in any error.
 template <typename Type, typename Text>
 Type parse(const Value& field, const Text& text) {
   try {
@@ -44,7 +44,7 @@ std::vector<Type> list_in(const Value& field) {
   return list;
 }
 
-// These go into the paths of requests.
+// The name goes into the paths of API requests, so its characters are restricted.
 std::string name_in(const Value& description, std::string_view key, const std::string& name) {
   const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '.'; };
   if (name.empty()) throw InputError(fmt::format("{} is missing", key));

@@ -17,11 +17,12 @@ struct ContainerRule {
   std::string name = {};
   std::vector<FieldTest> when = {};
   std::string resources = {};     // as JSON
-  FieldPath resources_from = {};  // which replace those, if the object has them
+  FieldPath resources_from = {};  // overrides `resources`, if present
   FieldPath image_from = {};
   bool is_init = false;
 };
 
+// Where a kind's objects state one role, or a list of roles.
 struct RoleRule {
   FieldPath within = {};
   FieldPath at = {};
@@ -54,6 +55,7 @@ struct RoleRule {
   std::optional<ContainerRule> default_container = {};
 };
 
+// Where a kind's objects state the sub-groups of a leader and its workers.
 struct SubGroupRule {
   CountRule size = {};
   std::string label = {};
@@ -61,11 +63,13 @@ struct SubGroupRule {
   std::vector<FieldTest> leader_excluded_if = {};
 };
 
+// Which of an object's pods must start together.
 enum class GangMode { Whole, PerReplica, IfQueued, None };
 
-// The kinds whose templates cannot just be pointed at.
+// Names the code that builds the roles of a kind whose templates no path can select.
 enum class TemplateBuilder { None, Spark, Flink, TrainJob, AppWrapper, Volcano };
 
+// How to read the objects of one kind as FrameworkJobs.
 struct JobKind {
   std::shared_ptr<const ApiResource> api = {};
   std::vector<std::string> versions = {};
@@ -96,7 +100,7 @@ struct JobKind {
 // Throws InputError.
 JobKind decode_job_kind(const formats::Value& description);
 
-// The built-in kinds and the administrator's, which replace those of the same name and group.
+// The built-in JobKinds and the administrator's, which replace built-in ones of the same type.
 class JobKinds {
  public:
   explicit JobKinds(const Settings& settings = {});

@@ -46,7 +46,8 @@ void read_template_or_default(const formats::Value& stated, const ContainerRule&
   replace_template(pod_template, role);
   role.has_default_template = !stated;
   if (!stated) return;
-  // The webhook writes the default into the object, where it stays the operator's.
+  // The operator's webhook writes the default into the object, so an equal template is still
+  // implied.
   const PodTemplate usual = std::exchange(role.pods, decode_pod_template(stated, role.size));
   if (role.pods.shape->requests != usual.shape->requests) role.implied_resources.clear();
 }
@@ -63,7 +64,7 @@ void add_containers(const RoleRule& rule, const PathContext& context, Role& role
   json::value pod_template = copy_of(source);
   for (const ContainerRule& container : rule.containers) {
     if (!applies(container)) continue;
-    // The fields keep the letter case in which they were typed.
+    // Keeps the field's name in the letter case that the user typed.
     const std::string_view list = container.is_init ? "initContainers" : "containers";
     list_in(mapping_at(pod_template, {"spec"}), stated[list] ? stated[list].key() : list)
         .push_back(container_from(container, context, image));

@@ -14,7 +14,7 @@ using formats::Value;
 Properties::Properties(const Value& mapping) { add("", mapping); }
 
 void Properties::add(const std::string& prefix, const Value& mapping) {
-  // No name that is read is longer, and a prefix is copied for every value below it.
+  // Muster reads no longer name, and the limit bounds the copies of a prefix for its nested values.
   constexpr size_t kLongestName = 512;
   for (const Value& field : mapping.fields()) {
     if (!field || prefix.size() + field.key().size() > kLongestName) continue;

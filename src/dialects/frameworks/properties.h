@@ -11,12 +11,12 @@
 #include "formats/value.h"
 #include "model/resources.h"
 
-// Settings as the programs of the JVM take them.
+// Settings in the format of JVM programs such as Spark and Flink.
 namespace muster::dialects {
 
 inline constexpr Amount kMebibyte = Amount{1} << 20;
 
-// Values by dotted name, in which `a: {b: 1}` is `a.b: 1`. They live as long as their document.
+// Values by dotted name, so that `a: {b: 1}` is `a.b: 1`. They are valid as long as their document.
 class Properties {
  public:
   using Entry = std::pair<std::string, formats::Value>;
@@ -25,7 +25,7 @@ class Properties {
   explicit Properties(const formats::Value& mapping);
 
   formats::Value operator[](const std::string& name) const;
-  // Those whose names begin so, by the rest of their names.
+  // The entries whose names have the prefix, with the prefix removed.
   std::vector<Entry> under(const std::string& prefix) const;
 
  private:
@@ -34,7 +34,7 @@ class Properties {
   std::map<std::string, formats::Value> values_;
 };
 
-// The first that is present.
+// The first of the values that is present.
 formats::Value first_present(std::initializer_list<formats::Value> choices);
 
 // A whole number with a unit, in bytes: "512m" and "512 MB" are both 512 MiB.

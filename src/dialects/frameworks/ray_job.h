@@ -4,8 +4,8 @@
 
 namespace muster::dialects {
 
-// Whether the `deletionStrategy` of a RayJob that has ended removes its workers, for the way in
-// which it ended. Throws InputError.
+// Whether an ended RayJob's `deletionStrategy` deletes its workers, given how it ended. Throws
+// InputError.
 bool deletes_ray_workers(const formats::Value& ray_job);
 
 }  // namespace muster::dialects

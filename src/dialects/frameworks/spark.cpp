@@ -1,6 +1,6 @@
-// The pods of a SparkApplication. Its operator hands `sparkConf` and then the typed fields to
-// spark-submit, so the fields win. Spark lays that over the pod template, and the operator's
-// webhook has the last word.
+// The pods of a SparkApplication. The operator passes `sparkConf` and then the typed fields to
+// spark-submit, so the typed fields win. Both override the pod template, and the operator's webhook
+// is applied last.
 #include <algorithm>
 #include <set>
 
@@ -61,7 +61,7 @@ class SparkRole {
   std::string kubernetes_key(std::string_view rest) const {
     return fmt::format("spark.kubernetes.{}.{}", name_, rest);
   }
-  // A typed field, or else the setting that has its name.
+  // The typed field, or else the Spark setting of the same name.
   Value stated(std::string_view field) const {
     return first_present({own_[field], conf_[spark_key(field)]});
   }

@@ -16,13 +16,14 @@ void number_sub_groups(std::span<Role> roles, int pods, int size, const std::str
   }
 }
 
-// The label to whose one domain its template keeps all its pods, as they ask for a TPU slice.
+// The node label whose single domain holds all the role's pods because they ask for a TPU slice.
 std::string tpu_pool_of(const Role& role) {
   const TopologyRequest& topology = role.pods.common->network.topology;
   return topology.any_label ? topology.level : "";
 }
 
-// The leader's own workers become a role, since only whole roles share a domain.
+// The workers in the leader's sub-group become a separate role, since only whole roles can share a
+// domain.
 void keep_with_leader(std::vector<Role>& roles, int workers, const std::string& label,
                       const std::string& level) {
   Role first = roles[1];
@@ -59,7 +60,7 @@ void divide_into_sub_groups(const SubGroupRule& rule, const PathContext& context
       roles[0].exclusive_topology.owner == ExclusiveTopology::OwnerKind::LeaderWorkerSet;
   if (is_exclusive)
     number_sub_groups(std::span(roles).subspan(excludes_leader ? 1 : 0), workers + 1, *size, level);
-  // Of several sub-groups, each is a TPU slice, which a leader without TPUs stays out of.
+  // With several sub-groups, each is one TPU slice. A leader without TPUs is in none.
   const std::string pool = workers > *size && !rule.label.empty() ? tpu_pool_of(roles[1]) : "";
   if (!pool.empty()) roles[1].pods.common.edit().network.topology = {};
   if (level.empty() && pool.empty()) {

@@ -15,7 +15,7 @@ namespace {
 namespace json = boost::json;
 using formats::Value;
 
-// The name of the Job that trains, and of the container that does.
+// The name of both the training Job and its training container.
 constexpr std::string_view kTrainerNode = "node";
 
 std::string ancestor_step_of(const Value& job) {
@@ -54,8 +54,8 @@ class TrainerPolicy {
     return policy_["mpi"]["runLauncherAsNode"].boolean().value_or(false);
   }
 
-  // With MPI the launcher is the trainer, and yet the TrainJob's number goes to the nodes. One of
-  // those is left even if the launcher was to be the only node.
+  // With MPI the launcher is the trainer, but `numNodes` applies to the node Job. That Job keeps
+  // one pod even if the launcher was to be the only node.
   int pods_of(const std::string& job, const Value& parallelism) const {
     const auto count = [](const Value& value) {
       return decode_int32(value, 0, kMaxWorkloadPods, 1);
@@ -96,7 +96,7 @@ std::string render_job_set(const Value& spec, const Value& runtime) {
     policy.apply(job, rendered.emplace_back(copy_of(job)));
     apply_overrides(spec["podTemplateOverrides"], job["name"].text(), rendered.back());
   }
-  // Before `runtimePatches`, a TrainJob gave its JobSet annotations in this way.
+  // Before `runtimePatches`, a TrainJob set its JobSet's annotations with this field.
   if (const Value annotations = spec["annotations"])
     overlay(mapping_at(job_set, {"metadata"})["annotations"], annotations);
   for (const Value& patch : spec["runtimePatches"].items())

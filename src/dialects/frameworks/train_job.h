@@ -6,8 +6,8 @@
 
 namespace muster::dialects {
 
-// The JobSet that Kubeflow Trainer makes of a TrainJob's spec and its runtime's, as JSON. Throws
-// InputError.
+// Returns, as JSON, the JobSet that Kubeflow Trainer creates from the specs of a TrainJob and its
+// runtime. Throws InputError.
 std::string render_job_set(const formats::Value& spec, const formats::Value& runtime);
 
 }  // namespace muster::dialects

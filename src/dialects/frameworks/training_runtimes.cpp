@@ -37,7 +37,7 @@ void TrainingRuntimes::apply(FrameworkJob& framework, const FrameworkJob* job_se
   capture_error(framework.error, [&] {
     framework.roles = is_made_for(job_set, framework) ? job_set->roles : render_roles(framework);
   });
-  // Trainer would undo an edit of the JobSet, and the TrainJob has no templates.
+  // No template can be edited: Trainer would undo an edit of the JobSet, and a TrainJob has none.
   for (Role& role : framework.roles) role.labels_at = role.template_at = {};
 }
 
@@ -70,7 +70,7 @@ std::vector<Role> TrainingRuntimes::render_roles(const FrameworkJob& job) {
   for (const Role& role : roles) {
     if (!role.error.empty()) throw formats::InputError(role.error);
   }
-  // One that is only asked about has no uid.
+  // A TrainJob that is only previewed has no uid.
   if (!job.metadata.uid.empty()) snapshots_[job.metadata.key()] = {job.metadata.uid, runtime};
   return roles;
 }

@@ -9,7 +9,7 @@
 
 namespace muster::dialects {
 
-// Kubeflow Trainer makes one for each TrainJob, under the same name.
+// Kubeflow Trainer creates one JobSet for each TrainJob, with the same name.
 inline constexpr std::string_view kJobSetType = "JobSet.jobset.x-k8s.io";
 
 // Kubeflow Trainer's TrainingRuntime or ClusterTrainingRuntime.
@@ -21,14 +21,15 @@ struct TrainingRuntime {
 
 TrainingRuntime decode_training_runtime(const formats::Value& object);
 
-// As in Trainer, a TrainJob keeps the runtime that it first found, even while it is suspended.
+// Resolves TrainJobs against their runtimes. As in Trainer, a TrainJob keeps the version of the
+// runtime that it first found, even while it is suspended.
 class TrainingRuntimes {
  public:
   void set(const TrainingRuntime& runtime);
   void remove(const TrainingRuntime& runtime) { specs_.erase(runtime.metadata.key()); }
 
-  // Gives a TrainJob the roles of its JobSet, or of the one that will be made for it, or else a
-  // problem. `job_set` is the one of its name, if there is any.
+  // Gives a TrainJob the roles of its JobSet, or of the JobSet that Trainer will create, or else an
+  // error. `job_set` is the JobSet of the same name, if one exists.
   void apply(FrameworkJob& framework, const FrameworkJob* job_set = nullptr);
   void forget(const FrameworkJob& framework);
 

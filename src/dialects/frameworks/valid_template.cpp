@@ -14,7 +14,7 @@ namespace {
 
 namespace json = boost::json;
 
-// A container must name an image. No registry could have this one.
+// A container must name an image. This name cannot resolve to any registry.
 constexpr std::string_view kUnknownImage = "muster.invalid/unknown";
 
 void drop_nulls(json::object& mapping) {
@@ -24,8 +24,8 @@ void drop_nulls(json::object& mapping) {
   }
 }
 
-// A pod is given its limits as requests, and a template is not. What cannot be overcommitted needs
-// a limit, and a CRD takes a fraction only as text.
+// The API server defaults requests to limits in a pod, but not in a template. A resource that
+// cannot be overcommitted needs a limit, and a CRD accepts a fraction only as a string.
 void complete_resources(json::value& resources) {
   if (!resources.is_object()) return;
   json::object limits = mapping_at(resources, {"limits"});
@@ -43,7 +43,7 @@ void complete_resources(json::value& resources) {
   resources.get_object()["requests"] = std::move(requests);
 }
 
-// A container may use a volume that its controller adds only to the real pod.
+// A container may mount a volume that its controller adds only to the real pod.
 void drop_unknown_volumes(json::value& uses, const std::set<std::string>& volumes) {
   if (!uses.is_array()) return;
   json::array known;

@@ -4,9 +4,9 @@
 
 namespace muster::dialects {
 
-// Makes the API server accept a template that only stands for the real pods. An operator completes
-// its templates, so they may lack names, images and limits, or mount volumes that are not there
-// yet. It asks for the same room as before.
+// Completes a template that only stands in for real pods, so that the API server accepts it. An
+// operator's templates may lack names, images and limits, or mount volumes that the operator adds
+// later. The requests do not change.
 void complete_template(boost::json::value& pod_template);
 
 }  // namespace muster::dialects

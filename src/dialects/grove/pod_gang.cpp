@@ -12,7 +12,7 @@ using formats::Value;
 
 constexpr size_t kMaxPodGroups = 1024;
 
-// Grove writes levels as the labels of nodes. A preferred one lies within the required one.
+// Grove names levels by node label. A preferred level is nested inside the required one.
 Group within_constraint(Group group, const Value& owner) {
   using enum TopologyRequest::Kind;
   const Value pack = owner["topologyConstraint"]["packConstraint"];
@@ -40,7 +40,7 @@ Group decode_pod_group(const Value& fields, PodGang& gang) {
 
 }  // namespace
 
-// The operator lists a pod a moment after it has made it.
+// Falls back on the pod's label, because the operator lists a pod only after creating it.
 const std::string* PodGang::group_of(const Pod& pod) const {
   if (const auto listed = groups_by_pod.find(pod.metadata.name); listed != groups_by_pod.end())
     return &listed->second;

@@ -12,13 +12,13 @@
 namespace muster::dialects::grove {
 
 struct PodGang {
-  // A childless group for each pod group, with its name and its minimum. None has members.
+  // Has a leaf for each pod group, with its name and its minimum, and no members.
   Group tree = {};
   std::set<std::string> groups = {};
   std::map<std::string, std::string> groups_by_pod = {};
-  int minimum = 0;  // of all its pods
+  int minimum = 0;  // summed over its pod groups
 
-  // Null for a pod that is in none.
+  // The name of the pod's group, or null if it is in none.
   const std::string* group_of(const Pod& pod) const;
   bool operator==(const PodGang&) const = default;
 };

@@ -144,7 +144,7 @@ void decode_group_membership(const Value& metadata, PodGroupMembership& into) {
   if (!total) throw InputError(fmt::format("the annotation {} is missing", kKey));
   into.total = decode_int32(total, 1, kMaxWorkloadPods, 1);
   into.index_offset = decode_rank(annotations["kueue.x-k8s.io/pod-index-offset"]).value_or(0);
-  // Kueue takes any other word as if the annotation were not there.
+  // Kueue treats any other value as if the annotation were absent.
   const auto says = [&](std::string_view key, std::string_view word) {
     return equals_ignoring_case(annotations[key].text(), word);
   };

@@ -25,36 +25,36 @@ struct TopologyObject {
 
 TopologyObject decode_topology(const formats::Value& object);
 
-// What a pod, or a template, asks of the network.
+// The topology constraints of a pod or a template.
 struct PodSetTopology {
   TopologyRequest topology = {};
-  std::string pod_set_group = {};  // pod sets that give the same name share one domain
+  std::string pod_set_group = {};  // pod sets with the same name share one domain
   auto operator<=>(const PodSetTopology&) const = default;
 };
 
-// A bare pod's place in its group.
+// A plain pod's membership of a Kueue pod group.
 struct PodGroupMembership {
-  std::string group = {};  // empty: in no group
+  std::string group = {};  // empty if the pod is in no group
   int total = 0;
   std::optional<int> rank = {};
-  std::string role = {};          // the name that Kueue gave its pod set
-  int index_offset = 0;           // what its pod set's indexes count from
+  std::string role = {};          // the name that Kueue gave the pod's pod set
+  int index_offset = 0;           // the first index of that pod set
   bool is_serving = false;        // the group never finishes
-  bool is_admitted_fast = false;  // the group does not wait for its other pods, which are like this
-  bool is_retriable = true;       // otherwise the group is over once none of its pods is left
+  bool is_admitted_fast = false;  // admitted with one pod, which the others are like
+  bool is_retriable = true;       // if not, the group ends when no pod is left
   bool operator==(const PodGroupMembership&) const = default;
 };
 
-// What a Job or a bare pod asks of its queue.
+// What a Job or a plain pod asks of its queue.
 struct QueueRequest {
   std::string queue = {};
   std::string priority_class = {};
   std::optional<Duration> time_limit = {};
   std::string gates = {};
   Labels provisioning_parameters = {};
-  std::string unsupported = {};  // a label or an annotation
-  std::string error = {};        // with its other terms, which leaves it in its queue
-  bool elastic = false;          // it may be resized while it runs
+  std::string unsupported = {};  // a label or annotation that Muster does not support
+  std::string error = {};        // in another field; the queue still applies
+  bool elastic = false;          // the job may be resized while it runs
   bool operator==(const QueueRequest&) const = default;
 };
 

@@ -17,6 +17,7 @@ struct ResourceFlavor {
   std::string error = {};
 };
 
+// The quota for one resource in one flavor.
 struct FlavorQuota {
   std::string flavor;
   std::string resource;
@@ -39,21 +40,21 @@ enum class StopPolicy { None, Hold, HoldAndDrain };
 
 struct AdmissionCheckRule {
   std::string check;
-  std::vector<std::string> flavors = {};  // none: all
+  std::vector<std::string> flavors = {};  // empty for all flavors
   bool operator==(const AdmissionCheckRule&) const = default;
 };
 
 struct ClusterQueue {
   struct Spec {
     QuotaSpec quota = {};
-    std::optional<Selector> namespaces = {};  // none: no namespace
+    std::optional<Selector> namespaces = {};  // if absent, none is selected
     bool strict = false;
     bool by_past_usage = false;
     FlavorFungibility fungibility = {};
     PreemptionPolicy preemption = {};
     std::vector<AdmissionCheckRule> checks = {};
     StopPolicy stop = StopPolicy::None;
-    bool is_elastic_quota = false;  // it stands for one, and is no object
+    bool is_elastic_quota = false;  // generated for an ElasticQuota
     bool operator==(const Spec&) const = default;
   };
 
@@ -97,25 +98,25 @@ struct WorkloadPriorityClass {
 struct AdmissionCheck {
   ObjectMeta metadata;
   bool active = false;
-  // Its ProvisioningRequestConfig, if it is a check of that kind.
+  // The name of the ProvisioningRequestConfig, for a provisioning check.
   std::optional<std::string> provisioning_config = {};
-  std::optional<std::string> multikueue_config = {};  // likewise, its MultiKueueConfig
+  std::optional<std::string> multikueue_config = {};  // its name, for a MultiKueue check
   Conditions conditions = {};
   std::string error = {};
 };
 
-// The status of any of the three kinds of queue; each has a part of it.
+// The status of a ClusterQueue, a LocalQueue or a Cohort. Each kind uses some of the fields.
 struct QueueStatus {
   struct Use {
     std::string flavor;
     std::string resource;
     Amount nominal = 0;
-    // Both count `scale()` for each that `nominal` counts, so that parts of GPUs add up.
+    // These two are in units of 1/`scale()` of `nominal`'s, so that GPU fractions add up.
     Amount reserved = 0;
     Amount admitted = 0;
 
     Amount scale() const { return resource == kGpu ? kWholeCard : 1; }
-    // These take one of those two.
+    // These two convert `reserved` or `admitted`.
     std::string quantity(Amount amount) const {
       return format_amount(scale() == 1 ? std::string_view(resource) : kCpu, amount);
     }

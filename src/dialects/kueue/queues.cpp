@@ -11,7 +11,7 @@ namespace {
 
 using namespace dialects;
 
-// Returns whether more than its status has changed.
+// Returns whether more than the object's status has changed.
 template <typename Type>
 bool store(std::map<std::string, Type>& objects, const Type& object) {
   const auto [entry, added] = objects.try_emplace(object.metadata.key(), object);
@@ -138,7 +138,7 @@ std::optional<InactiveReason> KueueQueues::find_inactive_reason(const ClusterQue
   return missing ? missing : check_dispatching(queue.spec);
 }
 
-// Where work goes must be known before it has a flavor, and it gets no nodes here.
+// Dispatching is decided before a flavor is chosen, and dispatched work needs no local nodes.
 std::optional<InactiveReason> KueueQueues::check_dispatching(const ClusterQueue::Spec& spec) const {
   const auto dispatches = [&](const AdmissionCheckRule& rule) {
     return multikueue_config_of(rule.check);

@@ -12,28 +12,30 @@
 
 namespace muster::cache {
 
-// The LocalQueue, and the flavor, that stand for a namespace's ElasticQuota.
+// The name of the LocalQueue and of the flavor that represent a namespace's ElasticQuota.
 inline constexpr std::string_view kElasticQueue = "elastic-quota";
 
-// Why a queue admits nothing, as its condition says it.
+// Why a queue admits nothing, as its Active condition reports it.
 struct InactiveReason {
   std::string reason;
   std::string message;
   bool operator==(const InactiveReason&) const = default;
 };
 
-// Where a LocalQueue leads, for the work of its namespace.
+// The ClusterQueue behind a LocalQueue, and whether the namespace's work can use it.
 struct QueueRoute {
   std::string cluster_queue = {};
   std::optional<Blocker> blocker = {};
   dialects::StopPolicy local_stop = dialects::StopPolicy::None;
   dialects::StopPolicy cluster_stop = dialects::StopPolicy::None;
   std::vector<dialects::AdmissionCheckRule> checks = {};
-  bool dispatches = false;  // by one of those
+  bool dispatches = false;  // one of the checks is MultiKueue's
   bool operator==(const QueueRoute&) const = default;
 };
 
-// Kueue's queues and all that they refer to, and what follows from them together.
+// Kueue's queues and the objects that they refer to. From them it derives the quota forest, the
+// inactive queues and the route of each LocalQueue. Kueue's work names a LocalQueue and is recorded
+// in a Workload, so this is not a QueueSource.
 class KueueQueues {
  public:
   static constexpr int kMaxDepth = 32;
@@ -44,10 +46,10 @@ class KueueQueues {
   void set(const dialects::Object& object);
   void remove(const dialects::Object& object);
 
-  // After any change: works out the faults, and returns whether the forest has changed.
+  // Derives everything again if an object has changed. Returns whether the forest has changed.
   bool recompute();
   const QueueForest& forest() const { return forest_; }
-  // The LocalQueues, by key, whose route is not what it was at the last call.
+  // The keys of the LocalQueues whose route has changed since the last call.
   std::vector<std::string> take_rerouted();
   // Goes up whenever a queue's status may have changed.
   uint64_t revision() const { return revision_; }
@@ -55,17 +57,17 @@ class KueueQueues {
   QueueRoute route(const std::string& ns, const std::string& local_queue) const;
   dialects::UnlabelledPolicy unlabelled_policy(const std::string& ns) const;
   bool has_elastic_quota(const std::string& ns) const { return elastic_quota(ns) != nullptr; }
-  // These are null when there is none. Of several ElasticQuotas, the first by name counts.
+  // These two return null if there is none. Of several ElasticQuotas, the first by name counts.
   const dialects::ElasticQuota* elastic_quota(const std::string& ns) const;
   const InactiveReason* inactive_reason(const std::string& queue) const;
   // The name of the check's ProvisioningRequestConfig, if Muster is its controller.
   const std::string* provisioning_config_of(const std::string& check) const;
-  // Likewise, of its MultiKueueConfig.
+  // The name of the check's MultiKueueConfig, if Muster is its controller.
   const std::string* multikueue_config_of(const std::string& check) const;
   const dialects::AdmissionCheckState* dispatch_check(const dialects::KueueWorkload& record) const;
   bool is_in_scope(const dialects::ClusterQueue& queue) const;
   bool is_in_scope(const dialects::Cohort& cohort) const;
-  // Says so if the scope names only a part of some cohort; else empty.
+  // An error message if the scope includes only part of a cohort, and otherwise empty.
   const std::string& split_cohort_error() const { return split_cohort_error_; }
   static std::string cohort_name(const std::string& name) { return "cohort " + name; }
 
@@ -78,7 +80,7 @@ class KueueQueues {
 
  private:
   Labels labels_of(const std::string& ns) const;
-  // Its ancestors, the nearest first; nothing if they go round, or on for too long.
+  // The cohort and its ancestors, nearest first. Nothing if they form a cycle or are too deep.
   std::optional<std::vector<std::string>> ancestry(std::string cohort) const;
   std::optional<InactiveReason> find_inactive_reason(const dialects::ClusterQueue& queue) const;
   std::optional<InactiveReason> check_references(const dialects::ClusterQueue::Spec& spec) const;
@@ -95,9 +97,8 @@ class KueueQueues {
   std::map<std::string, dialects::ElasticQuota> elastic_quotas_;
   std::map<std::string, Labels> namespaces_;
 
-  std::map<std::string, InactiveReason> inactive_;  // by the name in the forest
-  std::map<std::string, std::string>
-      scope_splits_;  // how the scope cuts through a tree, by its root
+  std::map<std::string, InactiveReason> inactive_;   // by the queue's name in the forest
+  std::map<std::string, std::string> scope_splits_;  // how the scope splits a tree, by its root
   std::string split_cohort_error_;
   std::map<std::string, QueueRoute> routes_;
   QueueForest forest_;

@@ -1,4 +1,4 @@
-// ElasticQuotas as one cohort of queues, which exist in the book alone.
+// Represents ElasticQuotas as one cohort of ClusterQueues that exist only in memory.
 #include <fmt/format.h>
 
 #include "dialects/kueue/queues.h"

@@ -1,4 +1,4 @@
-// How a pilot's scope divides Kueue's queues.
+// How the `--scope-*` flags divide Kueue's queues between Muster and another scheduler.
 #include <fmt/format.h>
 
 #include "dialects/kueue/queues.h"
@@ -20,7 +20,7 @@ bool KueueQueues::is_in_scope(const dialects::Cohort& cohort) const {
          settings_.scope.has_tree(root_above(cohort.metadata.name, cohort.spec.cohort));
 }
 
-// Two schedulers that charge one tree would each lend what the other has given away.
+// A tree must not be split: two schedulers that charge it would each lend what the other has used.
 void KueueQueues::find_scope_splits() {
   const ManagedScope& managed_scope = settings_.scope;
   scope_splits_.clear();

@@ -1,4 +1,4 @@
-// Kueue's tree, in which a cohort's quota comes on top of its children's, as the engine's.
+// Converts Kueue's tree, in which a cohort's quota adds to its children's, to the engine's forest.
 #include <algorithm>
 #include <ranges>
 
@@ -12,8 +12,7 @@ using Pool = std::pair<std::string, std::string>;  // flavor and resource
 
 struct TreeNode {
   Queue queue;
-  const QuotaSpec* spec =
-      nullptr;  // null for a cohort that has no object, or none that can be used
+  const QuotaSpec* spec = nullptr;   // null for a cohort without a usable object
   std::map<Pool, Amount> lent = {};  // by its children
 };
 
@@ -48,11 +47,11 @@ Queue leaf_for(const dialects::ClusterQueue& queue) {
 
 }  // namespace
 
-// A queue that cannot be read, or is under a cycle, stands alone: its work runs on and harms
-// nobody.
+// A queue that is invalid or under a cycle becomes a root, so that its running work continues
+// without affecting other queues.
 QueueForest KueueQueues::build_tree() const {
   std::map<std::pair<size_t, std::string>, TreeNode> nodes;  // by depth and name
-  // Returns the depth of what is below the cohort.
+  // Adds the cohort and its ancestors, and returns the depth of its children.
   const auto plant_cohort = [&](const std::string& name) {
     std::string parent;
     size_t depth = 0;

@@ -40,7 +40,7 @@ StoredNames choose_stored_names(const std::vector<PodSetSpec>& sets, size_t most
   const auto is_valid = [](const PodSetSpec& set) {
     return set.name == as_dns_label(set.name, kLongestDnsLabel);
   };
-  // A stored name must not be the true name of another set.
+  // A stored name must not be the real name of another pod set.
   std::set<std::string> taken;
   for (const PodSetSpec& set : sets) {
     if (is_valid(set)) taken.insert(set.name);

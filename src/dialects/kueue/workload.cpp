@@ -83,7 +83,7 @@ void decode_status(const Value& status, WorkloadStatus& decoded) {
   decode_reclaimable(status["reclaimablePods"], decoded);
   for (const Value& tally : status["schedulingStats"]["evictions"].items()) {
     int& sum = decoded.evictions[tally["reason"].text()];
-    // One less than the most leaves room to count on.
+    // Stops one below the maximum, so that the next eviction can still be counted.
     sum += std::min(decode_count(tally["count"]), INT32_MAX - 1 - sum);
   }
 }
@@ -101,7 +101,7 @@ void decode_spec(const Value& spec, KueueWorkload& workload) {
              "priorityClassRef", "priorityClassSource", "queueName"});
 }
 
-// Puts the pod sets that are stored as one in its place.
+// Replaces a merged pod set with the pod sets that it stands for.
 void split_pod_set(const std::string& stored, const std::vector<Value>& parts,
                    KueueWorkload& workload) {
   WorkloadStatus& status = workload.status;
@@ -136,7 +136,7 @@ void restore_pod_sets(const Value& spec, KueueWorkload& workload) {
   }
 }
 
-// An admission may leave out what its pod set says already.
+// An admission may omit the count and the usage, which then follow from the pod set.
 void complete_admission(KueueWorkload& workload) {
   if (!workload.status.admission) return;
   for (PodSetAssignment& pod_set_assignment : workload.status.admission->pod_sets) {

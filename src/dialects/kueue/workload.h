@@ -9,7 +9,7 @@
 #include "dialects/core/pod.h"
 #include "model/queue.h"
 
-// Kueue's Workload, in v1beta1 or v1beta2: the record of one queued Job, group or pod.
+// Kueue's Workload, in v1beta1 or v1beta2, which records the admission of one Job, group or pod.
 namespace muster::dialects {
 
 inline constexpr std::string_view kGroupWorkloadAnnotation = "kueue.x-k8s.io/is-group-workload";
@@ -26,7 +26,7 @@ struct PodEdits {
 };
 
 PodTemplate with_edits(PodTemplate pods, const PodEdits& edits);
-// Whether they agree in all that an admission edits and an eviction puts back.
+// Whether two templates agree in every field that an admission edits and an eviction restores.
 bool same_scheduling_directives(const PodTemplate& left, const PodTemplate& right);
 
 struct PodSetSpec {
@@ -48,7 +48,7 @@ struct AdmissionCheckState {
   bool operator==(const AdmissionCheckState&) const = default;
 };
 
-// By the true name of each pod set that the object stores under another; see stored_pod_sets.h.
+// Maps the real name of a pod set to the name that it is stored under; see stored_pod_sets.h.
 using StoredNames = std::map<std::string, std::string>;
 
 struct WorkloadStatus {
@@ -60,13 +60,13 @@ struct WorkloadStatus {
   Duration past_run_time = {};
   std::map<std::string, int> reclaimable = {};  // pods, by pod set
   std::map<std::string, int> evictions = {};    // by reason
-  std::string cluster = {};                     // the worker that has it, or is about to
+  std::string cluster = {};  // the worker cluster that has the job, or is about to
   StoredNames stored_names = {};
   bool operator==(const WorkloadStatus&) const = default;
 };
 
 struct KueueWorkload {
-  // The part that may be edited.
+  // The fields of the spec that may change after creation.
   struct EditableSpec {
     std::string queue = {};
     int32_t priority = 0;
@@ -88,7 +88,7 @@ struct KueueWorkload {
 
   bool finished() const { return status.conditions.is_true("Finished"); }
   bool admitted() const { return status.admission && status.conditions.is_true("Admitted"); }
-  // Whether all its pods have been ready under this admission.
+  // Whether all the pods have been ready at some time under the current admission.
   bool has_started() const {
     return status.conditions.is_true("PodsReady") ||
            status.conditions.reason("PodsReady") == "WaitForRecovery";
@@ -98,10 +98,10 @@ struct KueueWorkload {
 
 KueueWorkload decode_workload(const formats::Value& object);
 
-// Of one of Kueue's objects, as it was read.
+// The `apiVersion` in which one of Kueue's objects was read.
 std::string kueue_api_version(const ObjectMeta& object);
 
-// As Kueue names it, so that either finds the other's.
+// The name that Kueue gives an owner's Workload, so that Muster and Kueue find each other's.
 std::string workload_name(const OwnerReference& owner);
 
 }  // namespace muster::dialects

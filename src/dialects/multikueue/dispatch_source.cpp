@@ -24,7 +24,7 @@ void add_dispatch_source(const Value& object, OwnerObject& work) {
     const Value annotations = object["metadata"]["annotations"];
     dispatch_source.original = annotations[kOriginalAnnotation].text();
     dispatch_source.sent_to = annotations[kSentToAnnotation].text();
-    // Set first, so that a value that cannot be read errs on the safe side.
+    // Assigned twice, so that an unreadable value leaves the safe choice of not requeuing.
     const Value requeues = annotations["muster.dev/requeue-when-lost"];
     dispatch_source.is_requeued_when_lost = !requeues;
     dispatch_source.is_requeued_when_lost = requeues.boolean().value_or(true);

@@ -7,15 +7,16 @@
 
 namespace muster::dialects {
 
-// On a copy: the uid of the object on the manager. Muster touches nothing there that lacks it.
+// On a copy: the uid of the original on the manager. Muster changes no object on a worker without
+// it.
 inline constexpr std::string_view kOriginalAnnotation = "muster.dev/original";
-// And the MultiKueueCluster that it was sent to, since two may lead to one worker.
+// On a copy: the MultiKueueCluster that it was sent to, since two may point at one worker.
 inline constexpr std::string_view kSentToAnnotation = "muster.dev/sent-to";
 
-// What is kept of an object that can be sent to another cluster, or that is such a copy.
+// The raw form of an object that can be dispatched to a worker, or that is a copy on one.
 struct DispatchSource {
-  std::string manifest;  // all of it, as JSON
-  std::string status;    // likewise
+  std::string manifest;  // the whole object, as JSON
+  std::string status;    // as JSON
   std::string original = {};
   std::string sent_to = {};
   Selector clusters = {};
@@ -23,7 +24,8 @@ struct DispatchSource {
   std::string error = {};
 };
 
-// Its own controller must have a way to leave it alone, unless that controller is Muster.
+// A kind can be dispatched if `managedBy` can turn its controller off, or if Muster is its
+// controller.
 bool is_dispatchable_kind(const ApiResource& api);
 void add_dispatch_source(const formats::Value& object, OwnerObject& work);
 

@@ -11,7 +11,8 @@ namespace {
 using formats::InputError;
 using formats::Value;
 
-// The other sources would have Muster read its own files, or run a plugin.
+// Only a Secret is accepted: the other sources would make Muster read its own files or run a
+// plugin.
 std::string secret_in(const Value& spec) {
   const Value source = spec["clusterSource"] ? spec["clusterSource"] : spec;
   if (source["clusterProfileRef"])

@@ -12,24 +12,25 @@
 // MultiKueue's objects, in v1beta1 or v1beta2.
 namespace muster::dialects {
 
-// The controller of an admission check, and what `managedBy` says of work that is left to it.
+// The controller name of a MultiKueue admission check, and the `managedBy` value of its jobs.
 inline constexpr std::string_view kDispatchController = "kueue.x-k8s.io/multikueue";
 inline constexpr std::string_view kOriginLabel = "kueue.x-k8s.io/multikueue-origin";
 
-// A MultiKueueCluster.
+// A worker cluster.
 struct MultiKueueCluster {
   ObjectMeta metadata;
-  Labels labels = {};       // with its name among them
-  std::string secret = {};  // that holds its kubeconfig
+  Labels labels = {};       // including one for its name
+  std::string secret = {};  // holds the kubeconfig
   std::optional<double> price = {};
   bool is_unreachable = false;  // in a simulation
   Conditions conditions = {};
   std::string error = {};
-  // A slip in its price, which keeps new work away but must not cut off the work that it has.
+  // An error in the labels or annotations, such as a bad price. It keeps new work away, but must
+  // not disconnect the work that the cluster has.
   std::string metadata_error = {};
 };
 
-// A MultiKueueConfig.
+// The worker clusters that an admission check may use.
 struct MultiKueueConfig {
   ObjectMeta metadata;
   std::vector<std::string> clusters = {};  // the preferred one first

@@ -23,7 +23,7 @@ void erase_everywhere(json::value& value, std::initializer_list<std::string_view
   }
 }
 
-// The API server makes these from the uid, and refuses those that were made from another.
+// The API server derives the selector from the Job's uid, and rejects one derived from another uid.
 void drop_generated_selector(json::value& job) {
   mapping_at(job, {"spec"}).erase("selector");
   for (json::object* labels : {&mapping_at(job, {"metadata", "labels"}),
@@ -33,7 +33,7 @@ void drop_generated_selector(json::value& job) {
   }
 }
 
-// The API server lets no count of a Job go down, nor its start change while it runs.
+// The API server lets none of a Job's counts decrease, nor its start time change while it runs.
 json::value job_status(const OwnerObject& job, const Value& own, const WorkerCopy* copy, Time now) {
   formats::JsonParser parser;
   json::value status = copy ? copy_of(parser.parse(copy->status)) : json::object();
@@ -88,8 +88,8 @@ std::string copy_manifest(const OwnerObject& work, const DispatchTarget& dispatc
                                     {"labels", copy_of(source["metadata"]["labels"])},
                                     {"annotations", copy_of(source["metadata"]["annotations"])}}},
                                   {"spec", copy_of(source["spec"])}};
-  // The manager has seen to dependencies. A copy that removed itself at its end might be taken for
-  // one that was lost.
+  // The manager has already waited for dependencies. The TTL goes because a copy that deleted
+  // itself could be mistaken for a lost one.
   erase_everywhere(copy, {"muster.dev/depends-on", kReleasedAnnotation, "ttlSecondsAfterFinished",
                           "kubectl.kubernetes.io/last-applied-configuration"});
   if (api.type == kJobOwner && !source["spec"]["manualSelector"].boolean().value_or(false))

@@ -8,7 +8,7 @@
 #include "model/pauses.h"
 #include "model/resources.h"
 
-// The ConfigMap in Muster's own namespace that carries its brake across restarts.
+// The ConfigMap in Muster's own namespace that preserves the brake's state across restarts.
 namespace muster::dialects {
 
 inline constexpr std::string_view kBrakeName = "muster-brake";
@@ -20,17 +20,17 @@ struct BrakeObject {
   };
 
   ObjectMeta metadata;
-  Pauses pauses = {};  // as the operator wants them; the rest is written by Muster
+  Pauses pauses = {};  // set by the operator; Muster writes the other fields
   Pauses in_force = {};
   std::map<Time, Amount> evicted = {};
   std::map<std::string, Crashes> crashes = {};  // by "namespace/name"
   std::string error = {};
-  bool is_newer = false;  // in its format, so that it must not be written over
+  bool is_newer = false;  // a later format, which must not be overwritten
 };
 
 // A pause that cannot be read counts as on.
 BrakeObject decode_brake(const formats::Value& object);
-// The ConfigMap with Muster's part of it, as JSON.
+// Returns the ConfigMap as JSON, with only the fields that Muster writes.
 std::string encode_brake(const BrakeObject& brake);
 
 }  // namespace muster::dialects

@@ -111,7 +111,7 @@ class ConfigurationReader {
   std::vector<std::string> ignored;
 
  private:
-  // In a file of our own, a field that is not known is a slip.
+  // An unknown field is an error in Muster's own file, and is only reported in Kueue's.
   void expect(const Value& map, std::initializer_list<std::string_view> known) {
     for (const std::string& field : fields_other_than(map, known)) {
       if (!is_kueues_) throw InputError(fmt::format("there is no setting {}", field));
@@ -239,7 +239,7 @@ class ConfigurationReader {
     reservation_settings.defragments = file["defragment"].boolean().value_or(false);
   }
 
-  // Its presence turns it on, unless it has the `enable` of v1beta1.
+  // The field's presence turns fair sharing on, unless v1beta1's `enable` says otherwise.
   void read_fair_sharing(const Value& sharing) {
     if (!sharing) return;
     if (!sharing.is_object()) {

@@ -8,8 +8,8 @@
 
 namespace muster::dialects {
 
-// Reads Muster's configuration file, or Kueue's, over the settings. Returns the fields of Kueue's
-// that have no effect. Throws InputError with "file:line: cause".
+// Applies Muster's configuration file, or Kueue's, to the settings. Returns the Kueue fields that
+// have no effect. Throws InputError with "file:line: cause".
 std::vector<std::string> read_configuration(const std::filesystem::path& file, Settings& settings);
 
 }  // namespace muster::dialects

@@ -3,7 +3,7 @@
 namespace muster::dialects {
 namespace {
 
-// A scheduler that somebody chose is kept.
+// Returns the scheduler name to set. A scheduler that the user chose is kept.
 std::string scheduler_for(const PodTemplate& pods, const Settings& settings) {
   const bool unchosen =
       pods.common->scheduler.empty() || pods.common->scheduler == "default-scheduler";

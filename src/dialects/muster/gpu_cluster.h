@@ -7,7 +7,7 @@
 
 #include "model/node.h"
 
-// The manifests of a cluster that is described in a few numbers. All are JSON.
+// Generates the JSON manifests of a synthetic GPU cluster from a few numbers.
 namespace muster::dialects {
 
 inline constexpr std::string_view kBlockLabel = "example.com/block";

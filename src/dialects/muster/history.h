@@ -7,7 +7,8 @@
 
 #include "dialects/object_meta.h"
 
-// The ConfigMap in which Muster keeps what became of a namespace's work, once that is deleted.
+// The ConfigMap in which Muster keeps the outcomes and run times of a namespace's deleted
+// workloads.
 namespace muster::dialects {
 
 inline constexpr std::string_view kHistoryName = "muster-history";
@@ -17,7 +18,7 @@ enum class RunOutcome { Waiting, Started, Succeeded, Failed };
 struct HistoryObject {
   struct Entry {
     RunOutcome outcome = RunOutcome::Waiting;
-    Time created = {};  // tells apart the workloads that have had one name
+    Time created = {};  // distinguishes workloads of the same name
     bool operator==(const Entry&) const = default;
   };
 
@@ -29,9 +30,9 @@ struct HistoryObject {
 
   ObjectMeta metadata;
   std::map<std::string, Entry> outcomes = {};      // by name
-  std::map<std::string, RunTimes> run_times = {};  // by likeness
+  std::map<std::string, RunTimes> run_times = {};  // by runtime key
   std::string error = {};
-  bool is_newer = false;  // in its format, so that it must not be written over
+  bool is_newer = false;  // a later format, which must not be overwritten
 };
 
 HistoryObject decode_history(const formats::Value& object);

@@ -28,7 +28,7 @@ SimulationAnnotations decode_simulation_annotations(const Value& object) {
       .submit_at = time_in(object, "muster.dev/submit-at").value_or(Duration{}),
       .delete_at = time_in(object, "muster.dev/delete-at"),
       .runs_for = time_in(object, kRunsFor)};
-  // What is wrong with the template's form is that object's own problem.
+  // A malformed template is skipped here, because the object's own decoder reports it.
   Value inner = object;
   for (const char* key : {"spec", "template", "metadata", "annotations"})
     inner = inner.is_object() ? inner[key] : Value();

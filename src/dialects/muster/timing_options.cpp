@@ -24,7 +24,7 @@ On decode_condition(const Value& annotation, const std::string& word) {
   annotation.reject(fmt::format("\"{}\" is none of succeeded, ended, failed and started", word));
 }
 
-// Objects' names are in lower case, and hold none of the separators.
+// Object names are lower case, and contain none of the separators.
 std::vector<Dependency> decode_dependencies(const Value& annotation) {
   std::vector<Dependency> dependencies;
   const std::string text = absl::AsciiStrToLower(annotation.text());
@@ -52,8 +52,8 @@ std::vector<Dependency> decode_dependencies(const Value& annotation) {
   return dependencies;
 }
 
-// As `date -Iseconds`, `date --rfc-3339` or `date +%s` prints it. A running job writes it, and must
-// not lose its place over a slip, so what cannot be read counts as no checkpoint.
+// Reads the output of `date -Iseconds`, `date --rfc-3339` or `date +%s`. A running job writes this
+// value and must not be blocked by a typo, so an unreadable value counts as no checkpoint.
 Time decode_stamp(const Value& annotation) {
   const std::string text(absl::StripAsciiWhitespace(annotation.text()));
   if (uint32_t seconds = 0; absl::SimpleAtoi(text.substr(0, text.find('.')), &seconds))

@@ -11,7 +11,7 @@
 // Muster's own annotations about when a workload may start, and how long it takes.
 namespace muster::dialects {
 
-// Written with the binding, so that a restart knows who must give way to a reservation.
+// Written with the Binding, so that after a restart Muster knows which pods yield to a reservation.
 inline constexpr std::string_view kBackfilledAnnotation = "muster.dev/backfilled";
 
 inline constexpr size_t kMaxDependencies = 1000;
@@ -33,7 +33,7 @@ struct TimingOptions {
   bool operator==(const TimingOptions&) const = default;
 };
 
-// What the annotations do not say stays as it is in `options`. Throws InputError.
+// Overrides `options` with the annotations that are present. Throws InputError.
 TimingOptions decode_timing_options(const formats::Value& annotations, TimingOptions options = {});
 
 }  // namespace muster::dialects

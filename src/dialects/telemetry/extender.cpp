@@ -36,7 +36,7 @@ std::string encode_extender_request(const std::string& pod, const ExtenderNodes&
   return fmt::format(R"({{"Pod":{},{}}})", pod, nodes_field(nodes, only_names));
 }
 
-// Preemption cannot mend what a policy says.
+// Failed nodes are reported as unresolvable, because preemption cannot satisfy a policy.
 std::string encode_filter_result(ExtenderNodes nodes,
                                  const std::map<std::string, std::string>& failed,
                                  bool only_names) {

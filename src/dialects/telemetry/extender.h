@@ -6,15 +6,15 @@
 
 #include "formats/value.h"
 
-// kube-scheduler's extender protocol, for both of its ends. The decoders throw InputError.
+// kube-scheduler's extender protocol, for both client and server. The decoders throw InputError.
 namespace muster::dialects {
 
 inline constexpr int kBestExtenderScore = 10;
 
-// Each as JSON by its name. Where only names are sent, that is empty.
+// Each node's JSON by its name. The JSON is empty if only names are sent.
 using ExtenderNodes = std::map<std::string, std::string>;
 
-// Of a request, or of the answer to a filter.
+// Reads the nodes of a request, or of a filter result.
 ExtenderNodes decode_extender_nodes(const formats::Value& message);
 std::string encode_extender_request(const std::string& pod, const ExtenderNodes& nodes,
                                     bool only_names);

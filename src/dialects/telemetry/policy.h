@@ -10,11 +10,11 @@
 namespace muster::dialects {
 
 inline constexpr std::string_view kPolicyLabel = "telemetry-policy";
-// Before the name of the policy, in the key of a label that it sets.
+// The prefix of the label keys that a policy sets. The policy's name follows.
 inline constexpr std::string_view kLabelingPrefix = "telemetry.aware.scheduling.";
-// On a node, the keys of the labels that policies have set, so that they can be taken off again.
+// On a node: the keys of the labels that policies have set, so that they can be removed again.
 inline constexpr std::string_view kPolicyLabelsAnnotation = "muster.dev/policy-labels";
-// In a label, it stands for each card whose value violates the rule.
+// In a label, this is replaced by each card whose value violates the rule.
 inline constexpr std::string_view kCardMark = "{card}";
 
 struct MetricRule {
@@ -29,7 +29,7 @@ struct MetricRule {
     const auto limit = static_cast<double>(target);
     return test == Test::Equals ? value == limit : is_worse(value, limit);
   }
-  // Whether the first value is the one to go by, of two that violate it.
+  // Whether `value` lies beyond `other` in the direction that violates the rule.
   bool is_worse(double value, double other) const {
     return (test == Test::GreaterThan && value > other) ||
            (test == Test::LessThan && value < other);
@@ -54,8 +54,8 @@ struct TelemetryPolicy {
     bool unknown_fails = false;
     bool falls_back = false;
     bool is_cluster_wide = false;
-    Duration move_after = std::chrono::minutes(5);   // before pods are moved
-    Duration clear_after = std::chrono::minutes(1);  // before a label is taken off
+    Duration move_after = std::chrono::minutes(5);
+    Duration clear_after = std::chrono::minutes(1);  // before a label is removed
 
     bool operator==(const Spec&) const = default;
   };

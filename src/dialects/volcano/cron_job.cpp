@@ -13,7 +13,7 @@ namespace {
 using formats::InputError;
 using formats::Value;
 
-// The names of its Jobs have up to eleven characters more, and must fit in a label.
+// A Job's name is up to eleven characters longer than its CronJob's, and must fit in a label.
 constexpr size_t kLongestCronName = 52;
 
 CronStatus decode_cron_status(const Value& fields) {

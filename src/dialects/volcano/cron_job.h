@@ -16,10 +16,10 @@ struct CronStatus {
   bool operator==(const CronStatus&) const = default;
 };
 
-// With the defaults that Volcano's CRD would give it.
+// Volcano's CronJob, with the defaults of its CRD applied.
 struct VolcanoCronJob {
   ObjectMeta metadata;
-  std::string scheduler = {};  // that of its Jobs
+  std::string scheduler = {};  // of its Jobs
   CronSpec spec = {};
   std::optional<Duration> starting_deadline = {};
   int successes_kept = 3;

@@ -16,7 +16,7 @@ namespace muster::dialects::volcano {
 
 inline constexpr std::string_view kIndexLabel = "volcano.sh/task-index";
 
-// A policy may name the last two, but they never occur.
+// A policy may name the last two events, but they never occur.
 enum class JobEvent {
   Any,
   PodFailed,
@@ -37,7 +37,7 @@ enum class JobAction {
   TerminateJob,
   CompleteJob,
 };
-// `New` has no status yet.
+// A Job is `New` until it has a status.
 enum class JobPhase {
   New,
   Pending,
@@ -72,27 +72,27 @@ struct TaskSpec {
   int partition_size = 0;
   std::vector<LifecyclePolicy> policies = {};
   std::vector<std::string> depends_on = {};
-  bool needs_all = true;  // of those
+  bool needs_all = true;  // of `depends_on`, and not just one
   std::string hostname = {};
   std::string subdomain = {};
 };
 
 struct VolcanoJobStatus {
   JobPhase phase = JobPhase::New;
-  // During a restart these two are its action and, up to the first space, its task or its pod.
+  // During a restart, the reason is the action, and the message begins with the task or the pod.
   std::string reason = {};
   std::string message = {};
   Time since = {};
   int version = 0;
   int retries = 0;
   int terminating = 0;
-  std::map<std::string, std::map<std::string, int>> counts = {};  // by task, and phase of pod
+  std::map<std::string, std::map<std::string, int>> counts = {};  // by task and pod phase
   std::vector<std::pair<JobPhase, Time>> history = {};
 
   bool operator==(const VolcanoJobStatus&) const = default;
 };
 
-// With the defaults that Volcano's webhook would give it.
+// The Job's spec and status, with the defaults of Volcano's webhook applied.
 struct VolcanoJob {
   std::string scheduler;
   GroupOptions group_options = {};
@@ -102,17 +102,17 @@ struct VolcanoJob {
   std::optional<Duration> time_to_live = {};
   std::vector<TaskSpec> tasks = {};
   std::vector<LifecyclePolicy> policies = {};
-  std::map<std::string, std::vector<std::string>> plugins = {};  // with those that they imply
-  std::string source = {};                                       // all of it, as JSON
+  std::map<std::string, std::vector<std::string>> plugins = {};  // including implied plugins
+  std::string source = {};                                       // the whole object, as JSON
   VolcanoJobStatus status = {};
 
-  // Null if there is none.
+  // Null if there is no such task.
   const TaskSpec* task(const std::string& name) const;
 };
 
-// That of a Job with this spec.
+// The scheduler that a Job's spec names, which is Volcano by default.
 std::string decode_scheduler(const formats::Value& spec);
-// Fills in the framework, and notes any problem there.
+// Fills in the FrameworkJob, and records any decoding error in it.
 void decode_job(const formats::Value& object, FrameworkJob& framework);
 void set_status(FrameworkJob& framework, VolcanoJobStatus status);
 

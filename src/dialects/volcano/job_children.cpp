@@ -23,7 +23,7 @@ json::object metadata_under(const ObjectMeta& owner, std::string_view api_versio
   return metadata;
 }
 
-// Those that say who made it, or when a simulated one comes, are not its children's.
+// Copies labels and annotations, except those that name the creator or schedule a simulated object.
 void inherit(json::value& child, const Value& metadata) {
   for (const char* map : {"labels", "annotations"}) {
     json::object& entries = mapping_at(child, {"metadata", map});
@@ -150,7 +150,7 @@ ChildManifest JobChildren::pod(size_t task, int index) const {
 
 // A kubelet may never start a pod that has two volumes of one claim.
 void JobChildren::add_volumes(json::value& pod) const {
-  std::map<std::string, std::string> names;  // by claim
+  std::map<std::string, std::string> names;  // the volume for each claim
   int index = 0;
   for (const Value& volume : source_["spec"]["volumes"].items()) {
     const auto [entry, added] = names.try_emplace(

@@ -10,8 +10,8 @@
 #include "dialects/volcano/job.h"
 #include "dialects/volcano/objects.h"
 
-// The manifests that Volcano's controllers make. Each lies in its owner's namespace, and has a name
-// that follows from its owner, so that it cannot be made twice.
+// The manifests that Volcano's controllers create. Each is in its owner's namespace, and its name
+// is derived from the owner's, so that it cannot be created twice.
 namespace muster::dialects::volcano {
 
 struct ChildManifest {
@@ -19,23 +19,24 @@ struct ChildManifest {
   std::string plural;
   std::string name;
   boost::json::value manifest;
-  std::string changing_field = {};  // that follows the Job's size
+  std::string changing_field = {};  // the field to update when the Job is resized
 };
 
 std::string pod_name(const std::string& job, const std::string& task, int index);
 std::string group_name(const ObjectMeta& job);
 
-// With nothing but its kind, name and owner.
+// A manifest with only its kind, name and owner.
 ChildManifest new_child(const FrameworkJob& owner, const std::string& api_version,
                         const std::string& kind, const std::string& plural,
                         const std::string& name);
 
+// Builds the PodGroup, the pods and the other objects of one Job.
 class JobChildren {
  public:
   explicit JobChildren(const FrameworkJob& framework);
 
   ChildManifest group(bool is_admitted) const;
-  // What must exist before the pods do. A Secret has new keys at each call.
+  // The objects that must exist before the pods. Each call generates new keys for the SSH Secret.
   std::vector<ChildManifest> prerequisites() const;
   ChildManifest pod(size_t task, int index) const;
 

@@ -82,7 +82,7 @@ void validate_resources(const Value& resources, bool needs_whole_cpus) {
     throw InputError("with a topologyPolicy, each container must ask for whole CPUs");
 }
 
-// Only the usual mistakes. The API server finds the others when the first pod is created.
+// Checks only for common mistakes. The API server finds the others when the first pod is created.
 void validate_pod(const Value& spec, bool needs_whole_cpus) {
   if (spec["containers"].items().empty()) throw InputError("its template has no containers");
   decode_choice<bool>(spec, "restartPolicy",

@@ -6,8 +6,8 @@
 
 namespace muster::dialects::volcano {
 
-// Throws InputError for what Volcano's CRD or webhook would deny, beyond what cannot be decoded.
-// They judge a Job only when it is created, so one that has begun must not be held to this.
+// Throws InputError for a decodable Job that Volcano's CRD or webhook would reject. They validate a
+// Job only at creation, so this must not be applied to one that has started.
 void validate_new_job(const std::string& name, const formats::Value& spec, const VolcanoJob& job);
 
 }  // namespace muster::dialects::volcano

@@ -52,7 +52,7 @@ struct HyperNode {
   int tier = 1;
   std::string tier_name = {};
   std::vector<Member> members = {};
-  std::string source = {};  // its spec, by which a change is known
+  std::string source = {};  // the spec as JSON, to detect changes
   std::string error = {};
 };
 
@@ -66,20 +66,20 @@ struct VolcanoCommand {
 struct JobTemplate {
   ObjectMeta metadata;
   std::string scheduler = {};
-  std::string source = {};  // all of it, as JSON
+  std::string source = {};  // the whole object, as JSON
   std::string error = {};
 };
 
 struct JobFlow {
   struct Step {
-    std::string name;  // that of its template
+    std::string name;  // the name of its JobTemplate
     std::vector<std::string> targets = {};
   };
 
   ObjectMeta metadata;
   std::vector<Step> steps = {};
   bool deletes_jobs = false;
-  // As its status lists them, by the name of the Job.
+  // The names of the Jobs that the flow's status lists as ended.
   std::set<std::string> completed = {};
   std::set<std::string> failed = {};
   std::string error = {};

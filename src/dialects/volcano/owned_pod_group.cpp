@@ -5,8 +5,8 @@
 namespace muster::dialects::volcano {
 namespace {
 
-// Nothing but the group's sum says what a driver will ask for. That is cut into pieces of the
-// driver's size or less, but for accelerators, which come one to a piece.
+// Only the group's `minResources` says what a driver's executors will need. The amount beyond the
+// driver's own is cut into pods of at most the driver's size, with one accelerator to a pod.
 void add_executors(FrameworkJob& driver, const Resources& all) {
   constexpr int64_t kMostPieces = 1000;
   const Resources& own = driver.roles[0].pods.shape->requests;

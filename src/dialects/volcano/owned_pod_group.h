@@ -5,7 +5,7 @@
 
 namespace muster::dialects::volcano {
 
-// A framework on the terms of the PodGroup that was made for it.
+// Returns the framework with the minimums and the topology of the PodGroup that was created for it.
 FrameworkJob with_owned_pod_group(FrameworkJob framework, const PodGroup& group);
 
 }  // namespace muster::dialects::volcano

@@ -61,7 +61,7 @@ class Plugins {
     return absl::SimpleAtoi(argument(plugin, name, ""), &value) ? value : absent;
   }
 
-  // The task that plays this part, which by default has the part's name. Null if there is none.
+  // The task that has this role in the plugin, by default the task of the same name. May be null.
   const TaskSpec* task_for(const char* plugin, const std::string& part) const {
     return job_.task(argument(plugin, part, part));
   }
@@ -84,7 +84,7 @@ class Plugins {
     return {{"name", name}, {"value", value}};
   }
 
-  // To a list of every container, unless that has an item of the name already.
+  // Adds the item to a list of every container, unless the list has an item of that name.
   static void add(json::value& pod, std::string_view list, const json::object& item,
                   bool with_init = false) {
     json::object& spec = mapping_at(pod, {"spec"});
@@ -240,7 +240,7 @@ class Plugins {
     add(pod, "env", variable("TF_CONFIG", json::serialize(config)));
   }
 
-  // Empty if no container has a value for it.
+  // The value of an environment variable in the first container that sets it, or an empty string.
   static std::string value_of(std::string_view name, json::value& pod) {
     for (json::value& container : list_in(mapping_at(pod, {"spec"}), "containers")) {
       if (!mapping_at(container, {}).contains("env")) continue;
@@ -253,7 +253,7 @@ class Plugins {
     return "";
   }
 
-  // A rank that the template or another plugin has given comes first.
+  // A rank that the template or another plugin has set takes precedence.
   void apply_hcclrank(const TaskSpec& task, int index, json::value& pod) const {
     const TaskSpec* master = task_for("hcclrank", "master");
     std::string rank = value_of("RANK", pod);
@@ -308,7 +308,7 @@ class Plugins {
 
 }  // namespace
 
-// As "--name=value", as "--name" and then the value, or as "--name" alone for "true".
+// Accepts "--name=value", "--name" followed by the value, and "--name" alone for "true".
 std::string plugin_argument(const VolcanoJob& job, const char* plugin, const std::string& name,
                             std::string absent) {
   const std::vector<std::string>& words = job.plugins.at(plugin);

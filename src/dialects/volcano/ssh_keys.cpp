@@ -12,7 +12,7 @@
 namespace muster::dialects::volcano {
 namespace {
 
-// As SSH writes a string of under 256 bytes.
+// Encodes a string of under 256 bytes in SSH's wire format.
 std::string with_length(const std::string& bytes) {
   return std::string(3, '\0') + static_cast<char>(bytes.size()) + bytes;
 }

@@ -9,7 +9,7 @@ struct SshKeys {
   std::string public_key;   // a line of authorized_keys
 };
 
-// ECDSA, since making an RSA key would hold up the scheduler. Throws std::runtime_error.
+// Generates ECDSA keys, because an RSA key would stall the scheduler. Throws std::runtime_error.
 SshKeys new_ssh_keys();
 
 }  // namespace muster::dialects::volcano

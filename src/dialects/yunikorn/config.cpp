@@ -71,7 +71,7 @@ void check_within(const Amounts& amounts, const Amounts& most, std::string_view 
   }
 }
 
-// A list of one entry that is no name is a pattern.
+// A list whose only entry is not a plain name is a regular expression.
 std::shared_ptr<const RE2> pattern_in(const std::vector<std::string>& names) {
   if (names.size() != 1 || names[0] == "*" ||
       names[0].find_first_of("^$*+?()[]{}|\\") == std::string::npos) {
@@ -82,7 +82,7 @@ std::shared_ptr<const RE2> pattern_in(const std::vector<std::string>& names) {
   return pattern;
 }
 
-// It keeps the way to the field that it is at, so that a complaint can be given its line.
+// Reads queues.yaml. It tracks the path of the current field, so that an error can name its line.
 class QueuesYamlReader {
  public:
   void read(const Value& file) {

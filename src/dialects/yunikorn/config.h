@@ -21,11 +21,12 @@ inline constexpr std::string_view kConfigs = "yunikorn-configs";
 inline constexpr std::string_view kDefaults = "yunikorn-defaults";
 inline constexpr size_t kMaxDepth = 32;
 
+// The users and groups of an ACL, a limit or a filter.
 struct Principals {
   std::vector<std::string> users = {};  // either list may hold "*"
   std::vector<std::string> groups = {};
 
-  // A user who is not known is named by nothing but "*".
+  // An unknown user matches only "*".
   bool names_user(const User& user) const;
   bool include(const User& user) const;
 };
@@ -36,13 +37,13 @@ struct UserLimit {
   Amounts max = {};
 };
 
-// What a queue has in common with a template for its children.
+// The settings that a queue and a child template have in common.
 struct QueueSettings {
   Amounts guaranteed = {};
   Amounts max = {};
   std::optional<int> max_applications = {};
-  std::map<std::string, std::string> properties = {};  // as they were written
-  // These four pass from a queue to its children.
+  std::map<std::string, std::string> properties = {};  // as written
+  // A queue's children inherit these four.
   bool is_fair = false;
   bool by_priority = true;
   bool is_preemption_disabled = false;
@@ -58,9 +59,9 @@ struct QueueSettings {
 struct YuniKornQueue {
   bool is_parent = false;
   QueueSettings settings = {};
-  Principals submitters = {};  // with the administrators
+  Principals submitters = {};  // including administrators
   std::vector<UserLimit> limits = {};
-  std::optional<QueueSettings> child_template = {};  // its own, or the nearest above
+  std::optional<QueueSettings> child_template = {};  // its own, or the nearest ancestor's
   bool is_managed = true;
 };
 
@@ -87,19 +88,18 @@ struct YuniKornConfig {
   std::string text = {};
 };
 
-// Empty for the root.
+// The parent's path, which is empty for the root.
 std::string parent_of(const std::string& path);
 bool is_queue_name(const std::string& name);
 
-// Both throw InputError; the first with "queues.yaml:line: cause".
+// Both throw InputError. decode_config's message is "queues.yaml:line: cause".
 YuniKornConfig decode_config(const std::string& text);
 Amounts decode_amounts(const formats::Value& map);
 const YuniKornConfig& default_config();
 
 struct YuniKornConfigMap {
   ObjectMeta metadata;
-  std::shared_ptr<const YuniKornConfig> config =
-      {};  // null if it has none, or none that can be read
+  std::shared_ptr<const YuniKornConfig> config = {};  // null if missing or unreadable
   std::string error = {};
 };
 

@@ -52,7 +52,7 @@ class JobStateMachine {
     const JobPhase phase = job_.status.phase;
     const bool is_active = phase == New || phase == Pending || phase == Running;
     if (!framework_.error.empty() && is_active) {
-      // One that was edited into nonsense keeps its pods.
+      // A started Job whose spec was made invalid keeps its pods.
       plan_.status = job_.status;
       if (phase == New) decide(Failed, "Invalid", framework_.error);
     } else if (requested && !requested->action && is_active) {
@@ -169,7 +169,7 @@ class JobStateMachine {
                            : std::ranges::any_of(task.depends_on, is_ready));
   }
 
-  // Returns whether it has ended.
+  // Ends the Job if its pods have decided the result. Returns whether it did.
   bool conclude() {
     const auto end = [&](JobPhase phase, std::string message) {
       decide(phase, "", std::move(message));
@@ -194,8 +194,8 @@ class JobStateMachine {
     return end(JobPhase::Failed, "too few of its pods succeeded");
   }
 
-  // A preemption spends no retries, so the pods that it takes are no loss. Nor is a pod for which
-  // its kubelet had no room.
+  // Records the events of one pod. Preemption must not spend retries, so a preempted pod does not
+  // count as lost. Nor does a pod that its kubelet rejected for lack of capacity.
   void observe_slot(size_t task, int index, std::map<std::string, bool>& known,
                     std::vector<PodIncident>& incidents) {
     const std::string name = pod_name(framework_.metadata.name, job_.tasks[task].name, index);
@@ -252,7 +252,7 @@ class JobStateMachine {
     return nullptr;
   }
 
-  // Returns whether a policy has acted.
+  // Applies the first lifecycle policy that is due. Returns whether there was one.
   bool apply_policies() {
     std::map<std::string, Time> noticed;
     for (const PodIncident& incident : list_incidents()) {
@@ -290,7 +290,7 @@ class JobStateMachine {
     return false;
   }
 
-  // Names are used again, so the new pods must wait until the old have gone.
+  // Pod names are reused, so the replacements must wait until the old pods are gone.
   void restart() {
     observed_ = {};
     if (job_.max_retry >= 0 && job_.status.retries >= job_.max_retry)
@@ -315,7 +315,7 @@ class JobStateMachine {
     }
     const JobPhase phase = job_.status.phase;
     if (phase == Aborting || phase == Completing || phase == Terminating) {
-      // Each is followed by its end in the enum.
+      // In the enum, each of these phases is followed by its final phase.
       const JobPhase end{static_cast<int>(phase) + 1};
       if (std::ranges::all_of(pods_, &Pod::ended))
         decide(end, job_.status.reason, job_.status.message);

@@ -9,37 +9,39 @@
 #include "dialects/frameworks/framework_job.h"
 #include "dialects/volcano/job.h"
 
-// The phases of a Volcano Job. They follow from its status and its pods, so a restart at any point
-// takes up where the last process stopped.
+// The state machine of a Volcano Job. The next phase follows from the Job's status and its pods, so
+// after a restart Muster resumes where the last process stopped.
 //
-//   Pending <-> Running -> Completed or Failed, or by an action -> Restarting -> Pending or Failed
-//                                                               -> Aborting, Completing,
-//                                                               Terminating
+//   Pending <-> Running -> Completed or Failed
+//   by an action        -> Restarting -> Pending or Failed
+//                       -> Aborting, Completing or Terminating
 namespace muster::controllers::volcano {
 
+// An action that comes from a Command or from the controller, and not from a lifecycle policy.
 struct RequestedAction {
-  std::optional<dialects::volcano::JobAction> action;  // with none, it fails as invalid
+  std::optional<dialects::volcano::JobAction> action;  // without one, the Job fails as invalid
   std::string cause;
 };
 
-// What objects cannot tell, as a pod that is gone leaves none.
+// What the controller remembers of a Job's pods, because a deleted pod leaves no object to read.
 struct ObservedPods {
-  std::map<std::string, bool> pods = {};     // by name, and whether losing it would be an event
-  std::map<std::string, size_t> lost = {};   // by name, with its task; until another runs
-  std::set<std::string> disrupted = {};      // by name, those whose loss costs no retry
-  std::map<std::string, Time> noticed = {};  // events whose policy has a timeout
+  std::map<std::string, bool> pods = {};     // by name: whether its loss is an event
+  std::map<std::string, size_t> lost = {};   // the task of each, until it is replaced
+  std::set<std::string> disrupted = {};      // pods whose loss costs no retry
+  std::map<std::string, Time> noticed = {};  // when each delayed event was first seen
 };
 
+// What one sync of a Job should write.
 struct JobSyncPlan {
   dialects::volcano::VolcanoJobStatus status;
-  bool must_write_status_first = false;  // nothing else may be done until it is written
+  bool must_write_status_first = false;  // no other write may precede it
   std::vector<const dialects::Pod*> to_delete = {};
   std::vector<std::pair<size_t, int>> to_create = {};  // by task and index
   bool has_expired = false;
   Time next_deadline = kNever;
 };
 
-// `pods` are those that it owns.
+// Decides the Job's next status, and which pods to create and delete. `pods` are the Job's own.
 JobSyncPlan plan_job_sync(const dialects::FrameworkJob& framework,
                           const std::vector<const dialects::Pod*>& pods,
                           const std::optional<RequestedAction>& requested, ObservedPods& observed,
