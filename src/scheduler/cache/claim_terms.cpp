@@ -15,7 +15,7 @@ void keep_on_one_node(const std::string& label, PodShape& shape, Labels& labels)
       {.topology_key = std::string(kHostnameLabel), .pods = mark_user(label, labels)});
 }
 
-// With no topology key, the whole cluster is one domain.
+// An anti-affinity term without a topology key treats the whole cluster as one domain.
 void allow_one_pod(const std::string& label, PodShape& shape, Labels& labels) {
   shape.inter_pod_terms.push_back(
       {.kind = InterPodTerm::Kind::AntiAffinity, .pods = mark_user(label, labels)});

@@ -4,8 +4,9 @@
 
 #include "model/pod.h"
 
-// Rules between the pods that use one claim, as affinity to a label that only they have. `label`
-// must have a space in it, which no real label has.
+// Constraints between the pods that use one claim, expressed as inter-pod affinity to a synthetic
+// label that only those pods carry. `label` must contain a space, so that no real label can equal
+// it.
 namespace muster::cache {
 
 void keep_on_one_node(const std::string& label, PodShape& shape, Labels& labels);

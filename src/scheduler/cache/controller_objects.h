@@ -11,7 +11,8 @@
 
 namespace muster::cache {
 
-// Objects that only controllers read, by "namespace/name".
+// Objects that play no part in scheduling, and are cached only for the controllers that act on
+// them. The maps are keyed by "namespace/name".
 struct ControllerObjects {
   std::map<std::string, dialects::volcano::VolcanoCommand> commands;
   std::map<std::string, dialects::volcano::JobTemplate> job_templates;

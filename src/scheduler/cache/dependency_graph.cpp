@@ -13,7 +13,7 @@ using dialects::Dependency;
 using dialects::RunOutcome;
 using On = Dependency::On;
 
-// The worst comes last.
+// Ordered from best to worst.
 enum class DependencyStatus { Met, Awaited, Missing, Unsatisfiable };
 
 DependencyStatus dependency_status(On on, std::optional<RunOutcome> outcome) {
@@ -80,7 +80,8 @@ std::vector<WorkloadId> DependencyGraph::set(const WorkloadEntry& dependant,
   return changed;
 }
 
-// The shortest one through this workload. One that nobody waits for is in none.
+// Finds the shortest cycle through this workload, by breadth-first search. A workload that nothing
+// waits for cannot be in a cycle.
 void DependencyGraph::find_cycle(const std::string& ns, const std::string& name,
                                  std::vector<WorkloadId>& changed) {
   const std::string prefix = ns + '/';

@@ -13,16 +13,17 @@
 
 namespace muster::cache {
 
-// Which workloads wait for which. Each goes by "namespace/name", whatever its kind.
+// Which workloads wait for which, and the cycles among them. A workload is named "namespace/name",
+// whatever its kind.
 class DependencyGraph {
  public:
-  // A longer cycle is not named, and its members merely wait for each other.
+  // A longer cycle is not reported. Its members just wait for each other.
   static constexpr size_t kLongestCycle = 1000;
 
   using OutcomeLookup =
       absl::FunctionRef<std::optional<dialects::RunOutcome>(const dialects::Dependency&)>;
 
-  // Returns the workloads that have come into a cycle by this, or out of one.
+  // Replaces what `dependant` waits for. Returns the workloads that thereby enter or leave a cycle.
   std::vector<WorkloadId> set(const WorkloadEntry& dependant,
                               const std::vector<dialects::Dependency>& awaited);
 
@@ -30,11 +31,12 @@ class DependencyGraph {
   std::vector<WorkloadId> dependants_of(const std::string& key) const;
   std::vector<WorkloadId> dependants_in(const std::string& ns) const;
 
-  // What it still waits for. `outcome_of` gives nothing for a name that is not known.
+  // The worst unmet dependency, or nothing if the workload may start. `outcome_of` returns nothing
+  // for an unknown name.
   std::optional<Blocker> blocker_of(const WorkloadEntry& dependant, OutcomeLookup outcome_of) const;
 
  private:
-  using Cycle = std::shared_ptr<const std::vector<std::string>>;  // of names
+  using Cycle = std::shared_ptr<const std::vector<std::string>>;  // its members' names
 
   struct Dependant {
     WorkloadId id = WorkloadId::None;

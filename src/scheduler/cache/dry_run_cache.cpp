@@ -9,11 +9,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// New work is not started on an answer that is older than this.
+// A workload that has just arrived does not start on a result older than this.
 constexpr Duration kMaxResultAge = 10s;
 constexpr Duration kBetweenDryRuns = 10min;
 constexpr Duration kFirstDryRunPause = 5s;
-// New work waits for the first try. A webhook may take as long as the later ones have.
+// The first try is short because workloads wait for it. A retry allows for a slow webhook.
 constexpr Duration kFirstDryRunTimeout = 5s;
 constexpr Duration kLaterDryRunTimeout = 35s;
 constexpr int kDryRunsPerNamespace = 4;
@@ -64,7 +64,7 @@ uint64_t DryRunCache::add_user(const dialects::Pod& pod, const TemplateInfo& inf
                                         info.node_selector};
   Entry& entry = entries_.try_emplace(key, Entry{{key, pod.metadata.ns, dry_run}}).first->second;
   entry.users.insert(user);
-  // One that has failed is tried again in its own time.
+  // A dry run that has failed is retried only when its backoff ends.
   if (entry.answered < now_ - kMaxResultAge && entry.backoff == Duration::zero()) {
     awaited_ += entry.waiters.insert(user).second ? 1 : 0;
     if (!entry.is_requested) timers_.set_no_later_than(key, now_);
@@ -78,7 +78,7 @@ void DryRunCache::forget(WorkloadId user) {
   for (const auto& [role, known] : own.mapped()) remove_user(known.key, user);
 }
 
-// An entry without users goes when it is next due, since more of its kind often follow.
+// An entry without users stays until its timer is next due, since similar workloads often follow.
 void DryRunCache::remove_user(uint64_t key, WorkloadId user) {
   const auto entry = entries_.find(key);
   if (entry == entries_.end()) return;
@@ -119,7 +119,8 @@ std::optional<DryRunCache::Request> DryRunCache::take_due(Time now) {
       entries_.erase(*key);
       continue;
     }
-    // One that is asked already has a turn: its own again, or that of another.
+    // A requested entry that is due again already has a slot: its own, or one that a finished
+    // request has passed on.
     if (std::exchange(entry.is_requested, true)) return request_of(entry);
     Namespace& ns = namespaces_[entry.request.ns];
     if (ns.in_flight < kDryRunsPerNamespace) {
@@ -155,13 +156,14 @@ void DryRunCache::finish_request(const std::string& ns, Time now) {
 DryRunCache::AffectedWorkloads DryRunCache::record_result(uint64_t key, const Result& result,
                                                           Time now) {
   Entry& entry = entries_.at(key);
-  // A ResourceQuota that is full refuses a dry run too, but not one that asks for nothing.
+  // A full ResourceQuota refuses dry runs too, but not that of a pod without requests.
   if (result.is_refused && !entry.mutation && !std::exchange(entry.is_reduced, true)) {
     timers_.set(key, now);
     return {};
   }
   const bool is_usable = result.admitted && result.admitted->common->error.empty();
-  // Without an answer of their own, its users go by what those of others have shown meanwhile.
+  // Users without a result of their own are rebuilt too, since they go by what other templates'
+  // results have shown in the meantime.
   const bool concerns_all = is_usable ? store_mutation(entry, *result.admitted) : !entry.mutation;
   const bool is_final = !std::exchange(entry.is_reduced, false) && is_usable;
   finish_request(entry.request.ns, now);
@@ -180,7 +182,8 @@ DryRunCache::AffectedWorkloads DryRunCache::record_result(uint64_t key, const Re
   return affected;
 }
 
-// The pods that are mutated have been given the classes' defaults, and must not get them twice.
+// The pods that `mutate` receives already have their PodDefaults. The defaults are applied to
+// `before` as well, so that the mutation does not add them twice.
 bool DryRunCache::store_mutation(Entry& entry, dialects::PodTemplate admitted) {
   formats::JsonParser parser;
   dialects::PodMutation mutation{

@@ -17,8 +17,8 @@
 
 namespace muster::cache {
 
-// What admission makes of the templates of workloads, as dry runs of their pods have shown it.
-// Templates that are alike share one dry run, which is repeated while any of them is in use.
+// How admission webhooks change the pods of each template, as learned from creating one pod with
+// `dryRun`. Equivalent templates share one dry run, which is repeated while any of them is in use.
 class DryRunCache {
  public:
   struct Request {
@@ -27,13 +27,14 @@ class DryRunCache {
     dialects::DryRunRequest pod;
   };
 
-  // What a template is a part of.
+  // The workload and role that a template belongs to.
   struct TemplateInfo {
-    WorkloadId workload = WorkloadId::None;  // with none, nothing is asked
+    WorkloadId workload = WorkloadId::None;  // with None, no dry run is requested
     std::string role = {};
     std::string owner_api_version = {};
-    Labels node_selector = {};  // that its flavor is likely to add
-    // It has been given its flavor since it was first seen, and is otherwise as it was then.
+    Labels node_selector = {};  // what its flavor is likely to add
+    // The workload is admitted, so its template has changed only by the addition of its flavor, and
+    // the dry run of the original template still applies.
     bool has_flavor = false;
   };
 
@@ -43,24 +44,27 @@ class DryRunCache {
   };
 
   struct AffectedWorkloads {
-    std::vector<WorkloadId> changed = {};     // they must be planned again
-    std::vector<WorkloadId> unanswered = {};  // they have waited in vain
+    std::vector<WorkloadId> changed = {};     // these must be built again
+    std::vector<WorkloadId> unanswered = {};  // these waited, and the dry run failed
   };
 
   explicit DryRunCache(const PodDefaults& defaults) : defaults_(defaults) {}
 
-  // Without this no dry run is asked for, and `mutate` changes nothing.
+  // Until this is called, no dry run is requested and `mutate` changes nothing.
   void enable() { is_enabled_ = true; }
   void advance_to(Time now) { now_ = now; }
 
-  // Changes the pod as the last answer for its template says, and asks for one if that is too old.
+  // Applies the template's latest result to the pod, and requests a dry run if that result is too
+  // old.
   void mutate(dialects::Pod& pod, const TemplateInfo& info);
-  // A placeholder has been through admission, and may be what leaves no quota for a dry run.
+  // Learns from a placeholder pod, which has been through admission and may itself use up the
+  // ResourceQuota that a dry run needs.
   void record_placeholder(const dialects::PodTemplate& pods);
   void forget(WorkloadId user);
-  // Admission may now do something else in this namespace, or with none in all.
+  // Repeats the dry runs of a namespace, or of all if `ns` is empty, because admission may now give
+  // another result.
   void expire(const std::string& ns = {});
-  // Those of the namespace that have failed are tried again soon.
+  // Retries the namespace's failed dry runs without waiting for their full backoff.
   void retry(const std::string& ns);
 
   bool is_awaited_by(WorkloadId user) const;
@@ -75,21 +79,23 @@ class DryRunCache {
     Request request;
     std::optional<dialects::PodMutation> mutation = {};
     Time answered = Time::min();
-    Duration backoff = {};  // after a failure
+    Duration backoff = {};  // zero unless the last try failed
     bool is_requested = false;
-    bool is_reduced = false;  // the pod that is out has no requests
+    bool is_reduced = false;  // the pod in flight has no requests
     absl::btree_set<WorkloadId> users = {};
-    absl::btree_set<WorkloadId> waiters = {};  // the users that came when it had no recent answer
+    absl::btree_set<WorkloadId> waiters = {};  // users that arrived without a recent result
   };
 
-  // A template's key takes some microseconds, and is needed whenever its workload changes.
+  // Caches a template's key, which takes microseconds to compute and is needed whenever the
+  // workload changes.
   struct Use {
     std::shared_ptr<const std::string> source = {};
     Labels node_selector = {};
     uint64_t key = 0;
   };
 
-  // A webhook that hangs in one namespace must not hold up the others.
+  // Requests are limited for each namespace, so that a webhook that hangs in one does not delay the
+  // others.
   struct Namespace {
     int in_flight = 0;
     std::deque<uint64_t> deferred = {};
@@ -99,7 +105,7 @@ class DryRunCache {
   static Request request_of(const Entry& entry);
   void remove_user(uint64_t key, WorkloadId user);
   void finish_request(const std::string& ns, Time now);
-  // Returns whether that is news.
+  // Returns whether the mutation differs from the previous one.
   bool store_mutation(Entry& entry, dialects::PodTemplate admitted);
 
   const PodDefaults& defaults_;
@@ -111,7 +117,8 @@ class DryRunCache {
   Time now_ = {};
   size_t awaited_ = 0;  // the waiters of all entries
   bool is_enabled_ = false;
-  // The last answers say so. It stands in for the answer of a template that has none.
+  // Whether the latest results added tolerations for extended resources. Templates without a result
+  // are assumed to get the same.
   bool tolerates_extended_resources_ = false;
 };
 

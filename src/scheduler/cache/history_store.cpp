@@ -8,7 +8,8 @@ namespace {
 using dialects::HistoryObject;
 using dialects::RunOutcome;
 
-// None until they are a quarter too many, so that this is rare.
+// The keys of the lowest-ranked entries beyond `limit`. Returns none until the entries exceed the
+// limit by a quarter, so that the sort is rare.
 template <typename Entries, typename Rank>
 std::vector<std::string> lowest_beyond(size_t limit, const Entries& entries, const Rank& rank_of) {
   if (entries.size() <= limit + limit / 4) return {};
@@ -55,7 +56,8 @@ void HistoryStore::forget(const std::string& ns) {
   }
 }
 
-// That work is under way matters only to those who wait for it, or if its name has a past.
+// An unfinished run is recorded only if a workload waits for its start, or if it must replace the
+// outcome of an earlier run of the same name.
 void HistoryStore::record_outcome(const WorkloadKey& workload,
                                   const HistoryObject::Entry& outcome) {
   const bool has_ended =

@@ -11,11 +11,12 @@
 
 namespace muster::cache {
 
-// What became of each namespace's latest work, and how long it ran.
+// The outcomes and run times of each namespace's latest workloads. They outlive the workloads'
+// objects, and a controller saves them in one ConfigMap for each namespace.
 class HistoryStore {
  public:
-  // In each namespace; even with the longest names, they fit in a ConfigMap. The outcomes that a
-  // workload waits for are the last to go, and otherwise the youngest.
+  // Limits for each namespace, at which a history fits in a ConfigMap even with the longest names.
+  // The oldest outcomes are dropped first, and those that a workload waits for are dropped last.
   static constexpr size_t kMaxOutcomes = 2000;
   static constexpr size_t kMaxRuntimeKeys = 200;
   static constexpr size_t kMaxRunTimes = 5;
@@ -23,7 +24,7 @@ class HistoryStore {
   HistoryStore(engine::Engine& engine, const DependencyGraph& dependency_graph)
       : engine_(engine), dependency_graph_(dependency_graph) {}
 
-  // What was saved counts where it is newer than what is known here.
+  // Merges a saved history. Of two entries with one name, the newer is kept.
   void merge(const dialects::HistoryObject& saved);
   void forget(const std::string& ns);
 
@@ -33,9 +34,9 @@ class HistoryStore {
 
   std::optional<dialects::RunOutcome> outcome_of(const std::string& ns,
                                                  const std::string& name) const;
-  // Null when there is none.
+  // Null if the namespace has no history.
   const dialects::HistoryObject* find(const std::string& ns) const;
-  // The namespaces that have something new to save.
+  // The namespaces whose history has changed since the last call.
   std::set<std::string> take_unsaved() { return std::exchange(unsaved_, {}); }
 
  private:

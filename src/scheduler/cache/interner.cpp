@@ -28,7 +28,8 @@ void Interner::share(dialects::Pod& pod, const dialects::Pod& before) {
   pod.owner = owners_.intern(pod.owner, absl::HashOf(pod.owner->name));
   pod.queue_request =
       queue_requests_.intern(pod.queue_request, absl::HashOf(pod.queue_request->queue));
-  // Its replicas came long ago, and share these with that version.
+  // The pod's replicas may have left the intern caches long ago. They still share these values with
+  // the pod's previous version.
   keep_if_equal(before.spec.labels, pod.spec.labels);
   keep_if_equal(before.spec.common, pod.spec.common);
   keep_if_equal(before.owner, pod.owner);

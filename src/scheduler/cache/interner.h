@@ -9,13 +9,14 @@
 
 namespace muster::cache {
 
-// Has objects share what they have in common, which is most of what they take. Shapes always come
-// to have one address, since the engine's caches go by that; the rest, as a rule.
+// Makes objects share their equal values, which are most of their size. Equal shapes always get one
+// address, because the engine's caches are keyed by that address. The other values are shared if an
+// equal one was seen recently.
 class Interner {
  public:
   void share(Labels& labels) { labels.intern(labels_); }
   void share(dialects::PodTemplate& pods);
-  // `before` is its last version, or blank.
+  // `before` is the pod's previous version, or a default pod if there is none.
   void share(dialects::Pod& pod, const dialects::Pod& before);
 
   ShapePool& shapes() { return shapes_; }

@@ -53,7 +53,7 @@ void PodDefaults::apply(PodTemplate& pod, const std::string& ns) const {
   add_runtime(pod);
   if (settings_.extended_resource_toleration && pod.shape)
     dialects::tolerate_extended_resources(pod);
-  // Their volumes are made wherever the pod goes.
+  // An ephemeral volume is made wherever its pod is placed, so its claim constrains nothing.
   if (std::ranges::any_of(pod.common->claims, &dialects::ClaimUse::ephemeral))
     std::erase_if(pod.common.edit().claims, std::mem_fn(&dialects::ClaimUse::ephemeral));
 }
@@ -79,7 +79,8 @@ void PodDefaults::add_priority(PodTemplate& pod) const {
   }
 }
 
-// Kubernetes does not say which of several ranges counts, so it is the largest.
+// Kubernetes does not say which of several LimitRanges supplies a default, so the largest is
+// assumed.
 void PodDefaults::add_limit_range_defaults(PodTemplate& pod, const std::string& ns) const {
   const auto ranges = limit_ranges_.find(ns);
   if (ranges == limit_ranges_.end() || !pod.source || !pod.common->error.empty()) return;
@@ -97,7 +98,8 @@ void PodDefaults::add_limit_range_defaults(PodTemplate& pod, const std::string& 
   pod.common.edit().limits = dialects::effective_limits(spec, limits);
 }
 
-// Most classes only name a runtime, so one that the input lacks is taken to add nothing.
+// Most RuntimeClasses only name a handler, so a class that the input lacks is assumed to add
+// nothing.
 void PodDefaults::add_runtime(PodTemplate& pod) const {
   const auto known = runtimes_.find(pod.common->runtime_class);
   if (known == runtimes_.end()) return;

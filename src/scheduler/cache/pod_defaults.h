@@ -9,8 +9,9 @@
 
 namespace muster::cache {
 
-// What the API server adds to a new pod, for templates and for the simulator. A pod that exists has
-// all of it already.
+// What the API server's admission plugins add to a pod when it is created: its priority, its
+// RuntimeClass's overhead and constraints, and LimitRange defaults. Only templates and simulated
+// pods need these, since a real pod already has them.
 class PodDefaults {
  public:
   explicit PodDefaults(const Settings& settings);

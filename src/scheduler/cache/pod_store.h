@@ -11,14 +11,14 @@
 
 namespace muster::cache {
 
-// Every pod, by id and by name. A record stays where it is until it is erased.
+// Every pod in the cluster, by id and by name. A record keeps its address until it is taken out.
 class PodStore {
  public:
-  using Name = std::pair<std::string_view, std::string_view>;  // with its namespace
+  using Name = std::pair<std::string_view, std::string_view>;  // namespace and name
 
   static Name name_of(const dialects::ObjectMeta& pod) { return {pod.ns, pod.name}; }
 
-  // Null for what does not exist.
+  // Each lookup returns null if there is no such pod.
   PodRecord* find(PodId id) {
     const auto entry = records_.find(id);
     return entry == records_.end() ? nullptr : &entry->second;
@@ -32,7 +32,7 @@ class PodStore {
     return entry == by_name_.end() ? nullptr : *entry;
   }
 
-  // The record has nothing but its id and its name, which must not change.
+  // Adds a record that has only its id and its name. The name must not change afterwards.
   PodRecord& add(PodId id, const dialects::ObjectMeta& pod) {
     PodRecord& record = records_[id];
     record.id = id;
@@ -51,7 +51,8 @@ class PodStore {
   auto end() const { return records_.end(); }
 
  private:
-  // The names are those in the records, as copies would be a twentieth of all memory.
+  // Hashes a record by the name that it already holds. Copies of the names would take a twentieth
+  // of the process's memory.
   struct ByName {
     using is_transparent = void;
 

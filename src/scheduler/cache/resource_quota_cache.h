@@ -10,19 +10,22 @@
 
 namespace muster::cache {
 
-// ResourceQuotas, and what the pods that exist use of them. It counts for itself, since their
-// status lags behind the pods.
+// The ResourceQuotas, and how much of each the existing pods leave. The usage is counted here
+// because a ResourceQuota's status lags behind the pods.
 class ResourceQuotaCache {
  public:
-  // Both return whether it is new or changed. The namespace's pods must then be counted afresh.
+  // Both return whether the limits have changed. The caller must then call `reset_usage`, and count
+  // the namespace's pods again.
   bool set(const dialects::ResourceQuota& quota);
   bool remove(const dialects::ObjectMeta& quota);
   void reset_usage(const std::string& ns);
 
-  // A sign of 1 counts the pod and -1 stops counting it.
+  // A sign of 1 adds the pod's usage, and -1 subtracts it.
   void count(const dialects::Pod& pod, int sign);
+  // What one pod of this template takes of each ResourceQuota of the namespace.
   std::vector<ResourceQuotaUse> uses(const std::string& ns,
                                      const dialects::PodTemplate& pods) const;
+  // Whether every ResourceQuota of the namespace admits one more such pod.
   bool have_room(const std::string& ns, const dialects::PodTemplate& pod) const;
 
   void sync_to(engine::Engine& engine);

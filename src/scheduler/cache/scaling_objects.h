@@ -12,7 +12,8 @@
 
 namespace muster::cache {
 
-// What scaling reads of the cluster's objects. It stays empty unless the settings ask for scaling.
+// The objects that the autoscaling controllers read: nodes' markers, DaemonSets and
+// ProvisioningRequests. Stays empty unless the settings enable autoscaling.
 class ScalingObjects {
  public:
   struct NodeEntry {
@@ -23,19 +24,19 @@ class ScalingObjects {
   explicit ScalingObjects(const AutoscalingSettings& settings)
       : is_used_(settings.is_on || settings.has_other_autoscaler) {}
 
-  // Ignores the kinds that do not concern it.
+  // Ignores objects of other kinds.
   void set(const dialects::Object& object, bool exists);
-  // Goes up when a node or a DaemonSet has changed in more than its version.
+  // Increases when a node or a DaemonSet changes in more than its resource version.
   uint64_t revision() const { return revision_; }
   void mark_dirty() { ++revision_; }
-  // Likewise, for requests and what configures them.
+  // Increases when a ProvisioningRequest, its config or an AdmissionCheck changes.
   uint64_t requests_revision() const { return requests_revision_; }
 
-  // All null when there is none.
+  // Each lookup returns null if there is no such object.
   const NodeEntry* node(const std::string& name) const;
   const NodeEntry* node_of(const dialects::Instance& instance) const;
   const dialects::ProvisioningRequestConfig* config(const std::string& name) const;
-  // The latest that was made under this stem.
+  // The latest attempt among the requests with this base name.
   const dialects::ProvisioningRequest* request(const std::string& stem) const;
 
   const std::map<std::string, ProfileRef>& daemons() const { return daemons_; }
@@ -49,7 +50,7 @@ class ScalingObjects {
   bool is_used_;
   absl::node_hash_map<std::string, NodeEntry> nodes_;
   absl::flat_hash_map<std::string, std::string> by_provider_id_;
-  std::set<std::string> kept_nodes_;  // by Muster
+  std::set<std::string> kept_nodes_;  // those whose scale-down Muster has disabled
   std::map<std::string, ProfileRef> daemons_;
   std::map<std::string, dialects::ProvisioningRequest> requests_;  // only Muster's
   std::map<std::string, dialects::ProvisioningRequestConfig> configs_;
@@ -57,7 +58,7 @@ class ScalingObjects {
   uint64_t requests_revision_ = 0;
 };
 
-// The name that the ProvisioningRequests of a workload share, with its namespace.
+// The "namespace/name" prefix that all ProvisioningRequests of a workload share.
 std::string request_stem(const WorkloadEntry& entry);
 
 }  // namespace muster::cache

@@ -5,8 +5,8 @@
 
 namespace muster::cache {
 
-// Whether it is work, or a record of work, that a pilot leaves to another scheduler. Pods never
-// are, since they take room whoever they belong to.
+// Whether the object is work, or a record of work, in a namespace that the `--scope-*` flags leave
+// to another scheduler. A pod is never out of scope, since it uses capacity whoever schedules it.
 bool is_out_of_scope(const dialects::Object& object, const ManagedScope& managed_scope);
 
 }  // namespace muster::cache

@@ -17,7 +17,7 @@ std::string attach_resource(const std::string& driver) {
   return std::string(kVolumes) + "attached-by-" + driver;
 }
 
-// Empty unless it can be reached from one host alone.
+// The one node that can reach the volume. Empty if the volume is not local.
 std::string host_of(const PersistentVolume& volume) {
   for (const NodeSelector& reach : volume.node_affinity) {
     if (reach.size() != 1) continue;
@@ -132,7 +132,7 @@ VolumeCache::NodeRequirements VolumeCache::requirements_of(
   return needs;
 }
 
-// One that is meant for the claim rules the others out.
+// A volume that is pre-bound to the claim excludes all others.
 std::vector<const PersistentVolume*> VolumeCache::volumes_for(
     const PersistentVolumeClaim& claim) const {
   std::vector<const PersistentVolume*> found;

@@ -9,32 +9,36 @@
 
 namespace muster::cache {
 
-// The volumes that exist or can be made, and how many a node can attach.
+// The PersistentVolumes that exist or can be provisioned, and how many volumes each node can
+// attach.
 class VolumeCache {
  public:
-  // What a claim that waits for its first pod demands of that pod's node.
+  // What a WaitForFirstConsumer claim requires of its first pod's node.
   struct NodeRequirements {
     NodeSelector node_affinity = {};
     Resources requests = {};
-    bool is_local = false;  // each volume that it could get is on one node
+    bool is_local = false;  // every volume that the claim could get is local to one node
   };
 
-  // Returns whether that matters to unbound claims, and adds the nodes that must be furnished
+  // Returns whether unbound claims are affected. Adds to `nodes` those that must be decorated
   // again.
   bool set(const dialects::PersistentVolume& volume, bool exists, std::set<std::string>& nodes);
   void set(const dialects::StorageRule& rule, bool exists);
-  // Attachments and unused local volumes count as resources, so that a gang's pods add up.
+  // Adds attachment limits and unused local volumes to the node as resources, so that the needs of
+  // a gang's pods add up.
   void decorate_node(Node& node) const;
-  // A node that is yet to be bought has no local volumes, and the limits of the one it is like.
+  // A template node has no local volumes, and keeps the attachment limits of the node that it was
+  // copied from.
   void decorate_template_node(Node& node) const;
 
-  // Null if it does not exist.
+  // Null if there is no such volume.
   const dialects::PersistentVolume* volume(const std::string& name) const;
   std::set<std::string> limited_drivers() const;
   Resources attachment(const std::string& driver) const;
   bool waits_for_first_consumer(const dialects::PersistentVolumeClaim& claim) const;
 
-  // All three are for a claim that does. Of the volumes that would do, the smallest comes first.
+  // These three take a claim that waits for its first consumer. `volumes_for` lists the smallest
+  // suitable volume first.
   NodeRequirements requirements_of(const dialects::PersistentVolumeClaim& claim) const;
   std::vector<const dialects::PersistentVolume*> volumes_for(
       const dialects::PersistentVolumeClaim& claim) const;
@@ -47,11 +51,11 @@ class VolumeCache {
   bool count(const dialects::PersistentVolume& volume, int sign, std::set<std::string>& nodes);
 
   std::map<std::string, dialects::PersistentVolume> volumes_;
-  // By class and by name. They point into `volumes_`.
+  // Unbound volumes, by storage class and name. They point into `volumes_`.
   std::map<std::string, std::map<std::string, const dialects::PersistentVolume*>> available_;
-  std::map<std::string, Resources> local_volumes_;  // available ones, by node
+  std::map<std::string, Resources> local_volumes_;  // unbound ones, by node
   std::map<std::pair<Kind, std::string>, dialects::StorageRule> rules_;
-  std::map<std::string, int> limits_;  // how many nodes have one, by driver
+  std::map<std::string, int> limits_;  // by CSI driver: how many nodes set a limit
 };
 
 }  // namespace muster::cache

@@ -78,7 +78,7 @@ void VolumeClaimCache::add_user(PodId id, const dialects::Pod& pod) {
     const auto other = users_by_claim_.lower_bound({key, PodId::None});
     const bool has_other =
         other != users_by_claim_.end() && other->first == key && other->second != id;
-    // A template stands for all the pods that will be made from it.
+    // A template pod, which has no uid, stands for all the pods that will be made from it.
     const bool is_shared = !use.ephemeral && (has_other || pod.metadata.uid.empty());
     if (is_shared && shared_.insert(key).second) mark_users_dirty(key);
     users_by_claim_.emplace(key, id);
@@ -93,14 +93,15 @@ void VolumeClaimCache::remove_user(PodId id, const dialects::Pod& pod) {
   }
 }
 
-// A claim stays shared for as long as it exists, so that its pods' shapes do not change to and fro.
+// A claim stays shared for as long as it exists, so that its pods' shapes do not change back and
+// forth.
 void VolumeClaimCache::forget_if_unused(const std::string& key) {
   const auto user = users_by_claim_.lower_bound({key, PodId::None});
   if (!claims_.contains(key) && (user == users_by_claim_.end() || user->first != key))
     shared_.erase(key);
 }
 
-// Only a claim that is shared has its name in the shape, since pods of unlike shapes cost more to
+// Only a shared claim puts its name in the shape, since pods with different shapes cost more to
 // place.
 void VolumeClaimCache::add_requests(const dialects::PersistentVolumeClaim& claim,
                                     const Resources& requests, PodShape& shape) const {

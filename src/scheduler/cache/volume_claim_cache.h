@@ -12,10 +12,12 @@
 
 namespace muster::cache {
 
-// Claims and volumes, and the pods that name them.
+// PersistentVolumeClaims and the pods that use them. Turns a pod's claims into scheduling
+// constraints.
 class VolumeClaimCache {
  public:
-  // What must follow from the changes since the last call.
+  // The pods and nodes that must be recomputed because of the changes since the last
+  // `take_changes`.
   struct Changes {
     std::set<PodId> users = {};
     std::set<std::string> nodes = {};
@@ -30,10 +32,11 @@ class VolumeClaimCache {
   Changes take_changes();
 
   void decorate_node(Node& node) const { volumes_.decorate_node(node); }
-  // Adds to the pod's shape and labels what its claims demand, or says why it must wait for them.
+  // Adds the constraints of the pod's claims to its shape and labels. Returns why the pod must wait
+  // for a claim, if it must.
   std::optional<Blocker> constrain(const dialects::Pod& pod, PodShape& shape, Labels& labels) const;
 
-  // Null if it does not exist.
+  // Null if there is no such claim.
   const dialects::PersistentVolumeClaim* claim(const std::string& key) const;
   const VolumeCache& volumes() const { return volumes_; }
 
@@ -42,7 +45,7 @@ class VolumeClaimCache {
   void forget_if_unused(const std::string& key);
   void add_requests(const dialects::PersistentVolumeClaim& claim, const Resources& requests,
                     PodShape& shape) const;
-  // Both return what is wrong, as the end of a sentence about the claim; empty if nothing is.
+  // Both return an error as the end of a sentence about the claim, or an empty string.
   std::string constrain_bound(const dialects::PersistentVolumeClaim& claim, PodShape& shape) const;
   std::string constrain_unbound(const dialects::PersistentVolumeClaim& claim, PodShape& shape,
                                 Labels& labels) const;

@@ -13,7 +13,8 @@ namespace {
 using dialects::DeviceClass;
 using dialects::ResourceSlice;
 
-// Those that nobody uses are kept up to this number, since the next pod tends to ask the same.
+// Unused matches are dropped only after this many more have been made, since the next pod tends to
+// use the same selectors.
 constexpr size_t kSpareMatches = 32;
 constexpr Amount kMaxPluginDevices = 128;
 
@@ -24,7 +25,7 @@ bool passes_all(const std::vector<cel::Expression>& selectors,
       selectors, [&](const cel::Expression& one) { return one.holds_for(entry.cel_value); });
 }
 
-// A selector that fails on a device does not select it.
+// A selector that throws on a device does not select that device.
 bool is_selected_by(const std::vector<cel::Expression>& selectors,
                     const DeviceInventory::Entry& entry) try {
   return passes_all(selectors, entry);
@@ -47,8 +48,9 @@ std::string_view counter_set_of(std::string_view counter) {
   return counter.substr(0, counter.find('/'));
 }
 
-// A set of counters stands for one card. The mean part that a device takes of them adds up to no
-// more than that card, whichever partitions are in use.
+// The thousandths of a card that a partition is worth. One counter set stands for one card, and the
+// partition counts as its mean share of those counters, so that the partitions in use never add up
+// to more than the card.
 Amount part_of_card(const DeviceInventory::Entry& entry, const Amounts& counters) {
   if (entry.consumes.empty()) return kWholeCard;
   const std::string_view set = counter_set_of(entry.consumes[0].first);
@@ -65,7 +67,7 @@ Amount part_of_card(const DeviceInventory::Entry& entry, const Amounts& counters
   return static_cast<Amount>(std::clamp(kWholeCard * mean, 1.0, 1.0 * kWholeCard));
 }
 
-// Of memory in MiB.
+// The memory sizes, in MiB, of the devices that can be divided.
 CardSizes divisible_sizes(const Devices& devices) {
   CardSizes sizes;
   for (const Device& device : devices.all) {
@@ -175,8 +177,8 @@ void DeviceInventory::find_accelerators(Pool& pool) const {
   }
 }
 
-// Nothing in DRA says what a device is for, so this goes by the names of its classes and its
-// driver.
+// DRA does not say what a device is for, so the names of its classes and of its driver decide
+// whether it is an accelerator.
 std::string DeviceInventory::accelerator_name(const Entry& entry) const {
   const std::string driver = entry.device.name.substr(0, entry.device.name.find('/'));
   bool is_one = dialects::names_accelerator(driver);
@@ -262,7 +264,7 @@ void DeviceInventory::match_pool(SelectorMatch& match, const std::string& name,
     match.pools.emplace(name, std::move(pool_match));
 }
 
-// Of two classes for one resource, Kubernetes takes the newer.
+// If two classes serve one extended resource, Kubernetes uses the newer.
 void DeviceInventory::set(const DeviceClass& device_class, bool exists) {
   classes_.erase(device_class.metadata.name);
   if (exists) classes_.emplace(device_class.metadata.name, device_class);
@@ -277,7 +279,7 @@ void DeviceInventory::set(const DeviceClass& device_class, bool exists) {
   changes_.all_pods |= served != served_;
   changes_.users = true;
   served_ = std::move(served);
-  // Which devices are accelerators, and which a rule taints, goes by the classes.
+  // The classes decide which devices are accelerators, and which devices a taint rule selects.
   for (auto& [name, pool] : pools_) {
     find_accelerators(pool);
     rematch(name, pool);
@@ -381,7 +383,8 @@ DeviceSources DeviceInventory::sources_of(const std::string& node) const {
   return sources;
 }
 
-// An inventory of that one node asks the same selectors of its devices.
+// Builds an inventory of the template node alone, which evaluates the same selectors on its
+// devices.
 void DeviceInventory::decorate_template_node(Node& node, const DeviceSources& sources) const {
   DeviceInventory future;
   future.classes_ = classes_;
@@ -409,7 +412,7 @@ void DeviceInventory::count_accelerator(const PoolDevice& pool_device, const Nod
                                         std::set<std::string_view>& partitioned, Devices& devices) {
   const Entry& entry = *pool_device.entry;
   Device& device = devices.all.back();
-  // NVIDIA's device plugin and its driver may both offer the same cards.
+  // NVIDIA's device plugin and its DRA driver may both offer the same cards.
   device.is_whole_gpu = device.name.starts_with("gpu.nvidia.com/") && node.allocatable[kGpu] > 0 &&
                         entry.consumes.empty();
   if (pool_device.thousandths == 0 || device.is_whole_gpu) return;
@@ -418,7 +421,7 @@ void DeviceInventory::count_accelerator(const PoolDevice& pool_device, const Nod
     devices.unlisted.add({{pool_device.accelerator, 1}});
 }
 
-// The devices of a pool that is not used have no traits, but what is taken of them still counts.
+// The devices of an unusable pool match no selector, but their existing allocations still count.
 void DeviceInventory::add_pool(const std::string& name, const Node& node, Devices& devices) const {
   const Pool& pool = pools_.at(name);
   std::map<std::string, size_t> counters;
@@ -448,7 +451,8 @@ void DeviceInventory::add_pool(const std::string& name, const Node& node, Device
   }
 }
 
-// Where a plugin serves a resource that DRA serves elsewhere, one wish must suit both.
+// A device plugin may serve a resource here that DRA serves on other nodes. Its units are listed as
+// devices, so that one request fits both kinds of node.
 void DeviceInventory::add_plugin_devices(const Node& node, Devices& devices) const {
   std::map<std::string, Labels> attributes;  // by resource
   for (const auto& [key, match] : matches_) {

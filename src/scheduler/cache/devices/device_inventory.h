@@ -12,15 +12,16 @@
 
 namespace muster::cache {
 
-// The devices that pass one set of selectors. They get its attribute, so the engine needs no CEL.
+// The devices that pass one set of CEL selectors. Each such device is given `attribute`, so the
+// engine matches attributes and needs no CEL.
 struct SelectorMatch {
   struct Summary {
     std::string error = {};
-    size_t most_local = 0;  // usable ones on one node
+    size_t most_local = 0;  // usable matching devices on any one node
     bool has_remote = false;
-    Amount thousandths = 0;                       // of an accelerator, that the largest of them is
-    std::vector<DeviceCapacity> capacities = {};  // of the smallest that can be shared
-    std::string resource = {};                    // by which some class offers them as accelerators
+    Amount thousandths = 0;                       // of an accelerator, for the largest device
+    std::vector<DeviceCapacity> capacities = {};  // of the smallest shareable device
+    std::string resource = {};  // under which some class offers the devices as accelerators
 
     void add(const Summary& other);
     bool operator==(const Summary&) const = default;
@@ -33,7 +34,8 @@ struct SelectorMatch {
   };
 
   std::string attribute;
-  std::string resource = {};  // that the devices stand in for, on nodes that have none of it
+  // The extended resource that the devices serve, on nodes whose plugins do not.
+  std::string resource = {};
   std::vector<cel::Expression> selectors = {};
   std::vector<Toleration> tolerations = {};
   std::map<std::string, PoolMatch> pools = {};  // by pool
@@ -42,38 +44,38 @@ struct SelectorMatch {
 
 using SelectorMatchRef = std::shared_ptr<const SelectorMatch>;
 
-// What a node's devices are made from, for a node that is yet to be bought.
+// What a real node's devices are built from. A template node copies these.
 struct DeviceSources {
   CopyOnWrite<Devices> cards = {};
   std::vector<dialects::ResourceSlice> slices = {};
   bool is_guess = false;  // no such node has been seen, so a vGPU plugin may share its GPUs
 };
 
-// The devices that plugins and DRA drivers offer.
+// The devices that device plugins and DRA drivers offer, and the selectors that each device passes.
 class DeviceInventory {
  public:
   using Entry = dialects::ResourceSlice::Entry;
 
-  // Stands for the node of the devices that are on none.
+  // The node name of network-attached devices.
   static inline const std::string kNetwork;
 
-  // What must follow from the changes since the last call.
+  // What must be recomputed because of the changes since the last `take_changes`.
   struct Changes {
     std::set<std::string> nodes = {};
     bool all_nodes = false;
-    bool selectors = false;  // there are new ones
-    bool users = false;      // of devices, who may now ask for something else
-    bool all_pods = false;   // since other resources are served by DRA
+    bool selectors = false;  // a SelectorMatch was added
+    bool users = false;      // the pods that request devices
+    bool all_pods = false;   // the set of extended resources that DRA serves has changed
   };
 
   void set(const dialects::ResourceSlice& slice, bool exists);
   void set(const dialects::DeviceClass& device_class, bool exists);
   void set(const dialects::DeviceTaintRule& rule, bool exists);
   void set(const dialects::MigConfig& config, bool exists);
-  // Takes a node as it was decoded, or with only its name if it is gone.
+  // Takes the node as it was decoded, or with only its name if it was deleted.
   void set_plugin_cards(const Node& node);
   void set_intel_plugin(const std::string& node, dialects::IntelPlugin plugin);
-  // From now on any whole GPU can be shared.
+  // Lets every whole GPU be shared from this call on, as a simulation assumes.
   void share_whole_gpus();
   void decorate_node(Node& node);
   DeviceSources sources_of(const std::string& node) const;
@@ -81,30 +83,31 @@ class DeviceInventory {
   Changes take_changes();
   bool has_changes() const { return changes_.users; }
 
-  // The choice's class must exist.
+  // Evaluates the choice's selectors, or reuses an earlier evaluation. The choice's DeviceClass
+  // must exist.
   SelectorMatchRef match_for(const dialects::ClaimSpec::Choice& choice);
   const std::map<std::string, dialects::DeviceClass>& classes() const { return classes_; }
   // Null unless DRA serves this extended resource.
   const dialects::DeviceClass* class_serving(const std::string& resource) const;
-  // Of the nodes that have cards that can be shared and say their memory.
+  // By node, for the nodes whose shareable cards report their memory.
   const std::map<std::string, CardSizes>& card_sizes() const { return sizes_by_node_; }
-  // The least of those; zero if there is none.
+  // The smallest memory in `card_sizes`, or zero if that is empty.
   Amount smallest_card() const { return smallest_cards_.empty() ? 0 : *smallest_cards_.begin(); }
   Amount memory_factor() const { return cards_.memory_factor(); }
-  // Why some pool or device is not used; empty if all are.
+  // Why some pool or device is unusable. Empty if all are usable.
   std::string first_error() const { return errors_.empty() ? "" : errors_.begin()->second; }
 
-  // Those of drivers alone.
+  // The node's DRA devices, without those of device plugins.
   Devices devices_on(const std::string& node) const;
   const std::set<std::string>& pools_on(const std::string& node) const;
   // Null for a device that no driver offers.
   const Entry* entry(const std::string& device) const;
 
  private:
-  // A device, with what follows from its pool and the classes.
+  // A device, with what its pool and the DeviceClasses imply for it.
   struct PoolDevice {
     const Entry* entry = nullptr;
-    std::string accelerator = {};  // the resource whose quota it takes; empty if it is none
+    std::string accelerator = {};  // the resource whose quota it takes; empty for other devices
     Amount thousandths = 0;
     bool is_usable = true;
   };
@@ -117,7 +120,7 @@ class DeviceInventory {
   };
 
   void rebuild_pool(const std::string& name, Pool& pool);
-  // Returns why the first of them is not used.
+  // Marks the devices that Muster cannot use. Returns the reason for the first.
   static std::string leave_out_unsupported(Pool& pool);
   void find_accelerators(Pool& pool) const;
   std::string accelerator_name(const Entry& entry) const;
@@ -127,8 +130,8 @@ class DeviceInventory {
   bool is_matched_by(const Entry& entry, const SelectorMatch& match) const;
   void rematch(const dialects::DeviceTaintRule& rule);
   void rematch(const std::string& name, const Pool& pool);
-  // For the last of `devices`. Each set of counters is one card, and `partitioned` has those so
-  // far.
+  // Counts the last of `devices` as an accelerator. Each counter set is one card, and `partitioned`
+  // holds the sets that have been counted.
   static void count_accelerator(const PoolDevice& pool_device, const Node& node,
                                 std::set<std::string_view>& partitioned, Devices& devices);
   void add_pool(const std::string& name, const Node& node, Devices& devices) const;

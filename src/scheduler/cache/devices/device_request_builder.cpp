@@ -18,10 +18,11 @@ void append(const DeviceRequest& more, DeviceRequest& device_request) {
   if (device_request.description.empty()) device_request.description = more.description;
 }
 
-// A share of a device counts as the largest part that it takes of any capacity.
+// A share of a device counts as the largest fraction that it takes of any capacity.
 Amount thousandths_of_each(const ClaimSpec::Choice& choice, const DeviceClass& device_class,
                            const SelectorMatch::Summary& devices) {
-  // With no device to go by, as before the first node is bought, the class says what they are.
+  // With no matching device, as before the first node is added, the class decides whether these are
+  // accelerators.
   if (devices.most_local == 0 && !devices.has_remote)
     return is_accelerator(device_class.extended_resource) || names_accelerator(choice.device_class)
                ? kWholeCard
@@ -39,7 +40,7 @@ Amount thousandths_of_each(const ClaimSpec::Choice& choice, const DeviceClass& d
   return std::max<Amount>(1, static_cast<Amount>(part * static_cast<double>(devices.thousandths)));
 }
 
-// The one that was allocated, or until then the first.
+// The choice that was allocated, or the first choice until one is.
 const ClaimSpec::Choice& counted_choice(const DeviceClaim& claim,
                                         const std::vector<ClaimSpec::Choice>& request) {
   const auto taken = std::ranges::find_if(request, [&](const ClaimSpec::Choice& choice) {
@@ -97,7 +98,7 @@ std::optional<Blocker> DeviceRequestBuilder::add_cards(const Pod& pod, PodShape&
   count_vgpus(pod, device_request, shape);
   if (!cards.error.empty()) return Blocker{Blocker::Kind::Invalid, cards.error};
   if (!cards.is_fraction) return std::nullopt;
-  // A kubelet asks a plugin or a driver only for what a container names.
+  // The kubelet calls a plugin or a driver only for the resources that a container names.
   const std::string resource = fraction_resource(settings_.fraction_class);
   const bool is_named = std::ranges::count(pod.spec.common->extended_requests, resource,
                                            &ExtendedResourceRequest::resource) > 0;
@@ -109,7 +110,8 @@ std::optional<Blocker> DeviceRequestBuilder::add_cards(const Pod& pod, PodShape&
       fmt::format("a part of a GPU needs a limit of {}, which Muster's webhook adds", resource)};
 }
 
-// Memory counts as its part of the smallest card that the pod could get, until it runs on one.
+// Requested memory counts as its fraction of the smallest card that the pod could get, until the
+// pod runs on a known card.
 void DeviceRequestBuilder::count_vgpus(const Pod& pod, const DeviceRequest& device_request,
                                        PodShape& shape) const {
   const auto own = pod.phase == Phase::Running ? inventory_.card_sizes().find(pod.spec.node)
@@ -123,7 +125,8 @@ void DeviceRequestBuilder::count_vgpus(const Pod& pod, const DeviceRequest& devi
   }
 }
 
-// A pod's own claim stays in its wish once it is allocated: it is given up if the pod is not bound.
+// A pod's own claim stays in its request after allocation, because the allocation is given up if
+// the pod is not bound.
 std::string DeviceRequestBuilder::add_claim(const DeviceClaim& claim, PodShape& shape,
                                             Labels& labels, DeviceRefs& refs) {
   const ClaimRequest claim_request = read(claim, refs);
@@ -195,7 +198,7 @@ DeviceRequestBuilder::ClaimRequest DeviceRequestBuilder::read(const DeviceClaim&
   return claim_request;
 }
 
-// A queue is charged for whichever choice may be taken.
+// The queue is charged for the largest of the choices, since any of them may be allocated.
 void DeviceRequestBuilder::read_request(const DeviceClaim& claim,
                                         const std::vector<ClaimSpec::Choice>& request,
                                         ClaimRequest& claim_request, DeviceRefs& refs) {
@@ -244,7 +247,7 @@ void DeviceRequestBuilder::count_choice(const ClaimSpec::Choice& choice,
   const Amount each = thousandths_of_each(choice, device_class, devices);
   if (is_counted) claim_request.thousandths += count * each;
   const auto as = [&](const std::string& resource) {
-    // A container that names the resource asks for whole ones, whatever the devices are.
+    // A container that names the resource asks for whole units, whatever the devices are.
     const bool is_part =
         resource == kGpu && choice.resource.empty() && each > 0 && each < kWholeCard;
     return is_part ? Resources::Entry{std::string(kGpuThousandths), count * each}
@@ -254,7 +257,7 @@ void DeviceRequestBuilder::count_choice(const ClaimSpec::Choice& choice,
     return charges.raise_to({as(device_class.extended_resource)});
   const std::string by_class = choice.device_class + std::string(kDeviceClassSuffix);
   charges.raise_to({{by_class, count}});
-  // Another class may offer the same devices under the name of an accelerator.
+  // Another class may offer the same devices under an accelerator's resource name.
   if (!is_counted || devices.resource.empty() ||
       std::ranges::count(settings_.charging.transformations, by_class,
                          &ResourceTransformation::input) > 0)

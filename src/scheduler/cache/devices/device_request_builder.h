@@ -6,16 +6,17 @@
 #include "model/workload.h"
 #include "scheduler/cache/devices/resource_claim_cache.h"
 
-// What a pod asks of devices in any dialect, as the one wish that the engine knows.
 namespace muster::cache {
 
-// What a pod's wish was made from.
+// What a pod's DeviceRequest was built from. Holding the matches keeps them in the inventory.
 struct DeviceRefs {
   std::vector<ResourceClaimCache::DependencyKey> dependencies = {};
   std::vector<SelectorMatchRef> matches = {};
-  DeviceRequest remote = {};  // for devices on no node, which are chosen once the pod has one
+  DeviceRequest remote = {};  // network-attached devices, which are chosen once the pod has a node
 };
 
+// Translates a pod's ResourceClaims, extended resources and shared-GPU requests into the one
+// DeviceRequest that the engine knows.
 class DeviceRequestBuilder {
  public:
   DeviceRequestBuilder(DeviceInventory& inventory, const ResourceClaimCache& resource_claim_cache,
@@ -23,7 +24,8 @@ class DeviceRequestBuilder {
       : inventory_(inventory), resource_claim_cache_(resource_claim_cache), settings_(settings) {}
 
   bool applies_to(const dialects::PodTemplate& pods) const;
-  // Adds to the pod's shape and labels what its devices demand, or says why it must wait.
+  // Adds the pod's device request and its constraints to the shape and labels. Returns why the pod
+  // must wait, if it must.
   std::optional<Blocker> constrain(const dialects::Pod& pod, PodShape& shape, Labels& labels,
                                    DeviceRefs& refs);
 
@@ -46,7 +48,7 @@ class DeviceRequestBuilder {
   void read_request(const DeviceClaim& claim,
                     const std::vector<dialects::ClaimSpec::Choice>& request,
                     ClaimRequest& claim_request, DeviceRefs& refs);
-  // Raises `charges`, which are those of the choice's request.
+  // Raises `charges`, which belong to the choice's request, to cover this choice.
   void count_choice(const dialects::ClaimSpec::Choice& choice,
                     const SelectorMatch::Summary& devices, bool is_counted, Resources& charges,
                     ClaimRequest& claim_request) const;

@@ -17,7 +17,7 @@ bool PluginCards::set_intel_plugin(const std::string& node, dialects::IntelPlugi
                                                         : choice_ignored_.erase(node) > 0;
 }
 
-// Anybody can make a ConfigMap of that name, so only the plugin's namespaces count.
+// Anybody can create a ConfigMap of this name, so only one in the plugin's namespaces counts.
 bool PluginCards::set(const dialects::MigConfig& config, bool exists) {
   const std::string& ns = config.metadata.ns;
   if (ns != "kube-system" && ns != "volcano-system") return false;
@@ -43,7 +43,7 @@ CopyOnWrite<Devices> PluginCards::registered(const std::string& node) const {
   return cards == registered_.end() ? CopyOnWrite<Devices>() : cards->second;
 }
 
-// Equal nodes tend to come in a row, and then share one list.
+// Equal nodes tend to arrive one after another, and then share one list.
 CopyOnWrite<Devices> PluginCards::whole_cards(const Node& node, CopyOnWrite<Devices> registered) {
   if (registered || !shares_whole_gpus_ || node.allocatable[kGpu] == 0) return registered;
   if (Devices cards = dialects::cards_of_whole_gpus(node, memory_factor());

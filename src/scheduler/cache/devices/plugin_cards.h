@@ -11,27 +11,27 @@
 
 namespace muster::cache {
 
-// The cards that device plugins share, by node.
+// The GPU cards that device plugins let pods share, by node.
 class PluginCards {
  public:
-  // Takes a node as it was decoded, or with only its name if it is gone.
+  // Takes the node as it was decoded, or with only its name if it was deleted.
   void set(const Node& node);
-  // Returns whether it is the plugin's own configuration.
+  // Returns whether the ConfigMap is the plugin's own.
   bool set(const dialects::MigConfig& config, bool exists);
-  // Returns whether that changes what the node offers.
+  // Returns whether the node's offer has changed.
   bool set_intel_plugin(const std::string& node, dialects::IntelPlugin plugin);
-  // From now on any whole GPU can be shared. Returns whether that is new.
+  // Lets every whole GPU be shared from this call on. Returns false if that was already so.
   bool share_whole_gpus() { return !std::exchange(shares_whole_gpus_, true); }
 
-  // As the node's plugin has registered them; null if there are none.
+  // The cards as the node's plugin has registered them. Null if there are none.
   CopyOnWrite<Devices> registered(const std::string& node) const;
-  // Those, or else the node's whole GPUs if they can be shared.
+  // `registered`, or else the node's whole GPUs if those can be shared.
   CopyOnWrite<Devices> whole_cards(const Node& node, CopyOnWrite<Devices> registered);
-  // Applies the node's labels to them, and cuts those in MIG mode into partitions.
+  // Applies the node's labels to the cards, and divides the cards in MIG mode into partitions.
   CopyOnWrite<Devices> as_offered(const Node& node, CopyOnWrite<Devices> cards) const;
-  // The MiB in the unit in which the plugin counts memory.
+  // The plugin's unit of memory, in MiB.
   Amount memory_factor() const { return config().memory_factor; }
-  // With the same configuration.
+  // A copy that has the configuration and no nodes.
   PluginCards without_nodes() const;
 
  private:
@@ -39,7 +39,7 @@ class PluginCards {
 
   std::map<std::string, CopyOnWrite<Devices>> registered_;
   std::map<std::string, dialects::MigConfig> configs_;  // by namespace
-  std::set<std::string> choice_ignored_;                // nodes, by their Intel plugin
+  std::set<std::string> choice_ignored_;  // nodes whose Intel plugin ignores the choice of card
   bool shares_whole_gpus_ = false;
   CopyOnWrite<Devices> last_whole_gpus_;
 };

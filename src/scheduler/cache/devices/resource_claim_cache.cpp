@@ -30,7 +30,7 @@ void ask_for_fraction(const SharedGpuRequest& cards, ClaimSpec::Choice& choice) 
 
 }  // namespace
 
-// Until a group's claim is made, it goes by the group.
+// A PodGroup's claim is named after the group until a controller has created the claim.
 std::string DeviceClaim::shared_name() const {
   if (!is_shared()) return {};
   return key.empty() && group ? group->uid + '/' + entry : key;
@@ -89,8 +89,9 @@ std::set<ResourceClaimCache::DependencyKey> ResourceClaimCache::take_dirty() {
   return std::exchange(dirty_, {});
 }
 
-// Such a pod has the shape of any other with the same wish, which is far cheaper to place, and it
-// can be moved. A claim that is allocated already ties a waiting pod to its devices.
+// A claim's only user gets the same shape as any pod with the same request, which is far cheaper to
+// place and lets the pod be moved. An allocated claim does not qualify while its pod waits, since
+// it ties the pod to its devices.
 bool ResourceClaimCache::has_one_user(const DeviceClaim& claim, const Pod& pod) const {
   const auto users = users_.find(claim.key);
   if (claim.group || users == users_.end() || (claim.allocation() && !pod.bound())) return false;
@@ -135,7 +136,7 @@ std::vector<DeviceClaim> ResourceClaimCache::claims_of(
   return claims;
 }
 
-// Until a claim is made, its template says what it will ask for.
+// Until a claim has been created, its template says what it will request.
 DeviceClaim ResourceClaimCache::resolve(const Pod& pod, const ClaimEntry& entry,
                                         std::vector<DependencyKey>& dependencies) const {
   const std::string prefix = pod.metadata.ns + '/';
@@ -206,7 +207,7 @@ std::optional<DeviceClaim> ResourceClaimCache::extended_claim(const Pod& pod) co
   DeviceClaim claim{.entry = std::string(kExtendedEntry),
                     .spec = std::make_shared<ClaimSpec>(std::move(spec)),
                     .is_own = true};
-  // A bound pod that names no claim is served by its node's device plugin.
+  // A bound pod whose status names no claim was served by its node's device plugin.
   if (pod.metadata.uid.empty() || (pod.bound() && !pod.extended_claim)) return claim;
   claim.key = pod.metadata.ns + '/' +
               (pod.extended_claim ? *pod.extended_claim : extended_claim_name(pod.metadata));
@@ -230,7 +231,7 @@ std::string ResourceClaimCache::node_of(const ClaimAllocation& allocation) const
 }
 
 std::vector<DeviceAllocation> ResourceClaimCache::grants_of(DeviceClaim claim) const {
-  // Work that has no pods yet may join a claim that has one user.
+  // The claim is treated as shared, since a workload that has no pods yet may join its one user.
   claim.has_one_user = false;
   std::vector<DeviceAllocation> device_allocations;
   for (DeviceAllocation device_allocation : claim.allocation()->devices) {

@@ -13,33 +13,35 @@
 
 namespace muster::cache {
 
-// One ResourceClaim of a pod or a template.
+// One ResourceClaim of a pod or a template pod, resolved against the cache.
 struct DeviceClaim {
   std::string entry;
-  std::string key = {};                             // empty until a controller has made it
-  const dialects::ResourceClaim* object = nullptr;  // lasts until the next change
+  std::string key = {};  // empty until a controller has created the claim
+  const dialects::ResourceClaim* object = nullptr;  // valid until the cache next changes
   std::shared_ptr<const dialects::ClaimSpec> spec = {};
-  bool is_own = false;        // no other pod can use it
-  bool has_one_user = false;  // for now, so that it is planned as if it were that pod's own
+  bool is_own = false;        // no other pod can use the claim
+  bool has_one_user = false;  // at present, so the claim is planned as that pod's own
   std::optional<dialects::ClaimConsumer> group = {};
-  std::string error = {};  // the end of a sentence about it
+  std::string error = {};  // the end of a sentence about the claim
 
-  // Muster makes that one, for what the containers ask by a resource's name.
+  // Whether this is the claim that Muster creates for the containers' extended resources.
   bool is_extended() const { return entry == dialects::kExtendedEntry; }
   const dialects::ClaimAllocation* allocation() const {
     return object && object->allocation ? &*object->allocation : nullptr;
   }
   bool is_shared() const { return !is_own && !has_one_user; }
-  // The same for all the pods that share it; empty if it is not shared.
+  // A name that is the same for all pods that share the claim. Empty if the claim is not shared.
   std::string shared_name() const;
-  // Of the names of its choices, within the pod's wish.
+  // The prefix of the names of the claim's choices in the pod's DeviceRequest.
   std::string prefix() const { return "claim " + (is_shared() ? shared_name() : entry) + '/'; }
 };
 
-// ResourceClaims and their templates, and who has looked at which.
+// ResourceClaims and their templates. Remembers which pods depend on each, so that a change
+// recomputes only those pods.
 class ResourceClaimCache {
  public:
-  // An object that was looked up: a claim by its key, or another by its kind and key.
+  // Something that a pod's device request was built from: a claim by its key, another object by its
+  // kind and key, or one of the constants below.
   using DependencyKey = std::string;
   static inline const DependencyKey kAnyDevice = "any device";
   static inline const DependencyKey kRemoteDevices = "remote devices";
@@ -53,22 +55,24 @@ class ResourceClaimCache {
 
   void add_dependant(const std::vector<DependencyKey>& dependencies, PodId user);
   void remove_dependant(const std::vector<DependencyKey>& dependencies, PodId user);
-  // In ascending order, and perhaps with repeats.
+  // Oldest first. A user may be listed more than once.
   const std::multiset<PodId>& dependants(const DependencyKey& dependency) const;
   void mark_dirty(const DependencyKey& dependency) { dirty_.insert(dependency); }
   std::set<DependencyKey> take_dirty();
-  // Counts the pods that name claims, or that will be made from a template that does.
+  // Adds `pods`, which may be negative, to the user counts of the claims that the pod or template
+  // names.
   void count_users(const dialects::Pod& pod, int pods);
 
-  // Adds to `dependencies` what it looked up.
+  // Resolves the pod's claims. Adds to `dependencies` everything that was looked up.
   std::vector<DeviceClaim> claims_of(const dialects::Pod& pod,
                                      std::vector<DependencyKey>* dependencies = nullptr) const;
   const dialects::ResourceClaim* find(const std::string& key) const;
-  // Where its devices are: Inventory::kNetwork if on no node.
+  // The node that has the allocated devices, or DeviceInventory::kNetwork if none has.
   std::string node_of(const dialects::ClaimAllocation& allocation) const;
-  // Those of an allocated claim that are on nodes, named as the engine would have chosen them.
+  // The node-local devices of an allocated claim, under the choice names that the engine would have
+  // used.
   std::vector<DeviceAllocation> grants_of(DeviceClaim claim) const;
-  // What allocated claims take of these, which are a node's or the network's.
+  // What allocated claims take of `devices`, which are those of `node`.
   engine::DeviceUse use_of(const Devices& devices, const std::string& node) const;
 
  private:
@@ -87,7 +91,8 @@ class ResourceClaimCache {
   struct Users {
     int pods = 0;
     int to_be_made = 0;
-    std::pair<bool, bool> were_several = {};  // of each, when its followers were last told
+    // `are_several` when the dependants were last marked dirty.
+    std::pair<bool, bool> were_several = {};
 
     std::pair<bool, bool> are_several() const { return {pods > 1, to_be_made > 1}; }
   };

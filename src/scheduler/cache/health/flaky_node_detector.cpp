@@ -46,10 +46,11 @@ FlakyNodeDetector::Findings FlakyNodeDetector::recompute(const PodStore& pods,
   return findings;
 }
 
-// Returns whether the same member has failed there before.
+// Returns whether the same member of the workload has failed on this node before.
 bool FlakyNodeDetector::record_failure(WorkloadId workload, const Pod& pod, Time now) {
   const bool ran_a_while = pod.started != kNever && pod.started + kStartUp < now;
-  // After a reboot a kubelet rejects its old pods too, if it is back before its device plugin.
+  // A pod that had been running does not count: a kubelet that reboots rejects its old pods if it
+  // is back before its device plugin.
   if (pod.rejected_for_device && !ran_a_while) count_against_node(pod.spec.node, workload, now);
   if (pod.rejected || pod.disrupted || ran_a_while) return false;
   std::vector<Failure>& failures = failures_[workload];
@@ -61,12 +62,13 @@ bool FlakyNodeDetector::record_failure(WorkloadId workload, const Pod& pod, Time
   return is_repeated;
 }
 
-// A failure on the node where the replacement does well was not that node's fault.
+// Counts the failures of the member that `healthy` replaces against their nodes. A failure on the
+// replacement's own node was not that node's fault.
 void FlakyNodeDetector::attribute_failures(WorkloadId workload, const Pod& healthy, Time now) {
   const auto known = failures_.find(workload);
   if (known == failures_.end()) return;
   std::erase_if(known->second, [&](const Failure& failure) {
-    // A creation time has only whole seconds.
+    // Creation times are rounded down to whole seconds.
     if (failure.index != healthy.completion_index || healthy.metadata.created + 1s < failure.time)
       return false;
     if (failure.node != healthy.spec.node && failure.time + kFailureWindow >= now)

@@ -12,19 +12,20 @@
 
 namespace muster::cache {
 
-// Finds the nodes on which sound pods fail.
+// Finds the nodes on which healthy pods fail.
 //
-// A pod that fails at its start may have a typing error in it. So it counts against its node only
-// if the kubelet had no device for it, or once its replacement has done better on another node.
+// A pod that fails at its start may simply be misconfigured. So a failure counts against the node
+// only if the kubelet had no device for the pod, or once the pod's replacement has run well on
+// another node.
 class FlakyNodeDetector {
  public:
   struct Findings {
-    std::vector<std::string> nodes_to_set_aside = {};  // that should be set aside
-    // Workloads that have failed on a node again, and should try another.
+    std::vector<std::string> nodes_to_set_aside = {};
+    // Workloads that have failed twice on one node, each with that node.
     std::vector<std::pair<WorkloadId, std::string>> nodes_to_avoid = {};
   };
 
-  // Call it before the record takes the pod's new state.
+  // Call this before the record takes the pod's next version.
   void on_pod_update(const PodRecord& record, const dialects::Pod& after);
   void forget(WorkloadId workload) { failures_.erase(workload); }
   Findings recompute(const PodStore& pods, const NodeHealth& health, Time now);
@@ -48,12 +49,13 @@ class FlakyNodeDetector {
   void attribute_failures(WorkloadId workload, const dialects::Pod& healthy, Time now);
   void count_against_node(const std::string& node, WorkloadId workload, Time now);
 
-  std::vector<Change> changes_;                                      // since the last `recompute`
-  std::map<WorkloadId, std::vector<Failure>> failures_;              // whose cause is not known yet
-  TimerQueue<PodId> starting_replacements_;                          // their replacements
+  std::vector<Change> changes_;  // since the last `recompute`
+  // Not yet attributed to a node or to the pod.
+  std::map<WorkloadId, std::vector<Failure>> failures_;
+  TimerQueue<PodId> starting_replacements_;  // due once they have stayed up long enough
   std::map<std::string, std::map<WorkloadId, Time>> node_failures_;  // by node
   std::set<std::string> dirty_nodes_;
-  std::map<std::string, Time> pending_set_aside_;  // until their objects show it
+  std::map<std::string, Time> pending_set_aside_;  // until the Node objects show it
 };
 
 }  // namespace muster::cache

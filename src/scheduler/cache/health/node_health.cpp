@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::array<std::string_view, 2> kSpotNotices = {
     "aws-node-termination-handler/spot-itn", "cloud.google.com/impending-node-termination"};
-// A node that becomes ready this soon after it was made has only booted.
+// A node that becomes ready this soon after its creation has only booted, and was not repaired.
 constexpr Duration kLongestBoot = std::chrono::minutes(15);
 
 }  // namespace
@@ -26,7 +26,8 @@ bool NodeHealth::set(dialects::NodeObject& object) {
     node.taints.push_back({std::string(kUnhealthyTaint), conditions.fault});
   node.awaits_maintenance = conditions.awaits_maintenance;
 
-  // A node offers none at all while its device plugin restarts, and its pods run on.
+  // A node offers no accelerators at all while its device plugin restarts, and its pods keep
+  // running. So only a partial loss counts as degraded.
   const Amount offered = node.allocatable.accelerators();
   state.accelerators = std::max({state.accelerators, object.accelerator_capacity, offered});
   degraded_.erase(node.name);
@@ -47,7 +48,8 @@ bool NodeHealth::sync_readiness(const dialects::NodeObject& object) {
   return has_failed;
 }
 
-// Of a node that is seen for the first time, only the condition Ready tells of a repair.
+// For a node that is seen for the first time, only the Ready condition's transition time can show a
+// repair.
 void NodeHealth::sync_repair_time(const dialects::NodeObject& object, NodeState& state) {
   const bool is_unhealthy =
       not_ready_.contains(object.node.name) || !object.conditions.fault.empty();
@@ -115,7 +117,7 @@ Time NodeHealth::not_ready_since(const std::string& node) const {
   return known == not_ready_.end() ? kNever : known->second;
 }
 
-// Kubernetes holds its own evictions back at the same point.
+// Kubernetes' node controller slows its own evictions at the same threshold.
 bool NodeHealth::is_outage() const {
   constexpr int64_t kPercent = 55;
   const int64_t down = std::ssize(not_ready_);

@@ -46,7 +46,8 @@ std::string describe_pod_issue(const WorkloadEntry& entry, const NodeHealth& hea
   return delayed ? describe_start_delay(*delayed) : "";
 }
 
-// A replacement is made after the loss, so what came before the youngest member is mended.
+// A replacement is created after the loss that it repairs, so any loss before the youngest running
+// member started has been repaired.
 Time partial_gang_since(const WorkloadEntry& entry) {
   Time last_whole{};
   for (const auto& [id, record] : entry.pods) {

@@ -9,7 +9,8 @@ namespace {
 
 constexpr Duration kAskAgain = std::chrono::seconds(15);
 constexpr size_t kMostUnanswered = 16;
-// An answer has a row for every node, so beyond this the oldest waits for its next turn.
+// A result has a row for every node. Beyond this many, the oldest is dropped until its call is
+// repeated.
 constexpr size_t kMostAnswers = 512;
 
 NodeVerdicts no_node_until_answered() {

@@ -11,25 +11,28 @@
 
 namespace muster::cache {
 
-// A question to the site's extenders, for those of a workload's pods that ask for the same.
+// A call to the scheduler extenders, shared by those pods of a workload that request the same
+// resources.
 struct ExtenderCall {
   std::string key;
   std::vector<size_t> extenders = {};
-  dialects::ObjectMeta pod = {};                   // has no uid if it is yet to be made
-  std::shared_ptr<const std::string> source = {};  // of its template, in that case
+  dialects::ObjectMeta pod = {};                   // has no uid if the pod is yet to be created
+  std::shared_ptr<const std::string> source = {};  // the pod's template, in that case
 };
 
-// Until its first answer an inquiry rules out every node, so only its own workload waits.
+// Schedules the calls to extenders, and hands their results to the engine. A call rules out every
+// node until its first result arrives, so only its own workload waits.
 class ExtenderCalls {
  public:
   ExtenderCalls(engine::Engine& engine, const Settings& settings)
       : engine_(engine), settings_(settings) {}
 
-  // Adds the advice to the shape. It is asked for, again and again, for as long as the result is
-  // held, which is null if no extender is concerned.
+  // Makes the shape obey the extenders' verdicts. The call is repeated for as long as the caller
+  // holds the returned pointer, which is null if no call is needed.
   std::shared_ptr<const ExtenderCall> add_pod(const dialects::Pod& pod, WorkloadId workload,
                                               bool waits, PodShape& shape);
-  // A standby asks nothing, but must still drop those that are over.
+  // A standby passes `asks` as false: it makes no calls, but must still drop those that nobody
+  // holds.
   std::vector<ExtenderCall> take_due(bool asks, Time now);
   void record_result(const std::string& name, const NodeVerdicts& verdicts, Time now);
 

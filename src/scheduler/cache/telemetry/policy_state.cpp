@@ -9,14 +9,16 @@ namespace {
 
 using dialects::MetricRule;
 
-// A pod that comes to a node puts it behind the next in rank, until its value changes.
+// A pod that is placed on a node puts that node behind the next in rank, until the node's value
+// changes.
 constexpr int32_t kPenaltyPerRank = 2;
 constexpr int32_t kCrowding = 3;
-// Outweighs any other preference, so such a node is the last resort.
+// Outweighs every other preference, so a node with this penalty is used last.
 constexpr int32_t kLastResort = 1'000'000;
 constexpr const char* kViolating = "violating";
 
-// The nodes that one rule rules out share a reason, with the range of their values.
+// Rules nodes out. The nodes that one rule excludes share a reason, which gives the range of their
+// values.
 class NodeExclusions {
  public:
   NodeExclusions(const dialects::TelemetryPolicy& policy, NodeVerdicts& verdicts)
@@ -60,7 +62,7 @@ class NodeExclusions {
   std::map<std::pair<const MetricRule*, bool>, Range> ranges_;
 };
 
-// A node goes by the mean of its cards, and one with no value comes last.
+// Ranks each node by the mean value of its cards. A node without a value comes last.
 void rank_nodes(const MetricRule& rule, const MetricCache& metric_cache, NodeVerdicts& verdicts) {
   std::vector<std::pair<double, const std::string*>> order;
   for (const auto& [node, samples] : metric_cache.values(rule.metric)) {
@@ -164,7 +166,8 @@ NodeVerdicts PolicyState::evaluate(const Context& context, std::set<std::string>
   return verdicts;
 }
 
-// A value that dips under the threshold starts the count afresh, but does not yet clear the node.
+// A value that dips under the threshold restarts the wait before a drain, but the violation stands
+// until `clear_after` has passed.
 const PolicyState::Violation* PolicyState::sync_violation(const std::string& node,
                                                           const RuleEvaluator::Result& result,
                                                           Time now) {
@@ -185,7 +188,7 @@ const PolicyState::Violation* PolicyState::sync_violation(const std::string& nod
   return &known->second;
 }
 
-// With no values the labels stay as they are, even if another process has set them.
+// Without metric values the node's labels stay as they are, even if another process has set them.
 bool PolicyState::relabel(const Node& node, std::map<std::string, std::string> wanted,
                           bool has_no_data, const Context& context) {
   if (const auto written = context.written.find(node.name);
@@ -215,7 +218,8 @@ bool PolicyState::relabel(const Node& node, std::map<std::string, std::string> w
   return has_changed;
 }
 
-// When most nodes look sick, it is more likely that the rule or the metric is.
+// When most nodes violate the policy, the rule or the metric is more likely to be wrong than the
+// nodes, so none is drained.
 void PolicyState::choose_nodes_to_drain(int measured, Time now) {
   nodes_to_drain_.clear();
   const auto violating = std::ranges::count_if(

@@ -10,10 +10,10 @@
 
 namespace muster::cache {
 
-// The keys of the labels that policies have put on each node.
+// By node, the keys of the labels that policies have written to it.
 using WrittenLabels = std::map<std::string, std::vector<std::string>>;
 
-// One policy, and what it has seen of each node lately.
+// One telemetry policy, with its recent violations and the labels that it wants on each node.
 class PolicyState {
  public:
   struct Context {
@@ -30,16 +30,16 @@ class PolicyState {
 
   using HeldLabels = std::map<std::string, HeldLabel>;
 
-  // Returns whether it must be reviewed.
+  // Returns whether the policy must be evaluated again.
   bool set(const dialects::TelemetryPolicy& policy, bool is_trusted);
-  // Adds the nodes whose labels have changed.
+  // Evaluates the policy on every node. Adds to `relabelled` the nodes whose labels have changed.
   NodeVerdicts evaluate(const Context& context, std::set<std::string>& relabelled);
 
   const dialects::TelemetryPolicy& policy() const { return policy_; }
   std::set<std::string> metrics() const;
   bool is_trusted() const { return is_trusted_; }
   bool is_cluster_wide() const { return is_trusted_ && policy_.spec.is_cluster_wide; }
-  // The nodes that its pods must leave, with the reason for each.
+  // The nodes that the policy's pods must leave, with the reason for each.
   const std::map<std::string, std::string>& nodes_to_drain() const { return nodes_to_drain_; }
   const std::map<std::string, HeldLabels>& labels() const { return labels_; }
   const dialects::TelemetryPolicy::Status& status() const { return status_; }
@@ -47,7 +47,7 @@ class PolicyState {
   Time next_deadline() const { return next_deadline_; }
 
  private:
-  // A node that violates `deschedule`, or has until lately.
+  // A node's violation of `deschedule`, current or recent.
   struct Violation {
     const dialects::MetricRule* rule = nullptr;
     double value = 0;

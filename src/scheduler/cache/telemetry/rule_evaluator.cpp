@@ -47,7 +47,7 @@ RuleEvaluator::Result RuleEvaluator::evaluate(engine::NodeId node) const {
   return {.unknown = &strategy_.rules[std::countr_one(known)], .has_no_data = known == 0};
 }
 
-// Of the rules that share a key, the one with the worst value sets it.
+// If several rules set one label, the rule with the worst value wins.
 std::map<std::string, std::string> RuleEvaluator::labels_for(const std::string& node) const {
   std::map<std::string, std::pair<double, std::string>> best;
   for (size_t index = 0; index < tables_.size(); ++index) {

@@ -10,29 +10,32 @@
 
 namespace muster::cache {
 
-// One strategy, held against the values of the moment. A rule is violated if any card's value does.
+// Evaluates one strategy of a policy against the current metric values. A node violates a rule if
+// the value of any of its cards does.
 class RuleEvaluator {
  public:
   struct Result {
-    const dialects::MetricRule* violated = nullptr;  // the first, if the whole strategy is
+    // The first such rule, if the strategy is violated.
+    const dialects::MetricRule* violated = nullptr;
     double value = 0;
-    const dialects::MetricRule* unknown = nullptr;  // one that has no value, and could decide
-    bool has_no_data = false;                       // no rule has a value
+    // A rule without a value, which could decide the result.
+    const dialects::MetricRule* unknown = nullptr;
+    bool has_no_data = false;  // no rule has a value
   };
 
   RuleEvaluator(const dialects::PolicyStrategy& strategy, const MetricCache& metric_cache,
                 const engine::Ledger& ledger);
 
   Result evaluate(engine::NodeId node) const;
-  // For a node that violates the strategy. The keys have no prefix yet.
+  // The labels for a node that violates the strategy. Their keys have no prefix yet.
   std::map<std::string, std::string> labels_for(const std::string& node) const;
 
  private:
-  // A bit for each rule.
+  // One bit for each rule.
   struct RuleBits {
     uint64_t known = 0;
     uint64_t violated = 0;
-    double value = 0;  // of the first that is violated
+    double value = 0;  // of the first violated rule
   };
 
   const dialects::PolicyStrategy& strategy_;

@@ -7,7 +7,7 @@
 namespace muster::cache {
 namespace {
 
-// Each is a query in every interval, and anybody who can make a policy can ask for more.
+// Each metric costs one query in every interval, and anybody who can create a policy can name more.
 constexpr size_t kMaxMetrics = 256;
 
 bool has_accelerators(const dialects::PodTemplate& spec) {
@@ -34,7 +34,7 @@ bool TelemetryPolicies::set(const dialects::TelemetryPolicy& policy, bool exists
   return was_cluster_wide != cluster_wide_.contains(key);
 }
 
-// The administrator's policies come first, and then the oldest.
+// Chooses the metrics to read. Policies in trusted namespaces come first, and then the oldest.
 void TelemetryPolicies::list_wanted(Time now) {
   std::vector<const PolicyState*> order;
   order.reserve(policies_.size());

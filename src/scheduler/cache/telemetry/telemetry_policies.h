@@ -11,7 +11,8 @@
 
 namespace muster::cache {
 
-// Holds the policies against the metrics. The engine hears of each as an Advice under its key.
+// Evaluates the telemetry policies against the metrics. The engine receives each policy's result as
+// NodeVerdicts under the policy's key.
 class TelemetryPolicies {
  public:
   struct Changes {
@@ -22,7 +23,7 @@ class TelemetryPolicies {
   TelemetryPolicies(engine::Engine& engine, const Settings& settings)
       : engine_(engine), settings_(settings) {}
 
-  // Returns whether other policies now apply to the whole cluster.
+  // Returns whether the set of cluster-wide policies has changed.
   bool set(const dialects::TelemetryPolicy& policy, bool exists);
   void set(const dialects::NodeObject& node, bool exists);
   void set(dialects::MetricReadings readings, Time now);
@@ -30,7 +31,7 @@ class TelemetryPolicies {
   Time next_deadline() const;
 
   bool applies_to(const dialects::PodTemplate& spec) const;
-  // The names of those that such a pod heeds.
+  // The keys of the policies that the pod obeys.
   std::vector<std::string> policies_for(const dialects::Pod& pod) const;
   const std::set<std::string>& wanted_metrics() const { return wanted_; }
   const std::map<std::string, PolicyState>& policies() const { return policies_; }
