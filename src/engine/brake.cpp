@@ -5,7 +5,7 @@
 namespace muster::engine {
 namespace {
 
-// An hour from the end of its minute.
+// An eviction counts for an hour from the end of its minute.
 constexpr Duration kEvictionWindow = std::chrono::minutes(61);
 
 }  // namespace

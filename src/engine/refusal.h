@@ -11,7 +11,7 @@
 
 namespace muster::engine {
 
-// The nearest miss of a placement.
+// Why a workload's pods could not be placed, told for the domain that came closest.
 struct Shortfall {
   enum class Cause {
     Capacity,     // too few of one pod set's pods fit
@@ -26,10 +26,10 @@ struct Shortfall {
   bool whole_nodes = false;   // no node could take two of these pods
   bool one_per_node = false;  // some could, but their own terms forbid it
 
-  std::string level = {};  // the required level's label, if any
+  std::string level = {};  // the label of the required topology level, if any
   std::vector<SliceRequest> slices = {};
   std::string domain = {};  // the best one; empty for the whole cluster
-  bool pinned = false;      // ... and the only one, because other members are there
+  bool pinned = false;      // it is the only one allowed, since other members are there
 
   int nodes = 0;  // in that domain
   std::map<Obstacle, int> obstacles = {};
@@ -42,14 +42,14 @@ struct PartialGang {
   bool releasing = false;
 };
 
-// Why one flavor, or one combination of flavors, does not do.
+// Why one flavor, or one combination of flavors, cannot be assigned.
 struct FlavorRefusal {
   enum class Cause {
     Tainted,     // `subject` is the taint
-    NoTopology,  // the workload names a level
+    NoTopology,  // the workload requests a topology level, and the flavor has no topology
     NeverEnough,
     QuotaInUse,
-    NoCapacity,  // see `shortfall`, or `subject` for a wish that makes no sense there
+    NoCapacity,  // see `shortfall`, or `subject` for a request that is invalid in this flavor
   };
 
   std::string flavor;
@@ -60,22 +60,23 @@ struct FlavorRefusal {
   std::optional<Shortfall> shortfall = {};
 };
 
-// A limit that the world would hold against the pods when they are created, or a tab's.
+// A ResourceQuota that would refuse the workload's pods when they are created, or a usage limit
+// that the workload would exceed.
 struct LimitExceeded {
   std::string name;
-  std::string resource;  // none for a tab's number of applications
+  std::string resource;  // empty for a usage limit's number of applications
   Amount needed = 0;
   Amount available = 0;
   bool is_usage_limit = false;
 };
 
-// What more nodes would do for a workload that lacks room.
+// What more nodes would do for a workload that lacks capacity.
 struct ScaleUpStatus {
   enum class Kind {
     Booting,    // `nodes` of `groups` will be ready at `start`
     Requested,  // from another autoscaler
     NoGroup,
-    NoQuota,  // work ahead of it would use that up
+    NoQuota,  // work ahead of the workload would use up the quota
   };
 
   Kind kind = Kind::NoGroup;
@@ -94,19 +95,20 @@ struct StartEstimate {
 
     UnknownEnds,
     NeverFits,
-    Behind,     // one that never fits, in a strict queue
+    Behind,     // it is behind a workload that never fits, in a strict queue
     TooFar,     // the forecast ran out of steps
-    NotReady,   // it is not in line
-    Requested,  // nodes, from another autoscaler
+    NotReady,   // it is not in the scheduling queue as new work
+    Requested,  // nodes were requested from another autoscaler
   };
 
   Basis basis = Basis::NotReady;
   Time start = kNever;
 };
 
-// Why a workload waits. Messages are written from this, by the views.
+// Why a workload waits. The engine gives only these facts, and the status layer writes the
+// messages.
 struct Refusal {
-  // Of the evictions that it might otherwise make.
+  // Whether the brake forbids the preemptions that the workload might otherwise make.
   enum class Braking { None, Paused, Capped };
 
   std::optional<Blocker> blocker = {};
@@ -116,15 +118,16 @@ struct Refusal {
   std::string queue = {};
   std::vector<FlavorRefusal> flavors = {};
   std::optional<LimitExceeded> limit_exceeded = {};
-  std::string behind = {};                // the first in its strict queue
-  std::optional<int> pods_to_leave = {};  // room is being cleared for it
-  std::string would_delay = {};           // it fits, but for the reservation of this workload
+  std::string behind = {};                // the first workload in its strict queue
+  std::optional<int> pods_to_leave = {};  // it is preempting, and waits for these
+  std::string would_delay = {};           // it fits, but would delay this workload's reservation
   std::optional<int> reserved_nodes = {};
   std::optional<ScaleUpStatus> scale_up = {};
   Braking braking = Braking::None;
-  std::string later_step = {};  // the rest is about this step, on an empty cluster
+  std::string later_step = {};  // if set, the rest is about this step, on an empty cluster
   bool is_surge = false;
-  // Work of other queues that is within its quota, and on nodes that this needs.
+  // Workloads of other queues that are within their quota, and on nodes that this workload needs:
+  // the first few names, and how many there are.
   struct {
     std::vector<std::string> first = {};
     size_t count = 0;
@@ -146,20 +149,20 @@ struct Suggestion {
   enum class Kind { FewerPods, WiderLevel, TimeLimit, Priority };
 
   Kind kind = Kind::FewerPods;
-  int64_t amount = 0;  // its pods, its minutes or its priority
+  int64_t amount = 0;  // the pods, the minutes or the priority
   std::string former_level = {};
-  std::string level = {};  // none: it requires no level
+  std::string level = {};  // empty: the workload would require no level
   size_t victims = 0;
 };
 
-// What would become of a workload, were it submitted now.
+// What would become of a workload if it were submitted now.
 struct Preview {
-  bool starts_now = false;  // with no eviction
+  bool starts_now = false;  // without preempting
   StartEstimate estimate = {};
   Refusal refusal = {};
-  std::vector<std::string> nodes = {};  // by rank, if it starts now or evicts
+  std::vector<std::string> nodes = {};  // by rank, if it starts now or preempts
   std::vector<WorkloadId> victims = {};
-  std::vector<std::pair<std::string, int>> scale_ups = {};  // nodes, by group
+  std::vector<std::pair<std::string, int>> scale_ups = {};  // nodes to add, by node group
   std::vector<Suggestion> suggestions = {};
 };
 

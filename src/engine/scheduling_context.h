@@ -10,7 +10,8 @@
 
 namespace muster::engine {
 
-// All that a decision reads, and tries its changes on.
+// The state that planning reads. A planner may try changes on the ledger and the quotas, and must
+// undo them before it returns.
 struct SchedulingContext {
   Ledger& ledger;
   Placer& placer;
@@ -24,7 +25,7 @@ struct SchedulingContext {
   const RiskyNodes& risky_nodes;
   const Settings& settings;
   const Brake& brake;
-  WorkloadId& current_workload;  // the one that is being weighed, should that crash
+  WorkloadId& current_workload;  // the one being planned, so that a crash can name it
 };
 
 }  // namespace muster::engine

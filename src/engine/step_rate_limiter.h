@@ -9,7 +9,8 @@
 
 namespace muster::engine {
 
-// Keeps work that can wait to so many steps in each second, so that it leaves time for decisions.
+// Limits work that can wait to so many search steps in each second, so that it leaves time for
+// decisions. Steps beyond the limit are paid for in the seconds that follow.
 class StepRateLimiter {
  public:
   explicit StepRateLimiter(int64_t steps_per_second) : rate_(steps_per_second) {}
@@ -24,7 +25,7 @@ class StepRateLimiter {
     return std::chrono::floor<std::chrono::seconds>(now) == second_ ? rate_ - spent_ : rate_;
   }
 
-  // The first moment from this one on at which there is some left.
+  // The first moment, from `time` on, at which some steps are left.
   Time next_available(Time time) const {
     return spent_ < rate_ ? time : std::max(time, second_ + std::chrono::seconds(spent_ / rate_));
   }

@@ -8,16 +8,16 @@
 
 namespace muster::engine {
 
-// Gives a workload's pods the node labels and tolerations of their flavors, and their queue's
-// rules.
+// Gives a workload's pods the node labels and tolerations of their flavors, and their queue's node
+// rules, so that the Placer need know nothing about flavors.
 class FlavorInjector {
  public:
   // Only the members that were admitted are in the result.
   Workload apply(const Workload& workload, const Admission& admission, const QuotaForest& quotas);
-  // One more pod of that pod set.
+  // The shape of one more pod of that pod set.
   ShapeRef apply(const ShapeRef& shape, const std::string& pod_set, const Admission& admission,
                  const QuotaForest& quotas);
-  // For when the flavors change.
+  // Must be called when the flavors or the queues change, since the cache holds their addresses.
   void clear_cache() { shapes_.clear(); }
 
  private:

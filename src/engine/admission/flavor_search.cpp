@@ -47,7 +47,7 @@ bool FlavorSearch::choose_from(size_t first) {
   return choose_within(first, end, [&] { return can_start() && choose_from(end); });
 }
 
-// Calls `next` with each choice for these needs until it returns true, and then unchooses them.
+// Calls `next` with each choice for these needs until it returns true, and then clears the choice.
 bool FlavorSearch::choose_within(size_t first, size_t end, Next next) {
   if (first == end) return next();
   bool ends = false;

@@ -10,24 +10,24 @@
 
 namespace muster::engine {
 
-// An option for each need of a price; null where none has been chosen.
+// One option for each need of a workload's FlavorOptions; null where none has been chosen.
 using FlavorChoice = absl::InlinedVector<const FlavorOptions::Option*, 2>;
 
 Charges total_charges(const FlavorChoice& choice);
 
-// Visits the combinations of flavors in order of preference, one pod set after another. It leaves
-// a branch as soon as its pod sets, or they and any one that is still to come, cannot start.
+// Visits the combinations of flavors in order of preference, one pod set after another. It prunes a
+// branch as soon as the chosen pod sets cannot start, alone or with any one that is still to come.
 class FlavorSearch {
  public:
   // Combinations, whole or in part, that one search may look at.
   static constexpr int kMostTries = 100'000;
 
-  // The first two must hold for every part of a combination that they hold for.
+  // If either of the first two tests passes for a combination, it must pass for every part of it.
   struct Tests {
     absl::FunctionRef<bool(const Charges&)> has_quota;
-    // It costs more, and is asked only about whole pod sets that have quota.
+    // This test costs more, so it is run only for whole pod sets that have quota.
     absl::FunctionRef<bool(const FlavorChoice&)> has_capacity;
-    // For a whole combination, which the other two have not been asked about.
+    // Whether the search ends with this whole combination, which the other tests have not seen.
     absl::FunctionRef<bool(const FlavorChoice&)> ends_with;
   };
 

@@ -15,7 +15,8 @@ constexpr int kMostRounds = 32;
 
 using MemberSpan = std::span<const Member* const>;
 
-// How many of the members, from the first on, can start together. All of them cannot.
+// How many of the members, from the first on, can start together. The caller knows that not all
+// can.
 size_t longest_prefix(const Group& tree, MemberSpan members,
                       absl::FunctionRef<bool(Group)> can_start) {
   size_t low = 0;

@@ -9,8 +9,8 @@
 
 namespace muster::engine {
 
-// Looks for members of the tree that meet its minimums and can start, the smallest first. Returns
-// the ranks of all the others.
+// Looks for a quorum that can start: members of the tree that meet its minimums, with the smallest
+// pods first. Returns the ranks of all other members.
 std::optional<std::vector<int>> find_other_quorum(const Group& tree,
                                                   absl::FunctionRef<bool(Group)> can_start);
 

@@ -25,7 +25,7 @@ Duration max_stay_of(const Timing& timing) {
   return timing.limit ? *timing.limit + timing.grace_period : Duration::max();
 }
 
-// Saying nothing must not be better than giving a long limit.
+// Giving no time limit must not be better than giving a long one.
 Duration requested_time_of(const Timing& timing) {
   constexpr Duration kShortest = std::chrono::minutes(1);
   constexpr Duration kLongest = std::chrono::weeks(1);
@@ -34,7 +34,7 @@ Duration requested_time_of(const Timing& timing) {
 
 bool is_uniform(const Group& group) {
   if (!group.children.empty() || group.members.empty()) return false;
-  // Where members have finished, the slices that are left may be of any size.
+  // If members have finished, the slices that are left may be of any size.
   const bool has_gaps = group.members.back().position + 1 != std::ssize(group.members);
   return (group.topology_request.slices.empty() || !has_gaps) &&
          std::ranges::all_of(group.members, [&](const Member& member) {
@@ -154,7 +154,7 @@ void ClassQueue::for_each_inadmissible(
   }
 }
 
-// An offer goes only as far as the first line that is awake, since that one may use it up.
+// A requeue goes only as far as the first active class, since that one may take what was freed.
 EquivalenceClass* ClassQueue::next(uint64_t requeue,
                                    absl::FunctionRef<bool(EquivalenceClass&)> should_retry,
                                    int64_t& budget) {

@@ -16,15 +16,16 @@
 
 namespace muster::engine {
 
+// One workload in the scheduling queue. The lesser entry goes first.
 struct QueueEntry {
-  bool is_new = true;         // work that has a claim already goes before all that has none
-  bool is_increment = false;  // it goes after the gangs of its priority
+  bool is_new = true;         // work in progress goes before all new work
+  bool is_increment = false;  // goes after the gangs of its priority
   int32_t priority = 0;
   Time created = {};
   const std::string* name = nullptr;
   WorkloadId id = WorkloadId::None;
   Duration max_stay = Duration::max();  // the longest that it could be in a reservation's way
-  Duration requested_time = {};         // that it asks for
+  Duration requested_time = {};         // its time limit, within bounds
   Time due = kNever;
 
   bool operator<(const QueueEntry& other) const;
@@ -36,41 +37,42 @@ struct ByMaxStay {
   }
 };
 
-// Workloads that ask for the same thing, so that one refusal answers for all. Where it is a
-// reservation that holds them back, the refusal of the shortest does.
+// Workloads that ask for the same, so that one refusal answers for all. If a reservation causes the
+// refusal, it is that of the shortest workload that answers for all.
 struct EquivalenceClass {
   absl::btree_set<QueueEntry> entries;
-  absl::btree_set<QueueEntry, ByMaxStay> time_limited;  // those whose stay is
+  absl::btree_set<QueueEntry, ByMaxStay> time_limited;  // the entries that have a `max_stay`
   std::vector<ShapeRef> shapes;
-  std::optional<FlavorOptions> flavor_options;  // of the fewest members that may be admitted
+  std::optional<FlavorOptions> flavor_options;  // for the fewest members that may be admitted
   int64_t pods = 0;
   int32_t priority = 0;
-  int32_t pod_priority = 0;        // the least there is, if it never preempts by that
-  bool has_other_quorums = false;  // other members may do, at another price
+  int32_t pod_priority = 0;        // the lowest possible if its workloads never preempt
+  bool has_other_quorums = false;  // other members may do, at other charges
 
   bool is_inadmissible = false;
-  bool is_infeasible = false;  // parked until nodes change
-  bool was_feasible = false;   // or once did
+  bool is_infeasible = false;  // inadmissible until a node changes
+  bool was_feasible = false;   // some node could hold a pod, at least at one time
   bool lacks_only_capacity = false;
   uint64_t last_requeue = 0;
-  uint64_t passed_over_in = 0;    // the timeline's epoch
-  uint64_t victims_revision = 0;  // of victims, when it was refused
+  uint64_t passed_over_in = 0;    // the epoch in which it could get no reservation
+  uint64_t victims_revision = 0;  // of the candidate index, at the last refusal
   std::vector<std::pair<std::shared_ptr<const PodCounts>, uint64_t>>
-      watched_counts;         // with fingerprints
-  std::vector<NodeFit> fits;  // of the shapes
+      watched_counts;         // with their fingerprints at the refusal
+  std::vector<NodeFit> fits;  // cached, one for each shape
   uint64_t fits_revision = 0;
 
   const QueueEntry& head() const { return *entries.begin(); }
 };
 
-// The waiting workloads of one queue, in order of priority and age.
+// The pending workloads of one sub-queue, in equivalence classes that are ordered by the priority
+// and age of their first workload.
 //
-// When the head of a line is refused, the whole line is parked. What is freed later is offered to
-// the parked lines in turn, so those that come after it is used up are not tried at all. A line
-// whose pods no node could hold even if it were empty is *shelved*, and hears of no offer.
+// When that workload is refused, the whole class becomes inadmissible. A requeue visits the
+// inadmissible classes in order, and each only when its turn comes. An infeasible class is visited
+// by no requeue.
 class ClassQueue {
   struct ClassKey {
-    WorkloadId alone = WorkloadId::None;  // when set, the rest is not
+    WorkloadId alone = WorkloadId::None;  // set, and nothing else, for a class of one workload
     ShapeRef shape = {};
     size_t count = 0;
     int32_t priority = 0;
@@ -90,7 +92,7 @@ class ClassQueue {
   using Heads = absl::btree_map<QueueEntry, EquivalenceClass*>;
 
  public:
-  // A workload's place in the queue. The workload must stay where it is until it leaves.
+  // A workload's position in the queue. Its spec must keep its address until it is removed.
   struct Position {
     Classes::iterator class_iterator;
     QueueEntry entry;
@@ -98,18 +100,19 @@ class ClassQueue {
   };
 
   enum class EntryKind {
+    // Shared: it has nothing yet, and may share a class with workloads that ask for the same.
     Shared,
-    Unique,      // its answer says nothing about other workloads
-    InProgress,  // it is partly placed, or admitted, or room was cleared for it
+    Unique,      // its refusal says nothing about other workloads
+    InProgress,  // it is partly placed, or admitted, or its victims have left
   };
 
   Position add(WorkloadId id, const Workload& workload, EntryKind kind);
   void remove(const Position& position);
   bool empty() const { return classes_.empty(); }
   size_t size() const { return classes_.size(); }
-  // The line that holds the first workload, of which there must be one.
+  // The class of the first workload. The queue must not be empty.
   EquivalenceClass& first() const;
-  // Likewise, but for increments, behind which nobody waits. Null if there is none.
+  // The same, but without increments, which block nobody in a strict queue. Null if there is none.
   EquivalenceClass* first_gang() const;
 
   template <typename Visit>
@@ -117,13 +120,14 @@ class ClassQueue {
     for (const auto& [class_key, equivalence_class] : classes_) visit(equivalence_class);
   }
 
-  // In order, until it returns false. Not those on the shelf.
+  // Visits the inadmissible classes in order until `visit` returns false, without the infeasible
+  // ones.
   void for_each_inadmissible(absl::FunctionRef<bool(const EquivalenceClass&)> visit) const;
 
-  // Begins the calls of `next` for one offer.
+  // Begins a requeue, which the calls of `next` carry on.
   void rewind() { visited_up_to_ = nullptr; }
-  // The first line that is awake, or has hope and has not been tried since this offer was made.
-  // Each parked line costs a step, and the answer is null if the budget runs out.
+  // The first class that is active, or that has not been tried since this requeue and should be
+  // retried. Each inadmissible class costs a step, and the answer is null if the budget runs out.
   EquivalenceClass* next(uint64_t requeue, absl::FunctionRef<bool(EquivalenceClass&)> should_retry,
                          int64_t& budget);
   bool is_requeue_complete() const { return first_unvisited() == inadmissible_.end(); }
@@ -131,14 +135,14 @@ class ClassQueue {
     return active_.empty() ? nullptr : active_.begin()->second;
   }
 
-  // The line wakes when one of the tallies changes.
+  // The class becomes active again when one of the pod counts changes.
   void mark_inadmissible(EquivalenceClass& equivalence_class, uint64_t requeue,
                          const std::vector<std::shared_ptr<const PodCounts>>& pod_counts);
   void mark_infeasible(EquivalenceClass& equivalence_class);
-  // Leaves the shelf alone.
+  // Leaves the infeasible classes alone.
   void activate_inadmissible();
   void activate_infeasible(absl::FunctionRef<bool(const EquivalenceClass&)> should_retry);
-  // Returns whether any line woke.
+  // Returns whether any class became active.
   bool activate_on_pod_count_changes();
   bool watches_pod_counts() const { return watching_classes_ > 0; }
 
