@@ -9,43 +9,8 @@ namespace {
 
 using prometheus::Registry;
 
-// In the order of Write::action, and of Outcome::Kind.
-constexpr std::array kActions = {"bind",
-                                 "ungate",
-                                 "condition",
-                                 "evict",
-                                 "suspend",
-                                 "edit_job",
-                                 "create_workload",
-                                 "edit_workload",
-                                 "workload_status",
-                                 "delete_workload",
-                                 "queue_status",
-                                 "history",
-                                 "event",
-                                 "group_status",
-                                 "job_status",
-                                 "fail_pod",
-                                 "manage",
-                                 "edit_claim",
-                                 "name_claim",
-                                 "give_volume",
-                                 "select_node",
-                                 "label_node",
-                                 "resize",
-                                 "mark_node",
-                                 "keep_node",
-                                 "request_nodes",
-                                 "check_status",
-                                 "worker",
-                                 "mirror_status",
-                                 "untrack",
-                                 "force_delete",
-                                 "set_node_aside",
-                                 "dry_run_pod",
-                                 "create_placeholder"};
+// In the order of Outcome::Kind.
 constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
-static_assert(kActions.size() == std::variant_size_v<controllers::WriteVariant>);
 
 prometheus::Gauge& gauge(Registry& registry, const std::string& name, const std::string& help) {
   return prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add({});
@@ -96,15 +61,16 @@ Metrics::Metrics()
     pauses_.push_back(&pauses.Add({{"what", std::string(name)}}));
   auto& writes =
       counters(registry_, "muster_writes_total", "Writes to the API server, by type and outcome.");
-  for (const char* action : kActions) {
+  // Types of write that share a label get the same counters.
+  for (const std::string_view type : dialects::write_metric_labels()) {
     for (const char* outcome : kOutcomes) {
-      writes_.push_back(&writes.Add({{"type", action}, {"outcome", outcome}}));
+      writes_.push_back(&writes.Add({{"type", std::string(type)}, {"outcome", outcome}}));
     }
   }
 }
 
 void Metrics::count_write(const controllers::Write& write, const controllers::Outcome& outcome) {
-  if (outcome.bid) return;  // a question
+  if (outcome.bid) return;  // a request for a bid changes nothing
   if (outcome.kind == controllers::Outcome::Kind::Done) queues.count_done(write.any_write);
   writes_.at(write.any_write.index() * kOutcomes.size() + static_cast<size_t>(outcome.kind))
       ->Increment();

@@ -44,7 +44,7 @@ class SimulatedCluster final : public Watcher {
   loop::Scheduler& scheduler() { return scheduler_; }
 
   // Delivers a manager's writes to its worker clusters.
-  std::function<controllers::Outcome(const controllers::WorkerWrite&)> send_to_worker;
+  std::function<controllers::Outcome(const dialects::WorkerWrite&)> send_to_worker;
 
  private:
   Time next_fake_deadline() const;

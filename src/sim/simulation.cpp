@@ -24,7 +24,7 @@ class Simulation {
       add_cluster({std::move(changes), start_}, settings);
       connections_.try_emplace(name, name, manager(), clusters_.back());
     }
-    manager().send_to_worker = [this](const controllers::WorkerWrite& write) {
+    manager().send_to_worker = [this](const dialects::WorkerWrite& write) {
       return connections_.at(write.cluster).execute(write);
     };
   }

@@ -38,7 +38,7 @@ struct Implementation {
   std::unique_ptr<AnyCluster> (*make)();
 };
 
-class KubeletLikeness : public testing::TestWithParam<Implementation> {
+class KubeletConformance : public testing::TestWithParam<Implementation> {
  public:
   static void TearDownTestSuite() { stop_api_clusters(); }
 
@@ -109,7 +109,7 @@ class KubeletLikeness : public testing::TestWithParam<Implementation> {
   std::unique_ptr<AnyCluster> cluster_;
 };
 
-TEST_P(KubeletLikeness, ADeletedPodEndsAsItsContainerExitsBeforeItGoes) {
+TEST_P(KubeletConformance, ADeletedPodEndsAsItsContainerExitsBeforeItGoes) {
   create_bound({.name = "plain", .gpus = 1});
   create_bound({.name = "graceful", .gpus = 1, .exit_code_on_stop = 0});
   for (const char* pod : {"plain", "graceful"}) {
@@ -121,7 +121,7 @@ TEST_P(KubeletLikeness, ADeletedPodEndsAsItsContainerExitsBeforeItGoes) {
   EXPECT_TRUE(passed_through("graceful", "Succeeded, deleting"));
 }
 
-TEST_P(KubeletLikeness, APodWhoseImageCannotBePulledStaysPendingAndHoldsItsGpus) {
+TEST_P(KubeletConformance, APodWhoseImageCannotBePulledStaysPendingAndHoldsItsGpus) {
   create_bound({.name = "typo",
                 .exit_code_on_stop = 0,
                 .image = "localhost/absent:1",
@@ -141,7 +141,7 @@ TEST_P(KubeletLikeness, APodWhoseImageCannotBePulledStaysPendingAndHoldsItsGpus)
   EXPECT_TRUE(passed_through("typo", "Failed with 137, deleting"));
 }
 
-TEST_P(KubeletLikeness, AJobCountsADeletedPodAsAFailureAndFailsPastItsBackoffLimit) {
+TEST_P(KubeletConformance, AJobCountsADeletedPodAsAFailureAndFailsPastItsBackoffLimit) {
   cluster().create(shell_job({.name = "train", .job_spec = "backoffLimit: 1"}));
   cluster().remove(run_next_pod("train"));
   ASSERT_TRUE(comes_to([&] { return retries_left("train"); }, 0));
@@ -152,7 +152,7 @@ TEST_P(KubeletLikeness, AJobCountsADeletedPodAsAFailureAndFailsPastItsBackoffLim
   EXPECT_THAT(unbound_pods("train"), IsEmpty());
 }
 
-TEST_P(KubeletLikeness, APolicyThatIgnoresDisruptionsMakesAnEvictionFreeButNotADeletion) {
+TEST_P(KubeletConformance, APolicyThatIgnoresDisruptionsMakesAnEvictionFreeButNotADeletion) {
   cluster().create(shell_job({.name = "train", .job_spec = kIgnoresDisruptions}));
   cluster().evict(run_next_pod("train"));
   const std::string replacement = run_next_pod("train");
@@ -163,14 +163,14 @@ TEST_P(KubeletLikeness, APolicyThatIgnoresDisruptionsMakesAnEvictionFreeButNotAD
   EXPECT_TRUE(comes_to([&] { return cluster().job("train").phase; }, dialects::Phase::Failed));
 }
 
-TEST_P(KubeletLikeness, UnderSuchAPolicyAnEvictedPodThatExitsWithZeroCompletesItsIndex) {
+TEST_P(KubeletConformance, UnderSuchAPolicyAnEvictedPodThatExitsWithZeroCompletesItsIndex) {
   cluster().create(
       shell_job({.name = "train", .exit_code_on_stop = 0, .job_spec = kIgnoresDisruptions}));
   cluster().evict(run_next_pod("train"));
   EXPECT_TRUE(comes_to([&] { return cluster().job("train").phase; }, dialects::Phase::Succeeded));
 }
 
-TEST_P(KubeletLikeness, SuspendingAJobCostsNoRetryAndCompletesNoIndex) {
+TEST_P(KubeletConformance, SuspendingAJobCostsNoRetryAndCompletesNoIndex) {
   for (const auto& [job, exit_code] : {std::pair("plain", 143), std::pair("graceful", 0)}) {
     SCOPED_TRACE(job);
     cluster().create(
@@ -185,7 +185,7 @@ TEST_P(KubeletLikeness, SuspendingAJobCostsNoRetryAndCompletesNoIndex) {
   }
 }
 
-TEST_P(KubeletLikeness, APodThatHasLostItsFinalizerCostsNoRetryAndCompletesNoIndex) {
+TEST_P(KubeletConformance, APodThatHasLostItsFinalizerCostsNoRetryAndCompletesNoIndex) {
   for (const auto& [job, fields] :
        {std::pair("plain", "backoffLimit: 0"), std::pair("policy", kIgnoresDisruptions)}) {
     SCOPED_TRACE(job);
@@ -200,7 +200,7 @@ TEST_P(KubeletLikeness, APodThatHasLostItsFinalizerCostsNoRetryAndCompletesNoInd
   }
 }
 
-TEST_P(KubeletLikeness, AnIndexThatHasNoRetriesLeftFailsAloneAndTheJobFailsAtItsEnd) {
+TEST_P(KubeletConformance, AnIndexThatHasNoRetriesLeftFailsAloneAndTheJobFailsAtItsEnd) {
   cluster().create(
       shell_job({.name = "sweep", .pods = 2, .gpus = 1, .job_spec = "backoffLimitPerIndex: 0"}));
   ASSERT_TRUE(comes_to([&] { return unbound_pods("sweep"); }, SizeIs(2)));
@@ -214,7 +214,7 @@ TEST_P(KubeletLikeness, AnIndexThatHasNoRetriesLeftFailsAloneAndTheJobFailsAtIts
 }
 
 // One test, since a real node takes long to be found dead.
-TEST_P(KubeletLikeness, NothingEndsOnADeadNodeAndOnlyAJobWithAPolicyWaitsForThat) {
+TEST_P(KubeletConformance, NothingEndsOnADeadNodeAndOnlyAJobWithAPolicyWaitsForThat) {
   create_bound({.name = "lone", .gpus = 1});
   cluster().create(shell_job({.name = "plain", .gpus = 1}) +
                    shell_job({.name = "policy", .gpus = 1, .job_spec = kIgnoresDisruptions}));
@@ -247,10 +247,11 @@ TEST_P(KubeletLikeness, NothingEndsOnADeadNodeAndOnlyAJobWithAPolicyWaitsForThat
   EXPECT_EQ(retries_left("policy"), 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Real, KubeletLikeness, testing::Values(Implementation{make_real_cluster}));
-INSTANTIATE_TEST_SUITE_P(Sandbox, KubeletLikeness,
+INSTANTIATE_TEST_SUITE_P(Real, KubeletConformance,
+                         testing::Values(Implementation{make_real_cluster}));
+INSTANTIATE_TEST_SUITE_P(Sandbox, KubeletConformance,
                          testing::Values(Implementation{make_sandbox_cluster}));
-INSTANTIATE_TEST_SUITE_P(Simulated, KubeletLikeness,
+INSTANTIATE_TEST_SUITE_P(Simulated, KubeletConformance,
                          testing::Values(Implementation{make_simulated_cluster}));
 
 }  // namespace

@@ -144,7 +144,7 @@ bool FakeCloudProvider::remove(Group& group, const std::string& id) {
   return true;
 }
 
-controllers::Outcome FakeCloudProvider::resize(const controllers::ResizeNodeGroup& resize) {
+controllers::Outcome FakeCloudProvider::resize(const dialects::ResizeNodeGroup& resize) {
   const dialects::NodeGroupResize& change = resize.node_group_resize;
   Group& group = groups_.at(change.kind + '/' + resize.object.key());
   if (group.object.target != change.from) return {controllers::Outcome::Kind::Outdated};

@@ -22,7 +22,7 @@ class FakeCloudProvider final : public Watcher {
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
-  controllers::Outcome resize(const controllers::ResizeNodeGroup& resize);
+  controllers::Outcome resize(const dialects::ResizeNodeGroup& resize);
   // Creates and boots machines, and reports the groups to the scheduler. Returns whether anything
   // was due.
   bool run();

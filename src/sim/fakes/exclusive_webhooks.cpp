@@ -77,7 +77,7 @@ bool FakeExclusiveWebhooks::admit(const dialects::FrameworkJob& framework,
   if (exclusive.sub_group_size > 0) add_group_key(dialects::kLeaderWorkerSubGroup, pod);
   if (is_job && !exclusive.selects_nodes) {
     labels.set(dialects::kJobSetPriorityLabel,
-               std::to_string(server_.with_defaults(pod).common->priority.value_or(0)));
+               std::to_string(server_.admission().with_defaults(pod).common->priority.value_or(0)));
   }
   if (!exclusive.is_set()) return true;
 

@@ -120,7 +120,8 @@ void FakeOperators::sync(const std::string& key, OwnedPods& owned) {
   }
   for (const auto& [gang, surplus] : gangs) stop_pods(surplus, owned);
   owned.has_new_loss = false;
-  if (has_ended) server_.end_framework(key);
+  if (has_ended)
+    server_.edit<FrameworkJob>(key, [](FrameworkJob& job) { job.phase = Phase::Succeeded; });
 }
 
 // Returns whether the gang has ended. All its pods end at one instant, so one that has succeeded is

@@ -27,7 +27,7 @@ bool FakeQuotaAdmission::recount(const dialects::Pod& pod, bool exists) {
 
 bool FakeQuotaAdmission::admits(const dialects::Pod& pod) const {
   return !namespaces_.contains(pod.metadata.ns) ||
-         quotas_.have_room(pod.metadata.ns, server_.with_defaults(pod));
+         quotas_.have_room(pod.metadata.ns, server_.admission().with_defaults(pod));
 }
 
 }  // namespace muster::sim

@@ -59,7 +59,7 @@ bool FakeWorkerConnection::has_pods(const cache::WorkloadKey& copy) {
                              [](const cache::PodRecord* one) { return !one->pod.ended(); });
 }
 
-const dialects::OwnerObject* FakeWorkerConnection::find(const controllers::WorkerWrite& write) {
+const dialects::OwnerObject* FakeWorkerConnection::find(const dialects::WorkerWrite& write) {
   const std::string& type = write.endpoint.api->type;
   if (type == dialects::kJobOwner) return worker_.api_server().job(write.object.key());
   return worker_.api_server().framework(
@@ -67,14 +67,15 @@ const dialects::OwnerObject* FakeWorkerConnection::find(const controllers::Worke
 }
 
 dialects::Bid FakeWorkerConnection::bid(dialects::Object work) {
-  if (auto* job = std::get_if<dialects::Job>(&work)) worker_.api_server().apply_webhook(*job);
+  if (auto* job = std::get_if<dialects::Job>(&work))
+    worker_.api_server().admission().apply_webhook(*job);
   if (auto* other = std::get_if<dialects::FrameworkJob>(&work))
-    worker_.api_server().apply_webhook(*other);
+    worker_.api_server().admission().apply_webhook(*other);
   return loop::bid_for(std::move(work), worker_.scheduler(), worker_.api_server().now());
 }
 
-controllers::Outcome FakeWorkerConnection::execute(const controllers::WorkerWrite& write) {
-  using enum controllers::WorkerWrite::Verb;
+controllers::Outcome FakeWorkerConnection::execute(const dialects::WorkerWrite& write) {
+  using enum dialects::WorkerWrite::Verb;
   const dialects::OwnerObject* there = find(write);
   if (write.verb == RequestBid && there)
     return {.bid = CopyOnWrite(dialects::Bid{.reason = dialects::kNameIsTaken})};

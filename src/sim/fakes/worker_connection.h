@@ -19,7 +19,7 @@ class FakeWorkerConnection final : public Watcher {
 
   // Tells the manager what has become of its copies. Returns whether there was anything to tell.
   bool deliver();
-  controllers::Outcome execute(const controllers::WorkerWrite& write);
+  controllers::Outcome execute(const dialects::WorkerWrite& write);
 
  private:
   struct CopyChange {
@@ -31,7 +31,7 @@ class FakeWorkerConnection final : public Watcher {
   void record(dialects::Object object, bool exists);
   bool sync_connection_state();
   bool has_pods(const cache::WorkloadKey& copy);
-  const dialects::OwnerObject* find(const controllers::WorkerWrite& write);
+  const dialects::OwnerObject* find(const dialects::WorkerWrite& write);
   dialects::Bid bid(dialects::Object work);
 
   std::string name_;

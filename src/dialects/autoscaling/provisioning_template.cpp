@@ -1,7 +1,8 @@
-#include "service/provisioning_template.h"
+#include "dialects/autoscaling/provisioning_template.h"
 
 #include <initializer_list>
 #include <string_view>
+#include <utility>
 
 #include <boost/json/array.hpp>
 #include <boost/json/value.hpp>
@@ -9,7 +10,7 @@
 #include "dialects/frameworks/valid_template.h"
 #include "dialects/json_edits.h"
 
-namespace muster::service {
+namespace muster::dialects {
 namespace {
 
 namespace json = boost::json;
@@ -24,7 +25,7 @@ json::object only_fields(const json::value& mapping, std::initializer_list<std::
   return kept;
 }
 
-// On the host's network, every port is the host's.
+// With hostNetwork, every port is a host port.
 json::array host_ports(const json::value& ports, bool is_on_host) {
   json::array kept;
   for (const json::value& port : ports.is_array() ? ports.get_array() : json::array()) {
@@ -37,7 +38,7 @@ json::array host_ports(const json::value& ports, bool is_on_host) {
 void trim_containers(json::object& spec) {
   const bool is_on_host = spec.contains("hostNetwork") && spec.at("hostNetwork") == true;
   for (const char* list : {"containers", "initContainers"}) {
-    for (json::value& container : dialects::list_in(spec, list)) {
+    for (json::value& container : list_in(spec, list)) {
       json::object kept =
           only_fields(container, {"name", "image", "resources", "ports", "restartPolicy"});
       kept["ports"] = host_ports(kept["ports"], is_on_host);
@@ -57,8 +58,8 @@ json::object provisioning_template(json::object pods) {
   trim_containers(spec);
   json::value trimmed = {{"metadata", only_fields(pods["metadata"], {"labels", "annotations"})},
                          {"spec", std::move(spec)}};
-  dialects::complete_template(trimmed);
+  complete_template(trimmed);
   return std::move(trimmed).as_object();
 }
 
-}  // namespace muster::service
+}  // namespace muster::dialects

@@ -1,52 +1,56 @@
-// The parts of a Workload that go by pod set, under the names that the object stores.
-#include <algorithm>
+#include "dialects/kueue/pod_set_encoding.h"
+
+#include <map>
+#include <string>
+#include <utility>
 
 #include <boost/json/serialize.hpp>
 
+#include "dialects/core/template_encoding.h"
 #include "dialects/json_edits.h"
 #include "dialects/kueue/stored_pod_sets.h"
-#include "service/encoding.h"
+#include "dialects/request_builders.h"
 
-namespace muster::service {
+namespace muster::dialects {
 namespace {
 
 namespace json = boost::json;
-using dialects::StoredNames;
 
-json::object encode_wish(const dialects::PodSetTopology& network) {
-  const TopologyRequest& wish = network.topology;
+json::object encode_topology_request(const PodSetTopology& network) {
+  const TopologyRequest& topology = network.topology;
   json::object request;
-  if (wish.kind == TopologyRequest::Kind::Required) request["required"] = wish.level;
-  if (wish.kind == TopologyRequest::Kind::Preferred) request["preferred"] = wish.level;
-  if (wish.kind == TopologyRequest::Kind::Unconstrained) request["unconstrained"] = true;
-  if (!wish.slices.empty()) {
-    request["podSetSliceRequiredTopology"] = wish.slices[0].level;
-    request["podSetSliceSize"] = wish.slices[0].size;
+  if (topology.kind == TopologyRequest::Kind::Required) request["required"] = topology.level;
+  if (topology.kind == TopologyRequest::Kind::Preferred) request["preferred"] = topology.level;
+  if (topology.kind == TopologyRequest::Kind::Unconstrained) request["unconstrained"] = true;
+  if (!topology.slices.empty()) {
+    request["podSetSliceRequiredTopology"] = topology.slices[0].level;
+    request["podSetSliceSize"] = topology.slices[0].size;
   }
   if (!network.pod_set_group.empty()) request["podSetGroupName"] = network.pod_set_group;
   return request;
 }
 
-json::object encode_pod_set(const dialects::PodSetSpec& set) {
+json::object encode_pod_set(const PodSetSpec& set) {
   json::object encoded = {
       {"name", set.name}, {"count", set.count}, {"template", parse_source(set.pods)}};
-  dialects::mapping_at(encoded["template"], {"metadata", "annotations"})
-      .erase(dialects::kPodSetsAnnotation);
+  mapping_at(encoded["template"], {"metadata", "annotations"}).erase(kPodSetsAnnotation);
   if (set.min_count) encoded["minCount"] = *set.min_count;
-  if (set.pods.common->network != dialects::PodSetTopology{})
-    encoded["topologyRequest"] = encode_wish(set.pods.common->network);
+  if (set.pods.common->network != PodSetTopology{})
+    encoded["topologyRequest"] = encode_topology_request(set.pods.common->network);
   return encoded;
 }
 
+// Renames a pod set, and records in an annotation the true pod sets that it stands for.
 json::object store_as(const std::string& name, json::object set, const json::array& parts) {
   set["name"] = name;
-  dialects::mapping_at(set["template"], {"metadata", "annotations"})[dialects::kPodSetsAnnotation] =
+  mapping_at(set["template"], {"metadata", "annotations"})[kPodSetsAnnotation] =
       json::serialize(parts);
   return set;
 }
 
-json::object encode_spread(const controllers::TopologyAssignment& topology_assignment,
-                           bool old_api) {
+// v1beta1 lists the domains. v1beta2 has a slice, with one column of values for each level.
+json::object encode_topology_assignment(const TopologyAssignment& topology_assignment,
+                                        bool old_api) {
   json::object encoded = {{"levels", json::array(topology_assignment.levels.begin(),
                                                  topology_assignment.levels.end())}};
   json::array domains;
@@ -79,18 +83,18 @@ json::object encode_assignment(const std::string& name,
     usage[resource] = format_amount(resource, amount);
   return {{"name", name},
           {"count", pod_set_assignment.pods},
-          {"flavors", dialects::mapping_of(pod_set_assignment.flavors)},
+          {"flavors", mapping_of(pod_set_assignment.flavors)},
           {"resourceUsage", std::move(usage)}};
 }
 
-// The assignments of the pod sets that are stored as one go to `apart`, and their sum here.
-json::array encode_assignments(const controllers::SetWorkloadStatus& change, json::array& apart) {
+// Merged pod sets get one assignment, their sum. Their own assignments are added to `apart`.
+json::array encode_assignments(const SetWorkloadStatus& change, json::array& apart) {
   const StoredNames& names = change.status.stored_names;
   json::array assignments;
   PodSetAssignment sum;
   for (const PodSetAssignment& pod_set_assignment : change.status.admission->pod_sets) {
-    const std::string& stored = dialects::stored_name(names, pod_set_assignment.pod_set);
-    if (dialects::is_merged(names, pod_set_assignment.pod_set)) {
+    const std::string& stored = stored_name(names, pod_set_assignment.pod_set);
+    if (is_merged(names, pod_set_assignment.pod_set)) {
       apart.push_back(encode_assignment(pod_set_assignment.pod_set, pod_set_assignment));
       sum.pod_set = stored;
       sum.pods += pod_set_assignment.pods;
@@ -102,18 +106,20 @@ json::array encode_assignments(const controllers::SetWorkloadStatus& change, jso
     if (const auto topology_assignment =
             change.topology_assignments.find(pod_set_assignment.pod_set);
         topology_assignment != change.topology_assignments.end())
-      set["topologyAssignment"] = encode_spread(topology_assignment->second, change.object.old_api);
+      set["topologyAssignment"] =
+          encode_topology_assignment(topology_assignment->second, change.object.old_api);
     assignments.push_back(std::move(set));
   }
   if (!apart.empty()) assignments.push_back(encode_assignment(sum.pod_set, sum));
   return assignments;
 }
 
-json::value encode_reclaimable(const dialects::WorkloadStatus& status, json::array& apart) {
+// Likewise, the counts of merged pod sets are summed, and their own are added to `apart`.
+json::value encode_reclaimable(const WorkloadStatus& status, json::array& apart) {
   std::map<std::string, int> counts;
   for (const auto& [name, count] : status.reclaimable) {
-    counts[dialects::stored_name(status.stored_names, name)] += count;
-    if (dialects::is_merged(status.stored_names, name))
+    counts[stored_name(status.stored_names, name)] += count;
+    if (is_merged(status.stored_names, name))
       apart.push_back(json::object{{"name", name}, {"count", count}});
   }
   json::array list;
@@ -124,15 +130,15 @@ json::value encode_reclaimable(const dialects::WorkloadStatus& status, json::arr
 
 }  // namespace
 
-json::array encode_pod_sets(const std::vector<dialects::PodSetSpec>& sets, size_t most_sets) {
-  const StoredNames names = dialects::choose_stored_names(sets, most_sets);
+json::array encode_pod_sets(const std::vector<PodSetSpec>& sets, size_t max_sets) {
+  const StoredNames names = choose_stored_names(sets, max_sets);
   json::array encoded;
   json::array merged;
   int64_t merged_pods = 0;
-  for (const dialects::PodSetSpec& set : sets) {
+  for (const PodSetSpec& set : sets) {
     if (!names.contains(set.name)) {
       encoded.push_back(encode_pod_set(set));
-    } else if (dialects::is_merged(names, set.name)) {
+    } else if (is_merged(names, set.name)) {
       merged.push_back(encode_pod_set(set));
       merged_pods += set.count;
     } else {
@@ -146,8 +152,8 @@ json::array encode_pod_sets(const std::vector<dialects::PodSetSpec>& sets, size_
   return encoded;
 }
 
-json::object encode_pod_set_status(const controllers::SetWorkloadStatus& change) {
-  const dialects::WorkloadStatus& status = change.status;
+json::object encode_pod_set_status(const SetWorkloadStatus& change) {
+  const WorkloadStatus& status = change.status;
   json::array assignments_apart;
   json::array reclaimable_apart;
   json::object encoded = {{"reclaimablePods", encode_reclaimable(status, reclaimable_apart)}};
@@ -158,18 +164,18 @@ json::object encode_pod_set_status(const controllers::SetWorkloadStatus& change)
   }
   if (change.sets_admission) encoded["admission"] = std::move(admission);
 
-  dialects::Conditions conditions;
-  for (const dialects::Condition& condition : status.conditions) {
-    if (condition.type != dialects::kPodSetsCondition) conditions.set(condition);
+  Conditions conditions;
+  for (const Condition& condition : status.conditions) {
+    if (condition.type != kPodSetsCondition) conditions.set(condition);
   }
   if (!assignments_apart.empty()) {
     const json::object apart = {{"podSetAssignments", std::move(assignments_apart)},
                                 {"reclaimablePods", std::move(reclaimable_apart)}};
-    conditions.set({std::string(dialects::kPodSetsCondition), true, "Merged",
-                    json::serialize(apart), status.admission->since});
+    conditions.set({std::string(kPodSetsCondition), true, "Merged", json::serialize(apart),
+                    status.admission->since});
   }
   encoded["conditions"] = encode_conditions(conditions);
   return encoded;
 }
 
-}  // namespace muster::service
+}  // namespace muster::dialects

@@ -1,28 +1,28 @@
-// The writes to Kueue's objects, in the version in which they were read.
+#include "dialects/kueue/writes.h"
+
+#include <algorithm>
 #include <array>
 
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
-#include "dialects/core/job.h"
-#include "service/encoding.h"
+#include "dialects/kueue/pod_set_encoding.h"
+#include "dialects/request_builders.h"
 
-namespace muster::service {
+namespace muster::dialects {
 namespace {
 
 namespace json = boost::json;
-using dialects::ObjectMeta;
-using dialects::QueueStatus;
 
 std::string kueue_path(std::string_view plural, const ObjectMeta& object) {
-  return path_of("/apis/" + dialects::kueue_api_version(object), plural, object);
+  return path_of(kueue_api_version(object), plural, object);
 }
 
-json::object encode_spec(const dialects::KueueWorkload& workload, size_t most_pod_sets) {
+json::object encode_workload_spec(const KueueWorkload& workload, size_t max_pod_sets) {
   json::object spec = {{"queueName", workload.spec.queue},
                        {"priority", workload.spec.priority},
                        {"active", true},
-                       {"podSets", encode_pod_sets(workload.pod_sets, most_pod_sets)}};
+                       {"podSets", encode_pod_sets(workload.pod_sets, max_pod_sets)}};
   if (workload.time_limit)
     spec["maximumExecutionTimeSeconds"] = *workload.time_limit / std::chrono::seconds(1);
   if (workload.priority_class.empty()) return spec;
@@ -44,6 +44,7 @@ json::array encode_evictions(const std::map<std::string, int>& counts) {
   return list;
 }
 
+// Lists one amount of each use, grouped by flavor. The uses of a flavor are adjacent.
 json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* amount,
                         bool with_borrowed) {
   json::array flavors;
@@ -61,20 +62,19 @@ json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* am
   return flavors;
 }
 
-kube::Request report_use(const controllers::SetQueueStatus& change) {
+kube::Request elastic_quota_status(const SetQueueStatus& change) {
   json::object used;
   for (const QueueStatus::Use& use : change.status.uses)
     used[use.resource] = use.quantity(use.reserved);
   return merge_patch(
-      path_of("/apis/scheduling.x-k8s.io/v1alpha1", "elasticquotas", change.object) + "/status",
-      {{"metadata", json::object{{"uid", change.object.uid}}},
-       {"status", json::object{{"used", std::move(used)}}}});
+      path_of("scheduling.x-k8s.io/v1alpha1", "elasticquotas", change.object) + "/status",
+      {{"metadata", same_uid(change.object)}, {"status", json::object{{"used", std::move(used)}}}});
 }
 
 }  // namespace
 
-Requests encode(const controllers::CreateWorkload& create, const WriteContext& /*signature*/) {
-  const dialects::KueueWorkload& workload = create.workload;
+Requests encode(const CreateWorkload& create, const WriteContext& /*signature*/) {
+  const KueueWorkload& workload = create.workload;
   json::array owners;
   for (const auto& [kind, name, uid] : workload.owners) {
     owners.push_back({{"apiVersion", workload.owners_api_version},
@@ -85,19 +85,19 @@ Requests encode(const controllers::CreateWorkload& create, const WriteContext& /
   }
   json::object metadata = {{"name", create.object.name}, {"ownerReferences", std::move(owners)}};
   if (workload.of_group) {
-    metadata["annotations"].emplace_object()[dialects::kGroupWorkloadAnnotation] = "true";
+    metadata["annotations"].emplace_object()[kGroupWorkloadAnnotation] = "true";
   } else {
     metadata["labels"].emplace_object()["kueue.x-k8s.io/job-uid"] = workload.owners.at(0).uid;
   }
-  const json::object body = {{"apiVersion", dialects::kueue_api_version(create.object)},
+  const json::object body = {{"apiVersion", kueue_api_version(create.object)},
                              {"kind", "Workload"},
                              {"metadata", std::move(metadata)},
-                             {"spec", encode_spec(workload, create.max_pod_sets)}};
+                             {"spec", encode_workload_spec(workload, create.max_pod_sets)}};
   const std::string path = kueue_path("workloads", create.object);
   return {{"POST", path.substr(0, path.rfind('/')), json::serialize(body)}};
 }
 
-Requests encode(const controllers::PatchWorkloadSpec& change, const WriteContext& /*signature*/) {
+Requests encode(const PatchWorkloadSpec& change, const WriteContext& /*signature*/) {
   const auto& [queue, priority, active] = change.editable_spec;
   return {
       merge_patch(kueue_path("workloads", change.object),
@@ -105,8 +105,8 @@ Requests encode(const controllers::PatchWorkloadSpec& change, const WriteContext
                    {"spec", {{"queueName", queue}, {"priority", priority}, {"active", active}}}})};
 }
 
-Requests encode(const controllers::SetWorkloadStatus& change, const WriteContext& /*signature*/) {
-  const dialects::WorkloadStatus& status = change.status;
+Requests encode(const SetWorkloadStatus& change, const WriteContext& /*signature*/) {
+  const WorkloadStatus& status = change.status;
   json::object encoded = encode_pod_set_status(change);
   encoded["requeueState"] = nullptr;
   if (status.retries > 0 || status.requeue_at) {
@@ -126,7 +126,7 @@ Requests encode(const controllers::SetWorkloadStatus& change, const WriteContext
   if (change.sets_checks) {
     constexpr std::array kStates = {"Pending", "Ready", "Retry", "Rejected"};
     json::array& checks = encoded["admissionChecks"].emplace_array();
-    for (const dialects::AdmissionCheckState& check : status.checks) {
+    for (const AdmissionCheckState& check : status.checks) {
       checks.push_back({{"name", check.name},
                         {"state", kStates.at(static_cast<size_t>(check.state))},
                         {"message", check.message},
@@ -137,30 +137,22 @@ Requests encode(const controllers::SetWorkloadStatus& change, const WriteContext
                       {{"metadata", at_version(change.object)}, {"status", std::move(encoded)}})};
 }
 
-// Kueue's finalizer would keep it for ever.
-Requests encode(const controllers::DeleteWorkload& removal, const WriteContext& /*signature*/) {
+Requests encode(const DeleteWorkload& removal, const WriteContext& /*signature*/) {
   const std::string path = kueue_path("workloads", removal.object);
   json::object metadata = at_version(removal.object);
   if (!removal.object.has_finalizers)
     return {
         {"DELETE", path, json::serialize(json::object{{"preconditions", std::move(metadata)}})}};
   metadata["finalizers"] = nullptr;
-  const json::object options = {{"preconditions", json::object{{"uid", removal.object.uid}}}};
+  const json::object options = {{"preconditions", same_uid(removal.object)}};
   return {merge_patch(path, {{"metadata", std::move(metadata)}}),
           {"DELETE", path, json::serialize(options)}};
 }
 
-Requests encode(const controllers::SetConditions& change, const WriteContext& /*signature*/) {
-  return {merge_patch(
-      kueue_path(change.plural, change.object) + "/status",
-      {{"metadata", at_version(change.object)},
-       {"status", json::object{{"conditions", encode_conditions(change.conditions)}}}})};
-}
-
-Requests encode(const controllers::SetQueueStatus& change, const WriteContext& /*signature*/) {
-  using enum controllers::SetQueueStatus::Kind;
+Requests encode(const SetQueueStatus& change, const WriteContext& /*signature*/) {
+  using enum SetQueueStatus::Kind;
   const QueueStatus& status = change.status;
-  if (change.kind == ElasticQuota) return {report_use(change)};
+  if (change.kind == ElasticQuota) return {elastic_quota_status(change)};
   json::object encoded = {{"conditions", encode_conditions(status.conditions)}};
   if (change.kind != Cohort) {
     const bool is_cluster = change.kind == ClusterQueue;
@@ -184,7 +176,14 @@ Requests encode(const controllers::SetQueueStatus& change, const WriteContext& /
   constexpr std::array kPlurals = {"clusterqueues", "localqueues", "cohorts"};
   return {merge_patch(
       kueue_path(kPlurals.at(static_cast<size_t>(change.kind)), change.object) + "/status",
-      {{"metadata", json::object{{"uid", change.object.uid}}}, {"status", std::move(encoded)}})};
+      {{"metadata", same_uid(change.object)}, {"status", std::move(encoded)}})};
 }
 
-}  // namespace muster::service
+Requests encode(const SetConditions& change, const WriteContext& /*signature*/) {
+  return {merge_patch(
+      kueue_path(change.plural, change.object) + "/status",
+      {{"metadata", at_version(change.object)},
+       {"status", json::object{{"conditions", encode_conditions(change.conditions)}}}})};
+}
+
+}  // namespace muster::dialects

@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 
 #include "dialects/kueue/stored_pod_sets.h"
+#include "dialects/writes.h"
 #include "formats/editable.h"
-#include "service/requests.h"
 
-namespace muster::service {
+namespace muster::dialects {
 namespace {
 
 using testing::ElementsAre;
@@ -16,30 +16,28 @@ using testing::ElementsAreArray;
 class StoredPodSets : public testing::Test {
  protected:
   void create(const std::vector<std::string>& names, size_t most_sets) {
-    dialects::KueueWorkload draft{.metadata = {"team", "work"}, .owners = {{"Pod", "a", "u"}}};
+    KueueWorkload draft{.metadata = {"team", "work"}, .owners = {{"Pod", "a", "u"}}};
     for (const std::string& name : names) {
       const int count = static_cast<int>(draft.pod_sets.size()) + 1;
       const std::string pods = fmt::format(
           R"({{"spec": {{"containers": [{{"resources": {{"requests": {{"cpu": {}}}}}}}]}}}})",
           count);
-      draft.pod_sets.push_back(
-          {name, count, {}, dialects::decode_pod_template(parser_.parse(pods))});
+      draft.pod_sets.push_back({name, count, {}, decode_pod_template(parser_.parse(pods))});
     }
-    object_ = body_of(controllers::CreateWorkload{draft.metadata, draft, most_sets});
+    object_ = body_of(CreateWorkload{draft.metadata, draft, most_sets});
   }
 
-  void write(const dialects::WorkloadStatus& status, bool sets_admission) {
-    const boost::json::object patch =
-        body_of(controllers::SetWorkloadStatus{{}, status, sets_admission});
+  void write(const WorkloadStatus& status, bool sets_admission) {
+    const boost::json::object patch = body_of(SetWorkloadStatus{{}, status, sets_admission});
     if (!object_.contains("status")) object_["status"].emplace_object();
     for (const auto& [key, value] : patch.at("status").as_object())
       object_["status"].as_object()[key] = value;
   }
 
-  dialects::WorkloadStatus admit() {
-    dialects::WorkloadStatus status = read().status;
+  WorkloadStatus admit() {
+    WorkloadStatus status = read().status;
     status.admission = {"team"};
-    for (const dialects::PodSetSpec& set : read().pod_sets) {
+    for (const PodSetSpec& set : read().pod_sets) {
       status.admission->pod_sets.push_back({set.name,
                                             set.count,
                                             Resources{{"cpu", set.count * Amount{1000}}},
@@ -50,7 +48,7 @@ class StoredPodSets : public testing::Test {
   }
 
   formats::Value stored() { return parser_.parse(boost::json::serialize(object_)); }
-  dialects::KueueWorkload read() { return dialects::decode_workload(stored()); }
+  KueueWorkload read() { return decode_workload(stored()); }
 
   static std::vector<std::string> names_in(const formats::Value& list) {
     std::vector<std::string> names;
@@ -59,8 +57,8 @@ class StoredPodSets : public testing::Test {
   }
 
  private:
-  static boost::json::object body_of(controllers::AnyWrite any_write) {
-    return formats::parse_editable(requests_for({std::move(any_write)}, {}).at(0).body).as_object();
+  static boost::json::object body_of(const AnyWrite& write) {
+    return formats::parse_editable(requests_for(write, {}).at(0).body).as_object();
   }
 
   formats::JsonParser parser_;
@@ -69,7 +67,7 @@ class StoredPodSets : public testing::Test {
 
 TEST_F(StoredPodSets, NamesAreStoredAsDistinctDnsLabelsAndReadBackAsTheyWere) {
   create({"gpuWorkers", "gpuworkers", "a_b.", "_", std::string(70, 'x')}, SIZE_MAX);
-  const dialects::WorkloadStatus status = admit();
+  const WorkloadStatus status = admit();
   const std::vector<std::string> labels = {"gpuworkers-2", "gpuworkers", "a-b", "set",
                                            std::string(63, 'x')};
   EXPECT_THAT(names_in(stored()["spec"]["podSets"]), ElementsAreArray(labels));
@@ -81,17 +79,17 @@ TEST_F(StoredPodSets, NamesAreStoredAsDistinctDnsLabelsAndReadBackAsTheyWere) {
 
 TEST_F(StoredPodSets, ThoseBeyondTheLimitAreStoredAsOneAndLoseNothing) {
   create({"head", "b", "others", "dD"}, 2);
-  const dialects::WorkloadStatus status = admit();
+  const WorkloadStatus status = admit();
   EXPECT_THAT(names_in(stored()["spec"]["podSets"]), ElementsAre("head", "others-2"));
   const formats::Value sum = stored()["status"]["admission"]["podSetAssignments"].items().at(1);
   EXPECT_EQ(sum["count"].integer(), 2 + 3 + 4);
   EXPECT_EQ(sum["resourceUsage"]["cpu"].text(), "9");
 
-  dialects::WorkloadStatus later = read().status;
+  WorkloadStatus later = read().status;
   later.reclaimable = {{"head", 1}, {"b", 1}, {"dD", 2}};
   write(later, false);
   EXPECT_THAT(names_in(stored()["status"]["reclaimablePods"]), ElementsAre("head", "others-2"));
-  const dialects::KueueWorkload workload = read();
+  const KueueWorkload workload = read();
   EXPECT_EQ(workload.status.admission, status.admission);
   EXPECT_EQ(workload.status.reclaimable, later.reclaimable);
   ASSERT_EQ(workload.pod_sets.size(), 4);
@@ -100,22 +98,8 @@ TEST_F(StoredPodSets, ThoseBeyondTheLimitAreStoredAsOneAndLoseNothing) {
   later = workload.status;
   later.admission.reset();
   write(later, true);
-  EXPECT_FALSE(read().status.conditions.find(dialects::kPodSetsCondition));
-}
-
-TEST(Outcomes, AWriteThatIsNotKeptOrThatAWebhookCannotJudgeIsRefused) {
-  using enum controllers::Outcome::Kind;
-  const auto api = std::make_shared<dialects::ApiResource>(
-      "Sweep", "example.com", "sweeps", std::vector(1, dialects::FieldKeys{"spec", "paused"}));
-  const controllers::Write suspension{controllers::SetSuspended{{}, true, false, {api, "v1"}}};
-  EXPECT_EQ(outcome_of(suspension, {200, R"({"spec": {"paused": true}})"}).kind, Done);
-  const controllers::Outcome dropped = outcome_of(suspension, {200, R"({"spec": {}})"});
-  EXPECT_EQ(dropped.kind, Refused);
-  EXPECT_THAT(dropped.message, testing::HasSubstr("did not keep spec.paused"));
-  EXPECT_EQ(outcome_of(suspension, {200, "<html>"}).kind, Unknown);
-  EXPECT_EQ(outcome_of(suspension, {500, R"({"message": "failed calling webhook"})"}).kind,
-            Refused);
+  EXPECT_FALSE(read().status.conditions.find(kPodSetsCondition));
 }
 
 }  // namespace
-}  // namespace muster::service
+}  // namespace muster::dialects
