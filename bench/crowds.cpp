@@ -74,7 +74,7 @@ void beside_a_crowd(benchmark::State& state, ManyClasses many_classes) {
       turn();
       pending = scheduler.next_write(now);
     }));
-    if (!pending || !std::holds_alternative<controllers::Bind>(pending->write.any_write))
+    if (!pending || !std::holds_alternative<dialects::Bind>(pending->write.any_write))
       state.SkipWithError("the pod was not bound in its first turn");
     state.SetIterationTime(waits.back() / 1e6);
     between.push_back(microseconds_of(turn));

@@ -69,7 +69,7 @@ void choose_cluster(benchmark::State& state) {
     BidRound bid_round(known, {.json = copy_manifest(*as_owner_object(job), {"team", "bench"})},
                        bidders, false, {});
     double longest = 0;
-    while (const std::optional<controllers::WorkerWrite> question = bid_round.next_request({})) {
+    while (const std::optional<dialects::WorkerWrite> question = bid_round.next_request({})) {
       const Clock::time_point began = Clock::now();
       const dialects::Bid bid = loop::bid_for(dialects::decode_job(parser.parse(question->json)),
                                               workers.at(question->cluster), {});

@@ -41,7 +41,7 @@ void scale_up(benchmark::State& state) {
       scheduler.decide({});
       while (const std::optional<loop::PendingWrite> pending = scheduler.next_write({}))
         bought +=
-            std::get<controllers::ResizeNodeGroup>(pending->write.any_write).node_group_resize.to;
+            std::get<dialects::ResizeNodeGroup>(pending->write.any_write).node_group_resize.to;
     } while (bought == 0 && scheduler.next_change() <= Time{});
     state.SetIterationTime(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());

@@ -17,7 +17,7 @@ muster_layer(formats FLAT UNIT dialects USES model
     simdjson::simdjson PkgConfig::yaml)
 muster_layer(formats/cel UNIT dialects USES model LIBRARIES PkgConfig::re2 taocpp::pegtl)
 muster_layer(clients/kube UNIT dialects USES formats)
-muster_layer(dialects UNIT dialects USES formats formats/cel
+muster_layer(dialects UNIT dialects USES clients/kube formats/cel
   LIBRARIES absl::inlined_vector OpenSSL::Crypto PkgConfig::re2)
 muster_embed_manifests(${dialects_target} dialects/frameworks/job_kind.h
   muster::dialects::built_in_descriptions deploy/kinds)

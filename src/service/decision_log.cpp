@@ -41,7 +41,7 @@ DecisionLog::~DecisionLog() {
   close(file_);
 }
 
-void DecisionLog::add(const controllers::CreateEvent& decision, Time now) {
+void DecisionLog::add(const dialects::CreateEvent& decision, Time now) {
   boost::json::object record = {{"format", kRecordFormat},       {"time", format_time(now)},
                                 {"workload", decision.workload}, {"kind", decision.kind},
                                 {"uid", decision.object.uid},    {"decision", decision.reason},

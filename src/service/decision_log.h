@@ -22,7 +22,7 @@ class DecisionLog {
   DecisionLog& operator=(const DecisionLog&) = delete;
   ~DecisionLog();
 
-  void add(const controllers::CreateEvent& decision, Time now);
+  void add(const dialects::CreateEvent& decision, Time now);
   int64_t dropped() const { return dropped_; }
 
  private:

@@ -24,7 +24,7 @@ void NodeGroupWorker::run(const std::stop_token& stop) {
   for (Report report; !stop.stop_requested();) {
     if (report.pending)
       report.outcome =
-          execute(std::get<controllers::ResizeNodeGroup>(report.pending->write.any_write));
+          execute(std::get<dialects::ResizeNodeGroup>(report.pending->write.any_write));
     report.groups = read();
     deliver_(std::exchange(report, {}));
     std::unique_lock lock(mutex_);
@@ -34,7 +34,7 @@ void NodeGroupWorker::run(const std::stop_token& stop) {
   }
 }
 
-controllers::Outcome NodeGroupWorker::execute(const controllers::ResizeNodeGroup& resize) try {
+controllers::Outcome NodeGroupWorker::execute(const dialects::ResizeNodeGroup& resize) try {
   using enum controllers::Outcome::Kind;
   constexpr std::array kOutcomeOfReceipt = {Done, Outdated, Refused, Unknown};
   auto [kind, message] = provider_->resize(resize.object, resize.node_group_resize);

@@ -34,7 +34,7 @@ class NodeGroupWorker {
 
  private:
   void run(const std::stop_token& stop);
-  controllers::Outcome execute(const controllers::ResizeNodeGroup& resize);
+  controllers::Outcome execute(const dialects::ResizeNodeGroup& resize);
   std::optional<std::vector<dialects::NodeGroupObject>> read();
 
   std::unique_ptr<clients::NodeGroupProvider> provider_;

@@ -53,16 +53,16 @@ QueueMetrics::QueueMetrics()
                  .Help("From a Workload's creation, or its return to the queue, to its admission.")
                  .Register(registry_)) {}
 
-void QueueMetrics::count_done(const controllers::AnyWrite& any_write) {
-  if (const auto* change = std::get_if<controllers::SetWorkloadStatus>(&any_write))
+void QueueMetrics::count_done(const dialects::AnyWrite& any_write) {
+  if (const auto* change = std::get_if<dialects::SetWorkloadStatus>(&any_write))
     return count(*change);
-  const auto* change = std::get_if<controllers::SetQueueStatus>(&any_write);
-  if (!change || change->kind != controllers::SetQueueStatus::Kind::ClusterQueue) return;
+  const auto* change = std::get_if<dialects::SetQueueStatus>(&any_write);
+  if (!change || change->kind != dialects::SetQueueStatus::Kind::ClusterQueue) return;
   const std::scoped_lock lock(mutex_);
   statuses_[change->object.name] = change->status;
 }
 
-void QueueMetrics::count(const controllers::SetWorkloadStatus& change) {
+void QueueMetrics::count(const dialects::SetWorkloadStatus& change) {
   if (!change.status.admission) return;
   const dialects::Conditions& conditions = change.status.conditions;
   for (const std::string& type : change.conditions_made_true) {

@@ -21,12 +21,12 @@ class QueueMetrics {
  public:
   QueueMetrics();
 
-  void count_done(const controllers::AnyWrite& any_write);
+  void count_done(const dialects::AnyWrite& any_write);
   void forget_deleted(const cache::KueueQueues& book);
   std::vector<prometheus::MetricFamily> collect() const;
 
  private:
-  void count(const controllers::SetWorkloadStatus& change);
+  void count(const dialects::SetWorkloadStatus& change);
 
   prometheus::Registry registry_;
   prometheus::Family<prometheus::Counter>& reserved_;

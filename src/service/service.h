@@ -61,7 +61,7 @@ class Service {
   std::string metrics(bool with_queues) const { return metrics_.text(with_queues); }
 
  private:
-  void log_decision(const controllers::CreateEvent& decision);
+  void log_decision(const dialects::CreateEvent& decision);
   void record_crash();
   void become_ready();
   void apply_watch_events();

@@ -1,7 +1,8 @@
 #include "service/worker_connections.h"
 
-#include "service/encoding.h"
+#include "dialects/request_builders.h"
 #include "service/log.h"
+#include "service/outcomes.h"
 
 namespace muster::service {
 namespace {
@@ -55,14 +56,15 @@ WorkerConnections::Entry WorkerConnections::open(const dialects::MultiKueueClust
     });
   };
   entry.connection = std::make_unique<WorkerConnection>(
-      WorkerConnection::Options{
-          manager_, path_of("/api/v1", "secrets", {settings_.ns, worker.secret}), settings_.origin},
+      WorkerConnection::Options{manager_,
+                                dialects::path_of("v1", "secrets", {settings_.ns, worker.secret}),
+                                settings_.origin},
       catalog_, WorkerConnection::Callbacks{on_object, on_sight});
   return entry;
 }
 
-void WorkerConnections::send(const controllers::WorkerWrite& write, OnOutcome on_outcome) {
-  const auto on_done = [this, asks = write.verb == controllers::WorkerWrite::Verb::RequestBid,
+void WorkerConnections::send(const dialects::WorkerWrite& write, OnOutcome on_outcome) {
+  const auto on_done = [this, asks = write.verb == dialects::WorkerWrite::Verb::RequestBid,
                         on_outcome = std::move(on_outcome)](const kube::Response& response) {
     controllers::Outcome outcome = outcome_of(response);
     if (asks) {

@@ -27,7 +27,7 @@ class WorkerConnections {
   // For the leader only, whose first lists must come after the last leader's writes.
   void sync(loop::Scheduler& scheduler);
   // `on_outcome` runs later, on the scheduler's thread.
-  void send(const controllers::WorkerWrite& write, OnOutcome on_outcome);
+  void send(const dialects::WorkerWrite& write, OnOutcome on_outcome);
 
  private:
   struct Entry {

@@ -144,9 +144,9 @@ void ReportRecorder::add_increment(const WorkloadEntry& increment) {
 }
 
 void ReportRecorder::on_write(const controllers::Write& write) {
-  if (const auto* failure = std::get_if<controllers::FailPod>(&write.any_write))
+  if (const auto* failure = std::get_if<dialects::FailPod>(&write.any_write))
     records_[by_id_.at(write.workload)].last_words = failure->message;
-  const auto* evict = std::get_if<controllers::Evict>(&write.any_write);
+  const auto* evict = std::get_if<dialects::Evict>(&write.any_write);
   if (!evict || evict->uses_eviction_api) return;
   const WorkloadEntry& victim = *scheduler_.cache().workload(write.workload);
   Record& record = records_[by_id_.at(shares_row(victim) ? victim.as_child->parent : victim.id)];

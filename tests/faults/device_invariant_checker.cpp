@@ -233,7 +233,7 @@ void DeviceInvariantChecker::check_quota(const dialects::Pod& pod) const {
 
 // A change of size holds only for the size that its sender saw, so no sender has an excuse.
 void DeviceInvariantChecker::on_write(const controllers::Write& write, const Sender& /*sender*/) {
-  const auto* resize = std::get_if<controllers::ResizeNodeGroup>(&write.any_write);
+  const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.any_write);
   if (!resize) return;
   last_move_ = cluster_.now();
   const std::string& name = resize->object.name;

@@ -34,8 +34,8 @@ constexpr int64_t kMostWritesAtRest = 60;
 
 // A ClusterQueue and a LocalQueue may have one name.
 std::string subject_of(const controllers::Write& write) {
-  const auto* queue = std::get_if<controllers::SetQueueStatus>(&write.any_write);
-  const std::string key = controllers::object_of(write.any_write).key();
+  const auto* queue = std::get_if<dialects::SetQueueStatus>(&write.any_write);
+  const std::string key = dialects::object_of(write.any_write).key();
   return queue ? key + '#' + std::to_string(static_cast<int>(queue->kind)) : key;
 }
 
@@ -206,7 +206,7 @@ class FaultTrial final : public sim::Watcher {
         later(quick, land);
         return later(slow, [=] { reply(land(), quick); });
       case Conflict:
-        world_.touch(controllers::object_of(letter->write.any_write));
+        world_.touch(dialects::object_of(letter->write.any_write));
         [[fallthrough]];
       default:
         later(20ms, [=] { reply(land(), quick); });
@@ -214,13 +214,13 @@ class FaultTrial final : public sim::Watcher {
   }
 
   Kind perform(const controllers::Write& write, const Sender& sender) {
-    const auto* suspension = std::get_if<controllers::SetSuspended>(&write.any_write);
-    const bool releases = std::holds_alternative<controllers::Evict>(write.any_write) ||
+    const auto* suspension = std::get_if<dialects::SetSuspended>(&write.any_write);
+    const bool releases = std::holds_alternative<dialects::Evict>(write.any_write) ||
                           (suspension && suspension->suspended);
     if (bug_ == Bug::NeverReleases && releases) return Kind::Done;
     if (bug_ == Bug::DeletesWhatSucceeded) {
       const dialects::Pod* pod =
-          cluster_.pod(controllers::object_of(write.any_write).key() + "-all-0");
+          cluster_.pod(dialects::object_of(write.any_write).key() + "-all-0");
       if (pod && pod->ended()) cluster_.erase_pod(pod->metadata.key());
     }
     auditor_->attribute_to(sender);
@@ -235,10 +235,10 @@ class FaultTrial final : public sim::Watcher {
     boost::hash_combine(trial_result_.fingerprint, line);
     if (++trial_result_.writes > kMostWrites)
       throw BrokenPromise("rest: writes go on, such as " + line);
-    trial_result_.binds += std::holds_alternative<controllers::Bind>(write.any_write) ? 1 : 0;
-    trial_result_.evictions += std::holds_alternative<controllers::Evict>(write.any_write) ? 1 : 0;
+    trial_result_.binds += std::holds_alternative<dialects::Bind>(write.any_write) ? 1 : 0;
+    trial_result_.evictions += std::holds_alternative<dialects::Evict>(write.any_write) ? 1 : 0;
     trial_result_.resizes +=
-        std::holds_alternative<controllers::ResizeNodeGroup>(write.any_write) ? 1 : 0;
+        std::holds_alternative<dialects::ResizeNodeGroup>(write.any_write) ? 1 : 0;
     if (now() > last_change() + kRest / 2 &&
         ++writes_at_rest_[subject_of(write)] >
             (scenario_.settings.reservations.after ? kMostWritesAtRest : 0))

@@ -15,7 +15,7 @@ class Provider {
  public:
   Provider(const FaultScenario& scenario, sim::FakeApiServer& cluster, Random& random);
 
-  controllers::Outcome resize(const controllers::ResizeNodeGroup& resize);
+  controllers::Outcome resize(const dialects::ResizeNodeGroup& resize);
   void run();
   Time next_deadline() const { return event_schedule_.next_deadline(); }
 

@@ -118,7 +118,7 @@ void Replica::answer(const loop::PendingWrite& pending, controllers::Outcome out
   if (bug_ == Bug::TakesSilenceForRefusal && outcome.kind == Unknown) outcome.kind = Refused;
   --in_flight_;
   // As in service/service.cpp, the groups are read before the answer is heard, and again later.
-  if (std::holds_alternative<controllers::ResizeNodeGroup>(pending.write.any_write)) {
+  if (std::holds_alternative<dialects::ResizeNodeGroup>(pending.write.any_write)) {
     read_provider();
     revision_.reset();
   }

@@ -57,26 +57,24 @@ std::string words_for(const std::vector<dialects::ClaimConsumer>& claim_consumer
 std::string describe(const controllers::Write& write) {
   using namespace controllers;
   const auto details = Overloaded{
-      [](const Bind& bind) { return bind.node + words_for(bind.cards); },
-      [](const BindVolume& give) { return give.claim.name; },
-      [](const SetSelectedNode& select) { return select.node; },
-      [](const ResizeNodeGroup& resize) {
+      [](const dialects::Bind& bind) { return bind.node + words_for(bind.cards); },
+      [](const dialects::BindVolume& give) { return give.claim.name; },
+      [](const dialects::SetSelectedNode& select) { return select.node; },
+      [](const dialects::ResizeNodeGroup& resize) {
         return fmt::format("from {} to {}", resize.node_group_resize.from,
                            resize.node_group_resize.to);
       },
-      [](const SetWaiting& waiting) { return waiting.condition.message; },
-      [](const Evict& evict) { return evict.message; },
-      [](const SetSuspended& change) { return fmt::to_string(change.suspended); },
-      [](const EditJob& edit) { return std::string(edit.resumes ? "resumes" : ""); },
-      [](const SetWorkloadStatus& change) { return words_for(change.status); },
-      [](const SetJobStatus& change) { return change.status.message; },
-      [](const EditResourceClaim& edit) {
+      [](const dialects::SetWaiting& waiting) { return waiting.condition.message; },
+      [](const dialects::Evict& evict) { return evict.message; },
+      [](const dialects::SetSuspended& change) { return fmt::to_string(change.suspended); },
+      [](const dialects::EditJob& edit) { return std::string(edit.resumes ? "resumes" : ""); },
+      [](const dialects::SetWorkloadStatus& change) { return words_for(change.status); },
+      [](const dialects::volcano::SetJobStatus& change) { return change.status.message; },
+      [](const dialects::EditResourceClaim& edit) {
         return fmt::format("{} {}", static_cast<int>(edit.verb), words_for(edit.allocation));
       },
-      [](const GenericWrite& generic_write) {
-        return fmt::format("{} {}", static_cast<int>(generic_write.verb), generic_write.plural);
-      },
-      [](const CreateEvent& event) { return event.reason + ' ' + event.note; },
+
+      [](const dialects::CreateEvent& event) { return event.reason + ' ' + event.note; },
       [](const auto& /*other*/) { return std::string(); },
   };
   return std::visit(

@@ -6,10 +6,10 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "dialects/writes.h"
 #include "harness/fixtures.h"
 #include "nodes/cluster/shared_cluster.h"
 #include "nodes/eviction.h"
-#include "service/requests.h"
 
 namespace muster::test {
 namespace {
@@ -45,9 +45,8 @@ class ApiCluster : public AnyCluster {
   }
 
   void untrack(const std::string& pod) override {
-    const controllers::RemoveJobFinalizer write{
-        dialects::decode_pod(api().get(kPod, pod)).metadata};
-    api().client().require(service::requests_for({write}, {}).at(0));
+    const dialects::RemoveJobFinalizer write{dialects::decode_pod(api().get(kPod, pod)).metadata};
+    api().client().require(dialects::requests_for(write, {}).at(0));
   }
 
   void set_suspended(const std::string& job, bool suspended) override {

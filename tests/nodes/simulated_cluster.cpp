@@ -31,7 +31,7 @@ class SimulatedCluster final : public AnyCluster, public sim::Watcher {
     });
   }
   void bind(const std::string& pod, const std::string& node) override {
-    cluster_.perform(controllers::Write{controllers::Bind{stored(pod).metadata, node}});
+    cluster_.perform(controllers::Write{dialects::Bind{stored(pod).metadata, node}});
   }
   void remove(const std::string& pod) override { cluster_.delete_pod(key_of(pod)); }
   void force_remove(const std::string& pod) override { cluster_.erase_pod(key_of(pod)); }
@@ -43,7 +43,7 @@ class SimulatedCluster final : public AnyCluster, public sim::Watcher {
     cluster_.end_pod(key_of(pod), dialects::Phase::Failed);
   }
   void untrack(const std::string& pod) override {
-    cluster_.perform(controllers::Write{controllers::RemoveJobFinalizer{stored(pod).metadata}});
+    cluster_.perform(controllers::Write{dialects::RemoveJobFinalizer{stored(pod).metadata}});
   }
   void set_suspended(const std::string& name, bool suspended) override {
     dialects::Job edited = job(name);

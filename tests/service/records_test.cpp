@@ -21,8 +21,7 @@ namespace {
 constexpr int64_t kFloodRecords = 3000;
 
 void flood(DecisionLog& log) {
-  const controllers::CreateEvent decision{.workload = "team/train",
-                                          .note = std::string(10'000, 'x')};
+  const dialects::CreateEvent decision{.workload = "team/train", .note = std::string(10'000, 'x')};
   for (int64_t index = 0; index < kFloodRecords; ++index) log.add(decision, {});
 }
 

@@ -117,8 +117,8 @@ Write Binder::bind(PodId pod, Time now) {
   attempts_[pod].node = node;
   const cache::WorkloadEntry& whole = cache_.top_level_workload(*record.entry);
   const bool grouped = whole.is_group() || whole.framework;
-  Bind bind{record.pod.metadata, node, grouped ? record.rank : std::nullopt,
-            engine_.start_of(record.entry->id).second == StartKind::Backfilled};
+  dialects::Bind bind{record.pod.metadata, node, grouped ? record.rank : std::nullopt,
+                      engine_.start_of(record.entry->id).second == StartKind::Backfilled};
   if (const DeviceAllocations device_allocations = engine_.devices_of(pod);
       device_allocations && record.pod.spec.common->cards) {
     bind.cards = dialects::card_allocations_among(*device_allocations);
@@ -132,7 +132,7 @@ Write Binder::bind(PodId pod, Time now) {
   }
   bind.minimum = cache::unrecorded_minimum(whole, record.pod);
   annotate_for_autoscaler(record, bind.annotations);
-  std::optional<Ungate> ungate = ungate_for(record, node);
+  std::optional<dialects::Ungate> ungate = ungate_for(record, node);
   if (!ungate) return {std::move(bind), record.entry->id, pod};
   ungate->backfilled = bind.backfilled;
   for (const auto& [key, value] : bind.annotations) {
@@ -162,13 +162,14 @@ void Binder::annotate_for_autoscaler(const PodRecord& record,
 
 // A pod that another scheduler binds gets a selector for its node. A pod that Muster binds is
 // planned again once the edit shows in the cache.
-std::optional<Ungate> Binder::ungate_for(const PodRecord& record, const std::string& node) const {
+std::optional<dialects::Ungate> Binder::ungate_for(const PodRecord& record,
+                                                   const std::string& node) const {
   const cache::WorkloadEntry& entry = *record.entry;
   const dialects::PodTemplate& spec = record.pod.spec;
   // The pods of a batch Job inherit the admission's edits from its template.
   const bool needs_edits = !entry.job && !entry.queue.empty() && engine_.admission(entry.id);
   if (!spec.common->has_admission_gate && !needs_edits) return std::nullopt;
-  Ungate ungate{record.pod.metadata, spec};
+  dialects::Ungate ungate{record.pod.metadata, spec};
   engine_.workload(entry.id)->root.for_each_pod_set([&](const Group& pod_set) {
     if (!needs_edits || std::ranges::count(pod_set.members, record.id, &Member::pod) == 0) return;
     ungate.edits = entry.recorded_admission()
@@ -191,8 +192,8 @@ std::optional<Ungate> Binder::ungate_for(const PodRecord& record, const std::str
 }
 
 void Binder::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const bool bind = !std::holds_alternative<SetWaiting>(write.any_write);
-  const dialects::ObjectMeta& pod = object_of(write.any_write);
+  const bool bind = !std::holds_alternative<dialects::SetWaiting>(write.any_write);
+  const dialects::ObjectMeta& pod = dialects::object_of(write.any_write);
   const auto entry = attempts_.find(write.pod);
   using enum Outcome::Kind;
   if (outcome.kind == Done || entry == attempts_.end() ||

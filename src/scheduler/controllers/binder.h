@@ -58,7 +58,8 @@ class Binder final : public Controller {
   Write bind(PodId pod, Time now);
   void annotate_for_autoscaler(const cache::PodRecord& record,
                                std::map<std::string, std::string>& annotations) const;
-  std::optional<Ungate> ungate_for(const cache::PodRecord& record, const std::string& node) const;
+  std::optional<dialects::Ungate> ungate_for(const cache::PodRecord& record,
+                                             const std::string& node) const;
   void record_wait_event(PodId pod);
   void record_scheduled_event(const cache::WorkloadEntry& entry);
 

@@ -14,11 +14,8 @@ bool BrakeController::is_stored_state_stale() const {
 Write BrakeController::save(dialects::BrakeObject brake) const {
   brake.in_force = engine_.brake().pauses();
   brake.evicted = engine_.brake().evictions_by_minute();
-  return {GenericWrite{{settings_.own_namespace, std::string(dialects::kBrakeName)},
-                       GenericWrite::Verb::Apply,
-                       "v1",
-                       "configmaps",
-                       dialects::encode_brake(brake)}};
+  return {dialects::SaveBrake{{settings_.own_namespace, std::string(dialects::kBrakeName)},
+                              std::move(brake)}};
 }
 
 std::optional<Write> BrakeController::next_write(Time now) {

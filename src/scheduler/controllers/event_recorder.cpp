@@ -14,7 +14,7 @@ void EventRecorder::warn(const cache::WorkloadEntry& about, std::string reason, 
 }
 
 // A group of bare pods has no owner object, so its events go on its first pod.
-void EventRecorder::add(const cache::WorkloadEntry& about, CreateEvent event) {
+void EventRecorder::add(const cache::WorkloadEntry& about, dialects::CreateEvent event) {
   if (!about.metadata()) return;
   const dialects::OwnerObject* owner = about.owner_object();
   event.kind = owner ? owner->endpoint.api->kind : "Pod";
@@ -24,7 +24,7 @@ void EventRecorder::add(const cache::WorkloadEntry& about, CreateEvent event) {
   add(std::move(event));
 }
 
-void EventRecorder::add(CreateEvent event) {
+void EventRecorder::add(dialects::CreateEvent event) {
   listener_(event);
   if (pending_.size() == kMaxPending) {
     pending_.pop_front();

@@ -17,7 +17,7 @@ class EventRecorder final : public Controller {
   static constexpr Duration kInterval{50};
 
   // The listener is given every event, including those that are dropped later.
-  explicit EventRecorder(std::function<void(const CreateEvent&)> listener)
+  explicit EventRecorder(std::function<void(const dialects::CreateEvent&)> listener)
       : listener_(std::move(listener)) {}
 
   // Records a Normal event on the workload's owner.
@@ -25,7 +25,7 @@ class EventRecorder final : public Controller {
   // Records a Warning event on the workload's owner.
   void warn(const cache::WorkloadEntry& about, std::string reason, std::string note);
   // Records an event about an object that is not a workload.
-  void add(CreateEvent event);
+  void add(dialects::CreateEvent event);
   // Delays the pending events a little for each other write, so that none is sent under load.
   void on_other_write(Time now);
   // How many events have been dropped.
@@ -35,10 +35,10 @@ class EventRecorder final : public Controller {
   Time next_deadline() const override { return pending_.empty() ? kNever : allowed_at_; }
 
  private:
-  void add(const cache::WorkloadEntry& about, CreateEvent event);
+  void add(const cache::WorkloadEntry& about, dialects::CreateEvent event);
 
-  std::function<void(const CreateEvent&)> listener_;
-  std::deque<CreateEvent> pending_;
+  std::function<void(const dialects::CreateEvent&)> listener_;
+  std::deque<dialects::CreateEvent> pending_;
   Time allowed_at_ = kAtOnce;
   int64_t shed_ = 0;
 };

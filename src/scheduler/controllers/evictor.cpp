@@ -13,7 +13,8 @@ constexpr int kRefusedSuspensions = 2;
 // Within this time, a controller that honours the suspension has begun to delete the pods.
 constexpr Duration kTimeToSuspend = std::chrono::seconds(30);
 
-Evict make_eviction(const cache::WorkloadEntry& entry, bool preempted, const std::string& cause) {
+dialects::Evict make_eviction(const cache::WorkloadEntry& entry, bool preempted,
+                              const std::string& cause) {
   return {.reason = preempted ? "PreemptionByScheduler" : "ReleasedByScheduler",
           .message = entry.key->namespaced_name() + ' ' + cause,
           .deletes = !entry.suspendable()};
@@ -21,7 +22,7 @@ Evict make_eviction(const cache::WorkloadEntry& entry, bool preempted, const std
 
 }  // namespace
 
-std::optional<Evict> Evictor::eviction_for(const cache::WorkloadEntry& entry) const {
+std::optional<dialects::Evict> Evictor::eviction_for(const cache::WorkloadEntry& entry) const {
   // A Kueue Workload that is deleted during an eviction is recreated without the Evicted condition,
   // so only one with an admission is trusted.
   if (const dialects::KueueWorkload* record = entry.kueue_workload; entry.recorded_admission()) {
@@ -70,7 +71,8 @@ std::optional<Write> Evictor::next_write(Time now) {
 }
 
 // The child workloads that add pods to a gang are evicted with it.
-void Evictor::evict_pods(const cache::WorkloadEntry& entry, Evict evict, WorkloadId victim) {
+void Evictor::evict_pods(const cache::WorkloadEntry& entry, dialects::Evict evict,
+                         WorkloadId victim) {
   Sent& sent = sent_[victim];
   for (const auto& [id, record] : entry.pods) {
     if (!record->pod.live() || !engine_.is_placed(id) || (!evict.deletes && record->pod.disrupted))
@@ -109,7 +111,7 @@ void Evictor::check_suspension(const cache::WorkloadEntry& assembly, Time now) {
 void Evictor::reconcile(const cache::WorkloadEntry& entry, Time now) {
   const dialects::OwnerObject* job = entry.suspendable();
   const bool is_suspended = job && job->suspended;
-  std::optional<Evict> evict = eviction_for(entry);
+  std::optional<dialects::Evict> evict = eviction_for(entry);
   if (is_suspended && (evict || job->suspended_by_us)) check_suspension(entry, now);
   Sent& sent = sent_[entry.id];
   if (evict) evict->deletes |= sent.deletes;
@@ -123,14 +125,14 @@ void Evictor::reconcile(const cache::WorkloadEntry& entry, Time now) {
   if (std::exchange(sent.job_version, job->metadata.resource_version) ==
       job->metadata.resource_version)
     return;
-  writes_.push_back({SetSuspended{job->metadata, evict.has_value(), evict && !entry.kueue_workload,
-                                  job->endpoint},
+  writes_.push_back({dialects::SetSuspended{job->metadata, evict.has_value(),
+                                            evict && !entry.kueue_workload, job->endpoint},
                      entry.id});
 }
 
 void Evictor::on_refusal(const Write& write, const std::string& cause, Time now) {
   Sent& sent = sent_[write.workload];
-  const auto* change = std::get_if<SetSuspended>(&write.any_write);
+  const auto* change = std::get_if<dialects::SetSuspended>(&write.any_write);
   if (!change) {
     // The pods of one workload are refused together, and get one event.
     if (!std::exchange(sent.has_kept_pods, true))
@@ -148,7 +150,7 @@ void Evictor::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   const auto entry = sent_.find(write.workload);
   if (entry == sent_.end()) return;
   Sent& sent = entry->second;
-  const auto* evict = std::get_if<Evict>(&write.any_write);
+  const auto* evict = std::get_if<dialects::Evict>(&write.any_write);
   if (evict) sent.pods_in_flight = std::max(0, sent.pods_in_flight - 1);
   // A pod whose condition could not be written is deleted by the suspension all the same.
   if (outcome.kind == Outcome::Kind::Done || (evict && !evict->deletes)) {

@@ -45,8 +45,8 @@ class Evictor final : public Controller {
   };
 
   // The write for each of the workload's pods, or nothing if it is not being evicted.
-  std::optional<Evict> eviction_for(const cache::WorkloadEntry& entry) const;
-  void evict_pods(const cache::WorkloadEntry& entry, Evict evict, WorkloadId victim);
+  std::optional<dialects::Evict> eviction_for(const cache::WorkloadEntry& entry) const;
+  void evict_pods(const cache::WorkloadEntry& entry, dialects::Evict evict, WorkloadId victim);
   void reconcile(const cache::WorkloadEntry& entry, Time now);
   void check_suspension(const cache::WorkloadEntry& entry, Time now);
   void on_refusal(const Write& write, const std::string& cause, Time now);

@@ -28,7 +28,7 @@ std::optional<Write> GangFailureController::next_write(Time now) {
   while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
     const cache::PodRecord* record = cache_.pod(*id);
     if (const Blocker* doom = record ? fatal_blocker_of(*record) : nullptr)
-      return Write{FailPod{record->pod.metadata, doom->message}, record->entry->id, *id};
+      return Write{dialects::FailPod{record->pod.metadata, doom->message}, record->entry->id, *id};
   }
   return std::nullopt;
 }

@@ -25,7 +25,7 @@ std::optional<Write> HistoryController::next_write(Time now) {
   while (const std::optional<std::string> ns = timer_queue_.take_due(now)) {
     const dialects::HistoryObject* history = cache_.history().find(*ns);
     if (std::exchange(paces_.at(*ns).unsaved, false) && history && !history->is_newer) {
-      return Write{SaveHistory{history->metadata, *history}};
+      return Write{dialects::SaveHistory{history->metadata, *history}};
     }
     paces_.erase(*ns);
   }
@@ -33,7 +33,7 @@ std::optional<Write> HistoryController::next_write(Time now) {
 }
 
 void HistoryController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const auto& [object, history] = std::get<SaveHistory>(write.any_write);
+  const auto& [object, history] = std::get<dialects::SaveHistory>(write.any_write);
   Pace& pace = paces_.at(object.ns);
   const Duration usual = std::max(kShortestPause, kPausePerOutcome * std::ssize(history.outcomes));
   // A namespace that is gone needs no history.

@@ -150,7 +150,8 @@ void PendingStatusController::review(WorkloadId id, Time now) {
                              std::max<int64_t>(cache_.waiting_pods(),
                                                static_cast<int64_t>(engine_.waiting_workloads()))));
   if (is_pending) {
-    SetWorkloadStatus change{entry.kueue_workload->metadata, entry.kueue_workload->status};
+    dialects::SetWorkloadStatus change{entry.kueue_workload->metadata,
+                                       entry.kueue_workload->status};
     change.status.conditions.set(
         {"QuotaReserved", false, quota_reason_of(*refusal), condition_->message, now});
     if (change.status != entry.kueue_workload->status) record_ = std::move(change);
@@ -175,8 +176,8 @@ std::optional<Write> PendingStatusController::next_pod() {
     std::optional<WaitCondition> condition = condition_;
     if (record->blocker) condition = condition_of({.blocker = *record->blocker});
     if (!condition || condition == *record->pod.condition) continue;
-    return Write{
-        SetWaiting{record->pod.metadata, *condition, record->pod.condition->reason.empty()}};
+    return Write{dialects::SetWaiting{record->pod.metadata, *condition,
+                                      record->pod.condition->reason.empty()}};
   }
   return std::nullopt;
 }

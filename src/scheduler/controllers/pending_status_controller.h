@@ -49,7 +49,7 @@ class PendingStatusController final : public Controller {
   absl::flat_hash_map<WorkloadId, ReportState> report_states_;
 
   // The workload that is being reported.
-  std::optional<SetWorkloadStatus> record_;
+  std::optional<dialects::SetWorkloadStatus> record_;
   std::deque<PodId> pods_;
   std::optional<dialects::WaitCondition> condition_;
 };

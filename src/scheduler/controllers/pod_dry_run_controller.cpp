@@ -5,8 +5,9 @@ namespace muster::controllers {
 std::optional<Write> PodDryRunController::next_write(Time now) {
   std::optional<cache::DryRunCache::Request> request = cache_.dry_run_cache().take_due(now);
   if (!request) return std::nullopt;
-  return Write{.any_write = DryRunPod{{request->ns, "muster-dry-run"}, std::move(request->pod)},
-               .ticket = request->key};
+  return Write{
+      .any_write = dialects::DryRunPod{{request->ns, "muster-dry-run"}, std::move(request->pod)},
+      .ticket = request->key};
 }
 
 // A refusal may apply only to Muster's service account, so it does not prove that the real pods

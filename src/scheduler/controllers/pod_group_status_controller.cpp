@@ -116,13 +116,14 @@ std::optional<Write> PodGroupStatusController::review(const cache::WorkloadEntry
     set_scheduled(group, pods, now, status.conditions);
   }
   if (status == group.status) return std::nullopt;
-  return Write{SetGroupStatus{group.metadata, group.endpoint, std::move(status)}, entry.id};
+  return Write{dialects::SetGroupStatus{group.metadata, group.endpoint, std::move(status)},
+               entry.id};
 }
 
 void PodGroupStatusController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind != Outcome::Kind::Done)
     return timer_queue_.set_no_later_than(write.workload, now + kGroupStatusPause);
-  if (std::get<SetGroupStatus>(write.any_write).status.conditions.is_true(kDisruption))
+  if (std::get<dialects::SetGroupStatus>(write.any_write).status.conditions.is_true(kDisruption))
     disruptions_.erase(write.workload);
 }
 

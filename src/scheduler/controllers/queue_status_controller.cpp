@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using cache::InactiveReason;
 using dialects::QueueStatus;
-using Kind = SetQueueStatus::Kind;
+using Kind = dialects::SetQueueStatus::Kind;
 
 // A review reads every queued workload, and must stay a small part of the engine's time.
 constexpr size_t kWorkloadsPerSecond = 10'000;
@@ -79,7 +79,7 @@ std::optional<Write> QueueStatusController::next_write(Time now) {
 
 void QueueStatusController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind == Outcome::Kind::Done) return;
-  written_.erase(object_of(write.any_write).uid);
+  written_.erase(dialects::object_of(write.any_write).uid);
   due_ = std::min(due_, now + kQueueStatusPause);
 }
 

@@ -28,9 +28,9 @@ class QueueStatusController final : public Controller {
   std::optional<int64_t> weighted_share(const std::string& queue) const;
   void add_past_usage(const dialects::LocalQueue& queue, dialects::QueueStatus& status, Time now);
   template <typename Object>
-  void offer(const Object& queue, SetQueueStatus::Kind kind,
+  void offer(const Object& queue, dialects::SetQueueStatus::Kind kind,
              const cache::InactiveReason* inactive_reason, dialects::QueueStatus status, Time now);
-  void offer(const dialects::ObjectMeta& object, SetQueueStatus::Kind kind,
+  void offer(const dialects::ObjectMeta& object, dialects::SetQueueStatus::Kind kind,
              dialects::QueueStatus status);
 
   engine::Engine& engine_;
@@ -38,7 +38,7 @@ class QueueStatusController final : public Controller {
   const Settings& settings_;
   Statuses written_;  // by uid
   Statuses before_;   // the same, during a review
-  std::deque<SetQueueStatus> writes_;
+  std::deque<dialects::SetQueueStatus> writes_;
   uint64_t revision_ = 0;
   Duration interval_ = {};
   Time due_ = kNever;

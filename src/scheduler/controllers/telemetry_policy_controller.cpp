@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
-
 namespace muster::controllers {
 namespace {
 
@@ -23,13 +20,13 @@ void TelemetryPolicyController::on_changes(const cache::CacheChanges& changes, T
 
 std::optional<Write> TelemetryPolicyController::next_write(Time now) {
   while (const std::optional<std::string> node = nodes_.take_due(now)) {
-    std::optional<LabelNode> change = label_write(*node);
+    std::optional<dialects::LabelNode> change = label_write(*node);
     if (!change) continue;
     nodes_.set(*node, now + kPolicyPause);
     return Write{std::move(*change)};
   }
   while (const std::optional<std::string> key = policies_.take_due(now)) {
-    std::optional<GenericWrite> change = status_write(*key);
+    std::optional<dialects::SetPolicyStatus> change = status_write(*key);
     if (!change) continue;
     policies_.set(*key, now + kPolicyPause);
     return Write{std::move(*change)};
@@ -39,19 +36,20 @@ std::optional<Write> TelemetryPolicyController::next_write(Time now) {
 
 void TelemetryPolicyController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind != Outcome::Kind::Refused) return;
-  (std::holds_alternative<LabelNode>(write.any_write) ? nodes_ : policies_)
-      .set(object_of(write.any_write).key(), now + std::chrono::minutes(1));
+  (std::holds_alternative<dialects::LabelNode>(write.any_write) ? nodes_ : policies_)
+      .set(dialects::object_of(write.any_write).key(), now + std::chrono::minutes(1));
 }
 
 // A policy's label may have the same key as a label of the site's own, which must not be changed.
-std::optional<LabelNode> TelemetryPolicyController::label_write(const std::string& name) const {
+std::optional<dialects::LabelNode> TelemetryPolicyController::label_write(
+    const std::string& name) const {
   const engine::NodeId id = engine_.ledger().find_node(name);
   if (id == engine::kNone || !engine_.ledger().exists(id)) return std::nullopt;
   const Labels& present = engine_.ledger().node(id).labels;
   const cache::WrittenLabels& all = cache_.telemetry().written();
   const std::vector<std::string> written =
       all.contains(name) ? all.at(name) : std::vector<std::string>();
-  LabelNode change{{.name = name}};
+  dialects::LabelNode change{{.name = name}};
   bool differs = false;
   for (const auto& [key, value] : cache_.telemetry().labels_for(name)) {
     const std::string* own = present.find(key);
@@ -66,16 +64,13 @@ std::optional<LabelNode> TelemetryPolicyController::label_write(const std::strin
   return differs || !change.removed.empty() ? std::optional(std::move(change)) : std::nullopt;
 }
 
-std::optional<GenericWrite> TelemetryPolicyController::status_write(const std::string& key) const {
+std::optional<dialects::SetPolicyStatus> TelemetryPolicyController::status_write(
+    const std::string& key) const {
   const auto entry = cache_.telemetry().policies().find(key);
   if (entry == cache_.telemetry().policies().end() ||
       entry->second.status() == entry->second.policy().status)
     return std::nullopt;
-  const auto& [compliance, message] = entry->second.status();
-  return GenericWrite{entry->second.policy().metadata, GenericWrite::Verb::SetStatus,
-                      "telemetry.intel.com/v1alpha1", "taspolicies",
-                      boost::json::serialize(
-                          boost::json::object{{"compliance", compliance}, {"message", message}})};
+  return dialects::SetPolicyStatus{entry->second.policy().metadata, entry->second.status()};
 }
 
 }  // namespace muster::controllers

@@ -23,8 +23,8 @@ class TelemetryPolicyController final : public Controller {
   }
 
  private:
-  std::optional<LabelNode> label_write(const std::string& name) const;
-  std::optional<GenericWrite> status_write(const std::string& key) const;
+  std::optional<dialects::LabelNode> label_write(const std::string& name) const;
+  std::optional<dialects::SetPolicyStatus> status_write(const std::string& key) const;
 
   const engine::Engine& engine_;
   const cache::Cache& cache_;

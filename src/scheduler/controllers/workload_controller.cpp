@@ -23,11 +23,12 @@ constexpr int kDoubtfulTriesToFail = 7;
 
 using cache::FailedWrite;
 
-FailedWrite::Kind purpose_of(const AnyWrite& any_write) {
+FailedWrite::Kind purpose_of(const dialects::AnyWrite& any_write) {
   using enum FailedWrite::Kind;
-  if (const auto* change = std::get_if<SetSuspended>(&any_write))
+  if (const auto* change = std::get_if<dialects::SetSuspended>(&any_write))
     return change->suspended ? Suspend : Resume;
-  if (const auto* edit = std::get_if<EditJob>(&any_write)) return edit->resumes ? Resume : Restore;
+  if (const auto* edit = std::get_if<dialects::EditJob>(&any_write))
+    return edit->resumes ? Resume : Restore;
   return KueueWorkload;
 }
 
@@ -89,7 +90,7 @@ std::optional<Write> WorkloadController::reconcile(WorkloadId id, Time now) {
     sent_.erase(id);
     return std::nullopt;
   }
-  const std::string& version = object_of(*move.any_write).resource_version;
+  const std::string& version = dialects::object_of(*move.any_write).resource_version;
   Sent& sent = sent_[id];
   if (last != sent_.end() && sent.action == move.any_write->index() && sent.version == version &&
       now < sent.again_at) {
@@ -101,7 +102,8 @@ std::optional<Write> WorkloadController::reconcile(WorkloadId id, Time now) {
   sent = {move.any_write->index(), version,       kNever,          sent.pause,
           move.eviction_cost > 0,  sent.failures, sent.is_in_doubt};
   // The refusal may have been for their number, which depends on whose CRD the cluster has.
-  if (auto* create = std::get_if<CreateWorkload>(&*move.any_write); create && sent.failures > 0)
+  if (auto* create = std::get_if<dialects::CreateWorkload>(&*move.any_write);
+      create && sent.failures > 0)
     create->max_pod_sets = dialects::kPodSetsOfAnyKueue;
   return Write{std::move(*move.any_write), id};
 }
@@ -122,7 +124,7 @@ void WorkloadController::on_outcome(const Write& write, const Outcome& outcome, 
 
 void WorkloadController::on_success(const Write& write) {
   const cache::WorkloadEntry& entry = *cache_.workload(write.workload);
-  const auto* change = std::get_if<SetWorkloadStatus>(&write.any_write);
+  const auto* change = std::get_if<dialects::SetWorkloadStatus>(&write.any_write);
   if (change) record_event(entry, *change);
   const bool admits = change && change->sets_admission && change->status.admission;
   if (admits || entry.has_failed(purpose_of(write.any_write)))
@@ -133,7 +135,7 @@ void WorkloadController::on_failure(const Write& write, const Outcome& outcome, 
                                     Time now) {
   using enum Outcome::Kind;
   const bool is_taken =
-      outcome.kind == Outdated && std::holds_alternative<CreateWorkload>(write.any_write);
+      outcome.kind == Outdated && std::holds_alternative<dialects::CreateWorkload>(write.any_write);
   sent.is_in_doubt |= outcome.kind == Unknown || is_taken;
   if (outcome.kind == Unknown) sent.failures = 0;
   if (outcome.kind != Refused && !is_taken) return;
@@ -143,7 +145,7 @@ void WorkloadController::on_failure(const Write& write, const Outcome& outcome, 
 }
 
 void WorkloadController::record_event(const cache::WorkloadEntry& entry,
-                                      const SetWorkloadStatus& change) {
+                                      const dialects::SetWorkloadStatus& change) {
   const dialects::Conditions& conditions = change.status.conditions;
   if (!change.status.admission || conditions.is_true("Finished")) return;
   if (conditions.is_true("Evicted")) {

@@ -42,7 +42,7 @@ class WorkloadController final : public Controller {
   std::optional<Write> reconcile(WorkloadId id, Time now);
   void on_success(const Write& write);
   void on_failure(const Write& write, const Outcome& outcome, Sent& sent, Time now);
-  void record_event(const cache::WorkloadEntry& entry, const SetWorkloadStatus& change);
+  void record_event(const cache::WorkloadEntry& entry, const dialects::SetWorkloadStatus& change);
 
   engine::Engine& engine_;
   cache::Cache& cache_;

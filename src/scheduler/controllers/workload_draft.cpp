@@ -52,11 +52,11 @@ void name_owners(const WorkloadEntry& entry, const Workload& workload, KueueWork
   });
 }
 
-TopologyAssignment spread_of(WorkloadId id, const Group& pod_set, const Topology& topology,
-                             const engine::Engine& engine) {
+dialects::TopologyAssignment spread_of(WorkloadId id, const Group& pod_set,
+                                       const Topology& topology, const engine::Engine& engine) {
   const bool by_host = topology.levels.back() == kHostnameLabel;
-  TopologyAssignment topology_assignment{by_host ? std::vector{topology.levels.back()}
-                                                 : topology.levels};
+  dialects::TopologyAssignment topology_assignment{by_host ? std::vector{topology.levels.back()}
+                                                           : topology.levels};
   for (const Member& member : pod_set.members) {
     const Node* node = engine.node_of(id, member);
     if (!node) continue;
@@ -122,8 +122,9 @@ bool describes(const KueueWorkload& record, const KueueWorkload& draft) {
          dialects::same_scheduling_directives(record.pod_sets[0].pods, draft.pod_sets[0].pods);
 }
 
-std::map<std::string, TopologyAssignment> spreads_of(WorkloadId id, const engine::Engine& engine) {
-  std::map<std::string, TopologyAssignment> topology_assignments;
+std::map<std::string, dialects::TopologyAssignment> spreads_of(WorkloadId id,
+                                                               const engine::Engine& engine) {
+  std::map<std::string, dialects::TopologyAssignment> topology_assignments;
   engine.workload(id)->root.for_each_pod_set([&](const Group& pod_set) {
     const PodSetAssignment* pod_set_assignment = engine.admission(id)->find(pod_set.name);
     if (!pod_set_assignment) return;
@@ -132,7 +133,7 @@ std::map<std::string, TopologyAssignment> spreads_of(WorkloadId id, const engine
       const Topology* topology =
           flavor && !flavor->topology.empty() ? engine.topology(flavor->topology) : nullptr;
       if (!topology) continue;
-      TopologyAssignment topology_assignment = spread_of(id, pod_set, *topology, engine);
+      dialects::TopologyAssignment topology_assignment = spread_of(id, pod_set, *topology, engine);
       if (!topology_assignment.domains.empty())
         topology_assignments[pod_set.name] = std::move(topology_assignment);
       return;
@@ -172,7 +173,7 @@ dialects::PodEdits edits_for(const KueueWorkload& record, const std::string& pod
   return edits;
 }
 
-PatchWorkloadSpec set_active(const KueueWorkload& record, bool is_active) {
+dialects::PatchWorkloadSpec set_active(const KueueWorkload& record, bool is_active) {
   return {record.metadata, {record.spec.queue, record.spec.priority, is_active}};
 }
 

@@ -22,7 +22,8 @@ std::vector<dialects::PodSetSpec> draft_pod_sets(const cache::WorkloadEntry& ent
 // pods.
 bool describes(const dialects::KueueWorkload& record, const dialects::KueueWorkload& draft);
 
-std::map<std::string, TopologyAssignment> spreads_of(WorkloadId id, const engine::Engine& engine);
+std::map<std::string, dialects::TopologyAssignment> spreads_of(WorkloadId id,
+                                                               const engine::Engine& engine);
 
 bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admission);
 
@@ -32,6 +33,6 @@ dialects::PodEdits flavor_edits(const Admission& admission, const std::string& p
 dialects::PodEdits edits_for(const dialects::KueueWorkload& record, const std::string& pod_set,
                              const cache::KueueQueues& book);
 
-PatchWorkloadSpec set_active(const dialects::KueueWorkload& record, bool is_active);
+dialects::PatchWorkloadSpec set_active(const dialects::KueueWorkload& record, bool is_active);
 
 }  // namespace muster::controllers

@@ -73,14 +73,14 @@ class WorkloadLifecycle {
 
   NextAction next(bool has_paid) {
     has_paid_ = has_paid;
-    std::optional<AnyWrite> any_write = choose();
+    std::optional<dialects::AnyWrite> any_write = choose();
     if (!any_write && change_.status != record_.status) any_write = std::move(change_);
     return {std::move(any_write), next_deadline_, toll_, is_reprieved_};
   }
 
  private:
   // Each step returns a write of its own, or edits the status.
-  std::optional<AnyWrite> choose() {
+  std::optional<dialects::AnyWrite> choose() {
     if (record_.finished()) return std::nullopt;
     const Phase phase = cache::phase_of(entry_);
     // A group may get new pods in place of those that failed.
@@ -90,12 +90,12 @@ class WorkloadLifecycle {
           succeeded ? "has succeeded" : "has failed");
       return std::nullopt;
     }
-    if (is_stuck_on_record()) return DeleteWorkload{record_.metadata};
+    if (is_stuck_on_record()) return dialects::DeleteWorkload{record_.metadata};
     if (was_resumed_too_late()) return undo_resumption();
     if (!record_.status.admission) return engine_.admission(entry_.id) ? reserve() : wait();
     if (record_.evicted()) return wind_down();
     if (!entry_.recorded_admission()) return give_back_quota(now_, "has finished a step");
-    if (is_scaled_to_nothing()) return DeleteWorkload{record_.metadata};
+    if (is_scaled_to_nothing()) return dialects::DeleteWorkload{record_.metadata};
     if (const std::optional<EvictionReason> eviction_reason = grounds_for_eviction();
         eviction_reason && passes_brake(*eviction_reason))
       return evict(*eviction_reason);
@@ -121,12 +121,13 @@ class WorkloadLifecycle {
            !(entry_.failed_write->is_of_eviction() && now_ < entry_.failed_write->retry_at);
   }
 
-  std::optional<AnyWrite> undo_resumption() const {
-    if (!job_->suspended) return SetSuspended{job_->metadata, true, false, job_->endpoint};
+  std::optional<dialects::AnyWrite> undo_resumption() const {
+    if (!job_->suspended)
+      return dialects::SetSuspended{job_->metadata, true, false, job_->endpoint};
     return edit_job(job_->parallelism);
   }
 
-  std::optional<AnyWrite> wait() {
+  std::optional<dialects::AnyWrite> wait() {
     dialects::WorkloadStatus& status = change_.status;
     if (record_.spec.active && record_.status.conditions.reason("Requeued") == "Deactivated") {
       set("Requeued", true, "Reactivated", "was reactivated");
@@ -139,23 +140,25 @@ class WorkloadLifecycle {
     }
     if (!workload_ || !entry_.queue_request()) return std::nullopt;
     const dialects::KueueWorkload draft = draft_kueue_workload(entry_, *workload_, book_);
-    if (!workload_->blocker && !is_described(draft)) return DeleteWorkload{record_.metadata};
+    if (!workload_->blocker && !is_described(draft))
+      return dialects::DeleteWorkload{record_.metadata};
     const dialects::KueueWorkload::EditableSpec editable_spec{draft.spec.queue, draft.spec.priority,
                                                               record_.spec.active};
     return editable_spec == record_.spec
                ? std::nullopt
-               : std::optional<AnyWrite>(PatchWorkloadSpec{record_.metadata, editable_spec});
+               : std::optional<dialects::AnyWrite>(
+                     dialects::PatchWorkloadSpec{record_.metadata, editable_spec});
   }
 
   bool is_described(const dialects::KueueWorkload& draft) const {
     return describes(record_, draft) && !cache::outgrows_kueue_workload(entry_, *workload_);
   }
 
-  std::optional<AnyWrite> reserve() {
+  std::optional<dialects::AnyWrite> reserve() {
     if (!workload_ || entry_.awaits_dry_run) return std::nullopt;
     // An admission is recorded only against the pods that it is for.
     if (!is_described(draft_kueue_workload(entry_, *workload_, book_)))
-      return DeleteWorkload{record_.metadata};
+      return dialects::DeleteWorkload{record_.metadata};
     Admission& admission = *(change_.status.admission = *engine_.admission(entry_.id));
     // Kueue's schema wants every pod set listed, those of other steps too.
     for (const dialects::PodSetSpec& set : record_.pod_sets) {
@@ -176,7 +179,7 @@ class WorkloadLifecycle {
     return admit();
   }
 
-  std::optional<AnyWrite> admit() {
+  std::optional<dialects::AnyWrite> admit() {
     // Its nodes came before its quota, so a check for capacity has nothing left to wait for.
     for (AdmissionCheckState& check : change_.status.checks) {
       if (check.state != AdmissionCheckState::State::Pending ||
@@ -200,15 +203,17 @@ class WorkloadLifecycle {
   }
 
   // It is admitted once its copy has started, and it is the worker that minds its pods.
-  std::optional<AnyWrite> follow_copy() {
+  std::optional<dialects::AnyWrite> follow_copy() {
     if (suspendable_ && suspendable_->suspended)
-      return SetSuspended{.object = suspendable_->metadata, .endpoint = suspendable_->endpoint};
+      return dialects::SetSuspended{.object = suspendable_->metadata,
+                                    .endpoint = suspendable_->endpoint};
     set("PodsReady", true, "Started", "has its pods in another cluster");
     return std::nullopt;
   }
 
-  AnyWrite resume_framework() const {
-    SetSuspended change{.object = suspendable_->metadata, .endpoint = suspendable_->endpoint};
+  dialects::AnyWrite resume_framework() const {
+    dialects::SetSuspended change{.object = suspendable_->metadata,
+                                  .endpoint = suspendable_->endpoint};
     for (const dialects::Role& role : entry_.framework->roles) {
       if (!settings_.is_own_scheduler_name(role.pods.common->scheduler) &&
           !role.pods.common->has_admission_gate && role.takes_gate())
@@ -217,16 +222,17 @@ class WorkloadLifecycle {
     return change;
   }
 
-  AnyWrite resume_job() const {
+  dialects::AnyWrite resume_job() const {
     const PodSetAssignment& pod_set_assignment = record_.status.admission->pod_sets.at(0);
-    EditJob edit = edit_job(job_->min_parallelism ? pod_set_assignment.pods : job_->parallelism);
+    dialects::EditJob edit =
+        edit_job(job_->min_parallelism ? pod_set_assignment.pods : job_->parallelism);
     edit.edits = edits_for(record_, pod_set_assignment.pod_set, book_);
     edit.gates = !settings_.is_own_scheduler_name(job_->pods.common->scheduler);
     edit.resumes = true;
     return edit;
   }
 
-  EditJob edit_job(int parallelism) const {
+  dialects::EditJob edit_job(int parallelism) const {
     const bool follows = job_->completions_equal_parallelism && parallelism != job_->parallelism;
     return {.object = job_->metadata,
             .has_start_time = job_->has_start_time,
@@ -400,7 +406,7 @@ class WorkloadLifecycle {
     return {reason, std::move(message)};
   }
 
-  std::optional<AnyWrite> evict(const EvictionReason& eviction_reason) {
+  std::optional<dialects::AnyWrite> evict(const EvictionReason& eviction_reason) {
     set("Evicted", true, eviction_reason.reason, eviction_reason.message);
     ++change_.status.evictions[eviction_reason.reason];
     // The record of the intent, so that a restart still deactivates it.
@@ -411,7 +417,7 @@ class WorkloadLifecycle {
   }
 
   // The releaser stops the pods. The quota is given back when none is left.
-  std::optional<AnyWrite> wind_down() {
+  std::optional<dialects::AnyWrite> wind_down() {
     const dialects::Conditions& conditions = record_.status.conditions;
     if (conditions.reason("Requeued") == "DeactivationTarget" && record_.spec.active) {
       return set_active(record_, false);
@@ -433,7 +439,7 @@ class WorkloadLifecycle {
     if (job_ && (is_stopped || job_->suspended) && !entry_.has_failed(FailedWrite::Kind::Restore)) {
       const int granted = record_.status.admission->pod_sets.at(0).pods;
       const bool was_cut = job_->min_parallelism && job_->parallelism == granted;
-      EditJob edit = edit_job(was_cut ? record_.pod_sets.at(0).count : job_->parallelism);
+      dialects::EditJob edit = edit_job(was_cut ? record_.pod_sets.at(0).count : job_->parallelism);
       if (edit.parallelism != job_->parallelism ||
           !dialects::same_scheduling_directives(edit.current, edit.original))
         return edit;
@@ -446,7 +452,7 @@ class WorkloadLifecycle {
     return std::nullopt;
   }
 
-  std::optional<AnyWrite> give_back_quota(Time end_of_run, const std::string& cause) {
+  std::optional<dialects::AnyWrite> give_back_quota(Time end_of_run, const std::string& cause) {
     dialects::WorkloadStatus& status = change_.status;
     if (record_.admitted()) {
       status.past_run_time +=
@@ -487,7 +493,7 @@ class WorkloadLifecycle {
   const cache::QueueRoute route_;
   const Settings& settings_;
   Time now_;
-  SetWorkloadStatus change_;
+  dialects::SetWorkloadStatus change_;
   Time next_deadline_ = kNever;
   Amount toll_ = 0;
   bool has_paid_ = false;
@@ -503,7 +509,7 @@ bool names_another_scheduler(const WorkloadEntry& entry, const Settings& setting
 
 // Work that has no quota must be suspended, unless Muster itself would bind its pods. With no
 // webhook another scheduler would start it, and dispatched work would seem to run.
-std::optional<AnyWrite> hold_back(const WorkloadEntry& entry, const Settings& settings) {
+std::optional<dialects::AnyWrite> hold_back(const WorkloadEntry& entry, const Settings& settings) {
   const dialects::OwnerObject* owner = entry.suspendable();
   if (!owner || owner->suspended) return std::nullopt;
   if (const dialects::Condition* cause = cache::deactivation_of(entry);
@@ -511,7 +517,7 @@ std::optional<AnyWrite> hold_back(const WorkloadEntry& entry, const Settings& se
     return set_active(*entry.kueue_workload, true);
   }
   if (!entry.is_dispatched && !names_another_scheduler(entry, settings)) return std::nullopt;
-  return SetSuspended{owner->metadata, true, false, owner->endpoint};
+  return dialects::SetSuspended{owner->metadata, true, false, owner->endpoint};
 }
 
 bool lacks_pods(const WorkloadEntry& entry) {
@@ -531,17 +537,17 @@ NextAction next_action(const WorkloadEntry& entry, const engine::Engine& engine,
                        const cache::KueueQueues& book, const Settings& settings, Time now,
                        bool has_paid) {
   if (const dialects::OwnerObject* part = entry.owner_object(); entry.is_left_suspended)
-    return {SetSuspended{.object = part->metadata, .endpoint = part->endpoint}};
+    return {dialects::SetSuspended{.object = part->metadata, .endpoint = part->endpoint}};
   if (cache::has_unknown_owner(entry) || (entry.awaits_owner && !entry.kueue_workload)) return {};
   for (const dialects::KueueWorkload& workload : entry.kueue_workloads) {
     if (&workload != entry.kueue_workload && !workload.metadata.deleting)
-      return {DeleteWorkload{workload.metadata}};
+      return {dialects::DeleteWorkload{workload.metadata}};
   }
   const Workload* workload = engine.workload(entry.id);
   if (!entry.uses_kueue_workload()) return {};
   if (workload && workload->queue_binding && !engine.admission(entry.id) &&
       !has_just_failed(entry, FailedWrite::Kind::Suspend, now)) {
-    if (std::optional<AnyWrite> any_write = hold_back(entry, settings))
+    if (std::optional<dialects::AnyWrite> any_write = hold_back(entry, settings))
       return {std::move(any_write)};
   }
   if (entry.kueue_workload) {
@@ -560,7 +566,7 @@ NextAction next_action(const WorkloadEntry& entry, const engine::Engine& engine,
       draft.owners.empty() || !std::ranges::all_of(draft.pod_sets, has_template)) {
     return {};
   }
-  return {CreateWorkload{draft.metadata, std::move(draft)}};
+  return {dialects::CreateWorkload{draft.metadata, std::move(draft)}};
 }
 
 }  // namespace muster::controllers

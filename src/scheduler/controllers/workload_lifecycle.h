@@ -8,7 +8,7 @@
 namespace muster::controllers {
 
 struct NextAction {
-  std::optional<AnyWrite> any_write = {};
+  std::optional<dialects::AnyWrite> any_write = {};
   Time next_deadline = kNever;
   Amount eviction_cost = 0;  // thousandths of an accelerator, which the engine has not counted
   bool is_eviction_deferred = false;  // it would be evicted, but for the brake

@@ -80,10 +80,10 @@ Scheduler::~Scheduler() = default;
 
 // A disruption budget says no the same way, and a worker speaks for itself alone.
 bool asks_for_pause(const controllers::Write& write, const controllers::Outcome& outcome) {
-  const auto* eviction = std::get_if<controllers::Evict>(&write.any_write);
+  const auto* eviction = std::get_if<dialects::Evict>(&write.any_write);
   return outcome.kind == controllers::Outcome::Kind::Throttled &&
          !(eviction && eviction->uses_eviction_api) &&
-         !std::holds_alternative<controllers::WorkerWrite>(write.any_write);
+         !std::holds_alternative<dialects::WorkerWrite>(write.any_write);
 }
 
 void Scheduler::on_outcome(const PendingWrite& pending, const controllers::Outcome& outcome,
@@ -144,7 +144,7 @@ std::optional<controllers::Write> Scheduler::next_write_in_scope(
   const bool is_unbounded = &controller == &brake_controller_ || &controller == &autoscaler_ ||
                             &controller == &event_recorder_;
   std::optional<controllers::Write> write = controller.next_write(now);
-  if (!write || is_unbounded || settings_.scope.covers(controllers::object_of(write->any_write).ns))
+  if (!write || is_unbounded || settings_.scope.covers(dialects::object_of(write->any_write).ns))
     return write;
   controller.on_outcome(*write, {}, now);
   return std::nullopt;

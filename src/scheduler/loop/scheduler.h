@@ -56,8 +56,8 @@ class Scheduler {
     Settings settings = {};
     // Whether to write histories, conditions and events, which a simulation does without.
     bool reports = true;
-    std::function<void(const controllers::CreateEvent&)> on_event =
-        [](const controllers::CreateEvent&) {};
+    std::function<void(const dialects::CreateEvent&)> on_event = [](const dialects::CreateEvent&) {
+    };
     bool is_dry_run = false;
     // Whether there is an API server to ask what admission makes of templates.
     bool dry_runs_pods = false;

@@ -13,7 +13,7 @@ class Tendering : public testing::Test {
   BidRound open(bool only_now = false) {
     BidRound round(worker_cache, {}, {{"slow"}, {"quick"}}, only_now, now);
     asked.clear();
-    while (const std::optional<WorkerWrite> question = round.next_request(now))
+    while (const std::optional<dialects::WorkerWrite> question = round.next_request(now))
       asked.push_back(question->cluster);
     return round;
   }

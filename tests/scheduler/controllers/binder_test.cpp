@@ -9,8 +9,8 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using controllers::Bind;
-using controllers::SetWaiting;
+using dialects::Bind;
+using dialects::SetWaiting;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;

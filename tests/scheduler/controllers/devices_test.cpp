@@ -25,7 +25,7 @@ class BindingConditions : public ControlTest {
 {{kind: Pod, metadata: {{name: {0}}}, spec: {{schedulerName: muster, containers: [{{}}], resourceClaims: [{{name: gpu, resourceClaimName: {0}}}]}}}}
 )",
                          name));
-      edits_ = settle<controllers::EditResourceClaim>();
+      edits_ = settle<dialects::EditResourceClaim>();
     }
   }
 
@@ -33,20 +33,20 @@ class BindingConditions : public ControlTest {
     dialects::ResourceClaim claim = *cluster.device_claim("default/second");
     claim.true_conditions.emplace("d/p/far", condition);
     cluster.update(std::move(claim));
-    settle<controllers::Bind>();
+    settle<dialects::Bind>();
   }
 
   bool is_freed_soon() {
     for (int second = 0; second < 10; ++second) {
-      for (const controllers::EditResourceClaim& edit : settle<controllers::EditResourceClaim>()) {
-        if (edit.verb == controllers::EditResourceClaim::Verb::Free) return true;
+      for (const dialects::EditResourceClaim& edit : settle<dialects::EditResourceClaim>()) {
+        if (edit.verb == dialects::EditResourceClaim::Verb::Free) return true;
       }
       pass(1s);
     }
     return false;
   }
 
-  std::vector<controllers::EditResourceClaim> edits_;
+  std::vector<dialects::EditResourceClaim> edits_;
 };
 
 TEST_F(BindingConditions, ADeviceThatHasThemIsChosenLastAndItsPodWaitsForAll) {
@@ -89,7 +89,7 @@ class IntelPluginVersions : public ControlTest {
    containers: [{{resources: {{limits: {{gpu.intel.com/i915: 1, gpu.intel.com/millicores: 500}}}}}}]}}}}
 )",
                        name, cards, arguments));
-    settle<controllers::Bind>();
+    settle<dialects::Bind>();
     return node_of(name) == name;
   }
 };

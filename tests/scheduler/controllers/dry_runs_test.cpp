@@ -7,8 +7,8 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using controllers::DryRunPod;
 using controllers::Outcome;
+using dialects::DryRunPod;
 using testing::IsEmpty;
 using testing::SizeIs;
 
@@ -33,7 +33,7 @@ class DryRuns : public testing::Test, public Harness {
   }
 
   void answer_dry_runs(const Outcome& outcome) {
-    intercept = [outcome](const controllers::AnyWrite& any_write) {
+    intercept = [outcome](const dialects::AnyWrite& any_write) {
       return std::holds_alternative<DryRunPod>(any_write) ? std::optional(outcome) : std::nullopt;
     };
   }
@@ -165,7 +165,7 @@ TEST_F(DryRuns, WorkWhoseOwnIsRefusedGetsTheTolerationThatOthersGot) {
 
 TEST_F(DryRuns, OneThatAFullResourceQuotaRefusesIsSentAgainWithNoRequests) {
   taint_nodes();
-  intercept = [&](const controllers::AnyWrite& any_write) -> std::optional<Outcome> {
+  intercept = [&](const dialects::AnyWrite& any_write) -> std::optional<Outcome> {
     const auto* dry_run = std::get_if<DryRunPod>(&any_write);
     if (!dry_run) return std::nullopt;
     dialects::PodTemplate pods = dry_run->pod.pods;

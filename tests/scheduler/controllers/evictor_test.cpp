@@ -8,8 +8,8 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using controllers::Evict;
-using controllers::SetSuspended;
+using dialects::Evict;
+using dialects::SetSuspended;
 using testing::ElementsAre;
 using testing::Field;
 using testing::IsEmpty;
@@ -30,7 +30,7 @@ class Releaser : public ControlTest {
   // One of a gang of two succeeds, loses its owner and its group's label, and the timeout passes.
   void orphan_a_member(const std::string& manifests) {
     create(rack("b0-r0", 2) + manifests);
-    ASSERT_THAT(settle<controllers::Bind>(), SizeIs(2));
+    ASSERT_THAT(settle<dialects::Bind>(), SizeIs(2));
     dialects::Pod pod = *cluster.pod("default/train-0");
     pod.phase = dialects::Phase::Succeeded;
     scheduler.set(pod);

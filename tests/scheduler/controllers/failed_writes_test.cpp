@@ -7,8 +7,8 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using controllers::AnyWrite;
 using controllers::Outcome;
+using dialects::AnyWrite;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
@@ -35,7 +35,7 @@ class FailedWrites : public ControlTest {
   void answer_with(Outcome::Kind kind) {
     intercept = [kind](const AnyWrite& any_write) -> std::optional<Outcome> {
       const bool is_meant = std::holds_alternative<Type>(any_write) &&
-                            controllers::object_of(any_write).name.find("bad") != std::string::npos;
+                            dialects::object_of(any_write).name.find("bad") != std::string::npos;
       return is_meant ? std::optional(Outcome{kind, "the policy says no"}) : std::nullopt;
     };
   }
@@ -52,80 +52,80 @@ class FailedWrites : public ControlTest {
   void expect_to_yield_and_recover(const std::string& words) {
     submit("bad");
     submit("behind");
-    play<controllers::Bind>(5s);
+    play<dialects::Bind>(5s);
     EXPECT_TRUE(runs("behind"));
     EXPECT_THAT(reason_of("bad"), HasSubstr(words + ": the policy says no"));
 
     accept_all();
     cluster.end_pod("default/behind-0", dialects::Phase::Succeeded);
-    play<controllers::Bind>(2min);
+    play<dialects::Bind>(2min);
     EXPECT_TRUE(runs("bad"));
   }
 };
 
 TEST_F(FailedWrites, WorkWhoseWorkloadIsRefusedGivesUpItsQuota) {
-  answer_with<controllers::CreateWorkload>(Outcome::Kind::Refused);
+  answer_with<dialects::CreateWorkload>(Outcome::Kind::Refused);
   expect_to_yield_and_recover("has a Workload that could not be written");
 }
 
 TEST_F(FailedWrites, WorkWhoseAdmissionIsRefusedGivesUpItsQuota) {
-  answer_with<controllers::SetWorkloadStatus>(Outcome::Kind::Refused);
+  answer_with<dialects::SetWorkloadStatus>(Outcome::Kind::Refused);
   expect_to_yield_and_recover("has a Workload that could not be written");
 }
 
 TEST_F(FailedWrites, WorkThatCannotBeResumedGivesUpItsQuota) {
-  answer_with<controllers::EditJob>(Outcome::Kind::Refused);
+  answer_with<dialects::EditJob>(Outcome::Kind::Refused);
   expect_to_yield_and_recover("could not be resumed");
 }
 
 TEST_F(FailedWrites, WorkWhosePodsMayNotBeBoundGivesUpItsQuota) {
-  answer_with<controllers::Bind>(Outcome::Kind::Refused);
+  answer_with<dialects::Bind>(Outcome::Kind::Refused);
   submit("bad");
   submit("behind");
-  play<controllers::Bind>(30s);
+  play<dialects::Bind>(30s);
   EXPECT_TRUE(runs("behind"));
   EXPECT_THAT(reason_of("bad"), HasSubstr("could not be started"));
 }
 
 TEST_F(FailedWrites, WorkWhoseWorkloadsNameIsTakenGivesUpItsQuotaAfterAMinute) {
-  answer_with<controllers::CreateWorkload>(Outcome::Kind::Outdated);
+  answer_with<dialects::CreateWorkload>(Outcome::Kind::Outdated);
   submit("bad");
   submit("behind");
-  EXPECT_THAT(play<controllers::Bind>(30s), IsEmpty());
-  play<controllers::Bind>(1min);
+  EXPECT_THAT(play<dialects::Bind>(30s), IsEmpty());
+  play<dialects::Bind>(1min);
   EXPECT_TRUE(runs("behind"));
 }
 
 TEST_F(FailedWrites, AnAdmissionThatMayHaveBeenRecordedKeepsItsQuota) {
-  answer_with<controllers::SetWorkloadStatus>(Outcome::Kind::Unknown);
+  answer_with<dialects::SetWorkloadStatus>(Outcome::Kind::Unknown);
   submit("bad");
   submit("behind");
-  EXPECT_THAT(play<controllers::Bind>(2min), IsEmpty());
+  EXPECT_THAT(play<dialects::Bind>(2min), IsEmpty());
   EXPECT_TRUE(scheduler.engine().admission(job("bad").id));
 }
 
 TEST_F(FailedWrites, AVictimThatCannotBeSuspendedLosesItsPodsAndItsQuota) {
   submit("bad");
-  settle<controllers::Bind>();
-  answer_with<controllers::SetSuspended>(Outcome::Kind::Refused);
+  settle<dialects::Bind>();
+  answer_with<dialects::SetSuspended>(Outcome::Kind::Refused);
   submit_urgent();
-  play<controllers::Bind>(5s);
+  play<dialects::Bind>(5s);
   ASSERT_TRUE(cluster.pod("default/bad-0")->metadata.deleting);
   cluster.erase_pod("default/bad-0");
-  play<controllers::Bind>(5s);
+  play<dialects::Bind>(5s);
   EXPECT_TRUE(runs("urgent"));
   EXPECT_FALSE(job("bad").recorded_admission());
 }
 
 TEST_F(FailedWrites, AVictimWhoseEvictionCannotBeRecordedIsEvictedWithoutItsWorkload) {
   submit("bad");
-  settle<controllers::Bind>();
-  answer_with<controllers::SetWorkloadStatus>(Outcome::Kind::Refused);
+  settle<dialects::Bind>();
+  answer_with<dialects::SetWorkloadStatus>(Outcome::Kind::Refused);
   submit_urgent();
-  play<controllers::Bind>(5s);
+  play<dialects::Bind>(5s);
   ASSERT_TRUE(cluster.pod("default/bad-0")->metadata.deleting);
   cluster.erase_pod("default/bad-0");
-  play<controllers::Bind>(5s);
+  play<dialects::Bind>(5s);
   EXPECT_TRUE(runs("urgent"));
 }
 
@@ -134,12 +134,12 @@ TEST_F(FailedWrites, AVictimWhoseTemplateCannotBePutBackGivesUpItsQuota) {
       "{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: gpu}, "
       "spec: {nodeLabels: {example.com/rack: r0}}}");
   submit("bad");
-  settle<controllers::Bind>();
-  answer_with<controllers::EditJob>(Outcome::Kind::Refused);
+  settle<dialects::Bind>();
+  answer_with<dialects::EditJob>(Outcome::Kind::Refused);
   submit_urgent();
-  settle<controllers::Bind>();
+  settle<dialects::Bind>();
   cluster.erase_pod("default/bad-0");
-  play<controllers::Bind>(5s);
+  play<dialects::Bind>(5s);
   EXPECT_TRUE(job("bad").has_failed(cache::FailedWrite::Kind::Restore));
   EXPECT_TRUE(runs("urgent"));
 }
@@ -167,14 +167,14 @@ spec:
   schedulerName: muster
   containers: [{name: main, image: none, resources: {limits: {nvidia.com/gpu: 8}}}]
 )");
-  ASSERT_THAT(settle<controllers::Bind>(), testing::SizeIs(1));
+  ASSERT_THAT(settle<dialects::Bind>(), testing::SizeIs(1));
   submit_urgent();
-  play<controllers::Bind>(25s);
+  play<dialects::Bind>(25s);
   EXPECT_FALSE(cluster.pod("default/head")->metadata.deleting);
-  play<controllers::Bind>(10s);
+  play<dialects::Bind>(10s);
   ASSERT_TRUE(cluster.pod("default/head")->metadata.deleting);
   cluster.erase_pod("default/head");
-  settle<controllers::Bind>();
+  settle<dialects::Bind>();
   EXPECT_TRUE(runs("urgent"));
 }
 

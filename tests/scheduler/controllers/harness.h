@@ -109,8 +109,8 @@ class Harness : public sim::Watcher {
   sim::FakeJobController jobs{cluster};
   loop::Scheduler scheduler;
   // Answers a write of `settle` in place of the cluster.
-  std::function<std::optional<controllers::Outcome>(const controllers::AnyWrite&)> intercept =
-      [](const controllers::AnyWrite&) { return std::nullopt; };
+  std::function<std::optional<controllers::Outcome>(const dialects::AnyWrite&)> intercept =
+      [](const dialects::AnyWrite&) { return std::nullopt; };
   std::deque<std::pair<dialects::Object, bool>> unseen;
 };
 

@@ -6,9 +6,9 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using controllers::CreateEvent;
 using controllers::EventRecorder;
-using controllers::SetWaiting;
+using dialects::CreateEvent;
+using dialects::SetWaiting;
 using testing::ElementsAre;
 using testing::Field;
 using testing::IsEmpty;
@@ -73,11 +73,11 @@ TEST(Reports, GiveWayToABurstOfBinds) {
   world.turn();
   world.create(rack("b0-r0", 30) + lone_pods({.name = "p", .pods = 240, .gpus = 1}) +
                lone_pods({.name = "too-large", .gpus = 9}));
-  EXPECT_THAT(world.settle<controllers::SetWaiting>(), testing::IsEmpty());
+  EXPECT_THAT(world.settle<dialects::SetWaiting>(), testing::IsEmpty());
   world.pass(std::chrono::milliseconds(999));
   EXPECT_EQ(world.scheduler.next_write_time(), world.cluster.now() + std::chrono::milliseconds(1));
   world.pass(std::chrono::seconds(1));
-  EXPECT_THAT(world.settle<controllers::SetWaiting>(), testing::SizeIs(1));
+  EXPECT_THAT(world.settle<dialects::SetWaiting>(), testing::SizeIs(1));
 }
 
 }  // namespace

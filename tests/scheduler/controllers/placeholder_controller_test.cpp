@@ -6,7 +6,7 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using controllers::CreatePlaceholder;
+using dialects::CreatePlaceholder;
 using testing::ElementsAre;
 using testing::SizeIs;
 

@@ -10,7 +10,7 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using controllers::EditResourceClaim;
+using dialects::EditResourceClaim;
 using testing::IsEmpty;
 using testing::SizeIs;
 
@@ -156,7 +156,7 @@ TEST(Preparer, APodWhoseRoomIsTakenMeanwhileIsNotBound) {
   const loop::PendingWrite allocation = world.allocation();
   world.create(lone_pods({.name = "theirs", .spec = "nodeName: b0-r0-n0"}));
   world.answer(allocation, world.cluster.perform(allocation.write).kind);
-  EXPECT_THAT(world.settle<controllers::Bind>(), IsEmpty());
+  EXPECT_THAT(world.settle<dialects::Bind>(), IsEmpty());
 }
 
 TEST(Preparer, APodWhoseJobGoesMeanwhileIsNotBound) {
@@ -169,7 +169,7 @@ TEST(Preparer, APodWhoseJobGoesMeanwhileIsNotBound) {
   world.cluster.update(job);
   world.show_changes();
   for (const loop::PendingWrite& pending : world.turn())
-    EXPECT_FALSE(std::holds_alternative<controllers::Bind>(pending.write.any_write));
+    EXPECT_FALSE(std::holds_alternative<dialects::Bind>(pending.write.any_write));
 }
 
 TEST(Preparer, AnEarlierBindThatWasSettledDoesNotCostAPodItsRoom) {

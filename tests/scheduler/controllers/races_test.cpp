@@ -73,10 +73,10 @@ status: {{phase: {2}}}
 TEST_F(Race, AGroupWhosePodsAllSucceedIsFinishedAndNotEvicted) {
   add_queue(2, 16);
   create(pod_group({.name = "pair", .pods = 2, .queue = "team"}));
-  ASSERT_THAT(settle<controllers::Bind>(), testing::SizeIs(2));
+  ASSERT_THAT(settle<dialects::Bind>(), testing::SizeIs(2));
   for (const char* pod : {"default/pair-0", "default/pair-1"})
     cluster.end_pod(pod, dialects::Phase::Succeeded);
-  settle<controllers::Bind>();
+  settle<dialects::Bind>();
   EXPECT_TRUE(cluster.workload("default/pair")->finished());
   EXPECT_FALSE(cluster.workload("default/pair")->evicted());
 }
@@ -84,27 +84,27 @@ TEST_F(Race, AGroupWhosePodsAllSucceedIsFinishedAndNotEvicted) {
 TEST_F(Race, LargerPodsDoNotRunOnTheQuotaOfTheGroupThatHadTheirName) {
   add_queue(2, 4);
   create(pod_group({.name = "pair", .pods = 2, .gpus = 2, .queue = "team"}));
-  ASSERT_THAT(settle<controllers::Bind>(), testing::SizeIs(2));
+  ASSERT_THAT(settle<dialects::Bind>(), testing::SizeIs(2));
   for (const char* pod : {"default/pair-0", "default/pair-1"}) cluster.erase_pod(pod);
   create(pod_group({.name = "pair", .pods = 2, .gpus = 4, .queue = "team"}));
-  EXPECT_THAT(play<controllers::Bind>(1min), testing::IsEmpty());
+  EXPECT_THAT(play<dialects::Bind>(1min), testing::IsEmpty());
   EXPECT_FALSE(cluster.workload("default/pair")->status.admission);
 }
 
 TEST_F(Race, AGroupWhosePodsAreLeavingKeepsItsQuotaUntilItsWorkloadGivesItUp) {
   add_queue(2, 8);
   create(pod_group({.name = "pair", .pods = 2, .gpus = 4, .queue = "team"}));
-  ASSERT_THAT(settle<controllers::Bind>(), testing::SizeIs(2));
+  ASSERT_THAT(settle<dialects::Bind>(), testing::SizeIs(2));
   create(lone_pods({.name = "next", .queue = "team"}));
-  settle<controllers::Bind>();
+  settle<dialects::Bind>();
   for (const char* pod : {"default/pair-0", "default/pair-1"}) cluster.delete_pod(pod);
   show_changes();
   for (const loop::PendingWrite& pending : turn()) {
-    const auto* change = std::get_if<controllers::SetWorkloadStatus>(&pending.write.any_write);
+    const auto* change = std::get_if<dialects::SetWorkloadStatus>(&pending.write.any_write);
     EXPECT_FALSE(change && change->sets_admission);
     answer(pending, cluster.perform(pending.write).kind);
   }
-  EXPECT_THAT(settle<controllers::Bind>(), testing::SizeIs(1));
+  EXPECT_THAT(settle<dialects::Bind>(), testing::SizeIs(1));
 }
 
 TEST_F(Race, AReplacementDoesNotInheritTolerations) {
@@ -113,12 +113,12 @@ TEST_F(Race, AReplacementDoesNotInheritTolerations) {
                     .pods = 2,
                     .gpus = 4,
                     .spec = "schedulerName: muster, tolerations: [{operator: Exists}]"}));
-  ASSERT_THAT(settle<controllers::Bind>(), testing::SizeIs(2));
+  ASSERT_THAT(settle<dialects::Bind>(), testing::SizeIs(2));
   cluster.erase_pod("default/pair-1");
-  settle<controllers::Bind>();
+  settle<dialects::Bind>();
   const std::string plain = pod_group({.name = "pair", .pods = 2, .gpus = 4});
   create(plain.substr(plain.rfind("---")));
-  EXPECT_THAT(settle<controllers::Bind>(), testing::IsEmpty());
+  EXPECT_THAT(settle<dialects::Bind>(), testing::IsEmpty());
 }
 
 TEST_F(Race, AMemberThatIsNotBoundYetDoesNotReplaceOneThatIsLost) {
@@ -130,59 +130,59 @@ TEST_F(Race, AMemberThatIsNotBoundYetDoesNotReplaceOneThatIsLost) {
   show_changes();
   turn();
   cluster.perform(binds.at(1).write);
-  EXPECT_THAT(play<controllers::Evict>(6min), testing::SizeIs(1));
+  EXPECT_THAT(play<dialects::Evict>(6min), testing::SizeIs(1));
 }
 
 TEST_F(Race, AGangIsNotMendedElsewhereWhileItsOnlyNodeIsMissing) {
   create(rack("b0-r0", 1) + rack("b0-r1", 1) + topology() +
          indexed_job({.name = "train", .pods = 2, .gpus = 4, .annotations = kRequireRack}));
-  ASSERT_THAT(settle<controllers::Bind>(), testing::SizeIs(2));
+  ASSERT_THAT(settle<dialects::Bind>(), testing::SizeIs(2));
   cluster.perform({.object = *cluster.node(node_of("train-0")), .deletes = true});
   const auto collect = [&](const std::string& pod) {
     cluster.disrupt_pod(pod);
     cluster.erase_pod(pod);
   };
   collect("default/train-1");
-  EXPECT_THAT(settle<controllers::Bind>(), testing::IsEmpty());
+  EXPECT_THAT(settle<dialects::Bind>(), testing::IsEmpty());
   collect("default/train-0");
-  EXPECT_THAT(settle<controllers::Bind>(), testing::SizeIs(2));
+  EXPECT_THAT(settle<dialects::Bind>(), testing::SizeIs(2));
 }
 
 TEST_F(Race, PodsThatAskForOneRackDoNotInheritRoomInTwo) {
   add_queue(1, 16);
   create(rack("b0-r1", 1) + topology() + pod_group({.name = "pair", .pods = 2, .queue = "team"}));
-  ASSERT_THAT(settle<controllers::Bind>(), testing::SizeIs(2));
+  ASSERT_THAT(settle<dialects::Bind>(), testing::SizeIs(2));
   for (const char* pod : {"default/pair-0", "default/pair-1"}) cluster.erase_pod(pod);
   create(pod_group({.name = "pair", .pods = 2, .annotations = kRequireRack, .queue = "team"}));
-  EXPECT_THAT(settle<controllers::Bind>(), testing::IsEmpty());
+  EXPECT_THAT(settle<dialects::Bind>(), testing::IsEmpty());
 }
 
 TEST_F(Race, AnEvictionOutlastsItsWorkload) {
   add_queue(1, 8);
   create(pod_group({.name = "pair", .pods = 2, .gpus = 4, .queue = "team"}));
-  ASSERT_THAT(settle<controllers::Bind>(), testing::SizeIs(2));
+  ASSERT_THAT(settle<dialects::Bind>(), testing::SizeIs(2));
   dialects::KueueWorkload record = *cluster.workload("default/pair");
   record.status.conditions.set({"Evicted", true, "Preempted", "was preempted", cluster.now()});
   cluster.update(record);
   show_changes();
   const std::vector<loop::PendingWrite> lost = turn();
   cluster.perform({.object = record, .deletes = true});
-  settle<controllers::Evict>();
+  settle<dialects::Evict>();
   for (const loop::PendingWrite& pending : lost)
     answer(pending, controllers::Outcome::Kind::Unknown);
-  play<controllers::Evict>(1min);
+  play<dialects::Evict>(1min);
   EXPECT_FALSE(cluster.pod("default/pair-0")->live());
 }
 
 TEST_F(Race, APodThatRunsAgainNeedsQuotaAgain) {
   create(rack("b0-r0", 3) + volcano_queue(16) + volcano_job(2));
-  ASSERT_THAT(play<controllers::Bind>(10s), testing::SizeIs(2));
+  ASSERT_THAT(play<dialects::Bind>(10s), testing::SizeIs(2));
   cluster.end_pod("default/train-w-0", dialects::Phase::Succeeded);
   std::string other = volcano_job(1);
   create(other.replace(other.find("train"), 5, "other"));
-  ASSERT_THAT(play<controllers::Bind>(10s), testing::SizeIs(1));
+  ASSERT_THAT(play<dialects::Bind>(10s), testing::SizeIs(1));
   cluster.erase_pod("default/train-w-0");
-  EXPECT_THAT(play<controllers::Bind>(1min), testing::IsEmpty());
+  EXPECT_THAT(play<dialects::Bind>(1min), testing::IsEmpty());
 }
 
 TEST_F(Race, AJobThatIsMadeAgainDoesNotInheritAnAdmission) {
@@ -192,7 +192,7 @@ TEST_F(Race, AJobThatIsMadeAgainDoesNotInheritAnAdmission) {
     answer(pending, controllers::Outcome::Kind::Unknown);
   cluster.perform({.object = train(), .deletes = true});
   create(volcano_job(2, 4));
-  EXPECT_THAT(play<controllers::Bind>(1min), testing::IsEmpty());
+  EXPECT_THAT(play<dialects::Bind>(1min), testing::IsEmpty());
 }
 
 TEST_F(Race, ACreationThatIsSentTwiceDoesNotAbortItsJob) {
@@ -205,9 +205,9 @@ TEST_F(Race, ACreationThatIsSentTwiceDoesNotAbortItsJob) {
     }
   }
   ASSERT_NE(cluster.pod("default/train-w-0"), nullptr);
-  play<controllers::Bind>(6min);
+  play<dialects::Bind>(6min);
   cluster.end_pod("default/train-w-0", dialects::Phase::Succeeded);
-  play<controllers::Bind>(1min);
+  play<dialects::Bind>(1min);
   EXPECT_EQ(train().phase, dialects::Phase::Succeeded);
 }
 
@@ -223,22 +223,22 @@ metadata:
 spec: {{schedulerName: muster, nodeName: b0-r0-n0, containers: [{{resources: {{limits: {{nvidia.com/gpu: 8}}}}}}]}}
 )",
                      train().metadata.uid));
-  EXPECT_THAT(play<controllers::Evict>(6min), testing::SizeIs(1));
+  EXPECT_THAT(play<dialects::Evict>(6min), testing::SizeIs(1));
 }
 
 TEST_F(Race, PodsWaitForAnOwnerWhoseWatchIsBehind) {
   for (const dialects::Kind& kind : dialects::kinds()) scheduler.set_served(kind, true);
   create(rack("b0-r0", 1) + worker(0) + worker(1));
-  EXPECT_THAT(play<controllers::Bind>(5min), testing::IsEmpty());
+  EXPECT_THAT(play<dialects::Bind>(5min), testing::IsEmpty());
   create(pytorch_job());
-  EXPECT_THAT(settle<controllers::Bind>(), testing::SizeIs(2));
+  EXPECT_THAT(settle<dialects::Bind>(), testing::SizeIs(2));
 }
 
 TEST_F(Race, APodThatHasSucceededCountsForAnOwnerThatIsListedAfterIt) {
   create(rack("b0-r0", 1) + worker(0, "b0-r0-n0", "Running") + worker(1, "b0-r0-n0", "Succeeded"));
-  settle<controllers::Evict>();
+  settle<dialects::Evict>();
   create(pytorch_job());
-  EXPECT_THAT(play<controllers::Evict>(6min), testing::IsEmpty());
+  EXPECT_THAT(play<dialects::Evict>(6min), testing::IsEmpty());
 }
 
 }  // namespace

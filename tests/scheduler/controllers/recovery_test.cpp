@@ -16,7 +16,7 @@ class Recovery : public ControlTest {
   void run_gang(int nodes) {
     create(rack("b0-r0", nodes) + indexed_job({.name = "train", .pods = 2}));
     for (const std::string index : {"0", "1"})
-      cluster.perform({controllers::Bind{pod("train-" + index).metadata, "b0-r0-n" + index}});
+      cluster.perform({dialects::Bind{pod("train-" + index).metadata, "b0-r0-n" + index}});
     pass(1h);
   }
 
@@ -31,9 +31,9 @@ TEST_F(Recovery, ANodeHasBeenNotReadySinceItsConditionSaysSo) {
   dead.node.taints.push_back({std::string(kUnreachableTaint)});
   dead.conditions.not_ready_since = cluster.now() - 20s;
   cluster.update(dead);
-  EXPECT_THAT(settle<controllers::Evict>(), IsEmpty());
+  EXPECT_THAT(settle<dialects::Evict>(), IsEmpty());
   pass(10s);
-  EXPECT_THAT(settle<controllers::Evict>(), SizeIs(1));
+  EXPECT_THAT(settle<dialects::Evict>(), SizeIs(1));
   EXPECT_EQ(node_of("train-1-1"), "b0-r0-n2");
 }
 
@@ -44,11 +44,11 @@ TEST_F(Recovery, AGangHasBeenBrokenSinceItsReplacementWasMade) {
   cluster.erase_pod("default/train-1");
   jobs.run();
   pass(4min);
-  EXPECT_THAT(settle<controllers::Evict>(), IsEmpty());
+  EXPECT_THAT(settle<dialects::Evict>(), IsEmpty());
   pass(59s);
-  EXPECT_THAT(settle<controllers::Evict>(), IsEmpty());
+  EXPECT_THAT(settle<dialects::Evict>(), IsEmpty());
   pass(1s);
-  EXPECT_THAT(settle<controllers::Evict>(), SizeIs(1));
+  EXPECT_THAT(settle<dialects::Evict>(), SizeIs(1));
 }
 
 TEST_F(Recovery, AGangWhoseTimeRanOutUnseenIsStillMendedIfItCanBe) {
@@ -57,19 +57,19 @@ TEST_F(Recovery, AGangWhoseTimeRanOutUnseenIsStillMendedIfItCanBe) {
   cluster.erase_pod("default/train-1");
   jobs.run();
   pass(1h);
-  EXPECT_THAT(settle<controllers::Evict>(), IsEmpty());
+  EXPECT_THAT(settle<dialects::Evict>(), IsEmpty());
   EXPECT_EQ(node_of("train-1"), "b0-r0-n1");
 }
 
 TEST_F(Recovery, AnEvictionThatTookTheFinalizerIsFinished) {
   run_gang(3);
-  cluster.perform({controllers::Evict{.object = pod("train-1").metadata,
-                                      .reason = std::string(dialects::kMovedReason),
-                                      .deletes = false,
-                                      .removes_job_finalizer = true}});
-  settle<controllers::GenericWrite>();
+  cluster.perform({dialects::Evict{.object = pod("train-1").metadata,
+                                   .reason = std::string(dialects::kMovedReason),
+                                   .deletes = false,
+                                   .removes_job_finalizer = true}});
+  settle<dialects::DeletePod>();
   pass(5s);
-  settle<controllers::GenericWrite>();
+  settle<dialects::DeletePod>();
   EXPECT_TRUE(pod("train-1").metadata.deleting);
 }
 
@@ -78,26 +78,26 @@ TEST_F(Recovery, APodMovesOffADeviceThatItsKubeletCallsUnhealthy) {
   dialects::Pod sick = pod("train-1");
   sick.has_unhealthy_device = true;
   cluster.update(sick);
-  EXPECT_THAT(settle<controllers::Evict>(), SizeIs(1));
+  EXPECT_THAT(settle<dialects::Evict>(), SizeIs(1));
   EXPECT_EQ(node_of("train-1-1"), "b0-r0-n2");
 }
 
 TEST_F(Recovery, MembersThatARebootHasKilledAreNotWaitedFor) {
   create(rack("b0-r0", 1) + indexed_job({.name = "train", .pods = 2, .gpus = 4}));
-  settle<controllers::Bind>();
+  settle<dialects::Bind>();
   pass(1h);
   dialects::Pod lost = pod("train-0");
   lost.phase = dialects::Phase::Failed;
   lost.was_lost_in_reboot = lost.disrupted = true;
   lost.stopped = cluster.now();
   cluster.update(lost);
-  EXPECT_THAT(settle<controllers::Evict>(), SizeIs(1));
+  EXPECT_THAT(settle<dialects::Evict>(), SizeIs(1));
   EXPECT_FALSE(pod("train-1").tracked);
 }
 
 TEST_F(Recovery, PodsThatHadRunAndAreRejectedAfterARebootSetNoNodeAside) {
   create(rack("b0-r0", 2) + lone_pods({.name = "small", .pods = 3, .gpus = 1}));
-  settle<controllers::Bind>();
+  settle<dialects::Bind>();
   for (const std::string index : {"0", "1", "2"}) {
     dialects::Pod rejected = pod("small-" + index);
     ASSERT_EQ(rejected.spec.node, "b0-r0-n0");
@@ -106,7 +106,7 @@ TEST_F(Recovery, PodsThatHadRunAndAreRejectedAfterARebootSetNoNodeAside) {
     rejected.rejected = rejected.rejected_for_device = true;
     cluster.update(rejected);
   }
-  EXPECT_THAT(settle<controllers::SetNodeAside>(), IsEmpty());
+  EXPECT_THAT(settle<dialects::SetNodeAside>(), IsEmpty());
 }
 
 TEST_F(Recovery, ANodeThatBecameReadyLongAfterItWasMadeWasRepaired) {
@@ -119,7 +119,7 @@ TEST_F(Recovery, ANodeThatBecameReadyLongAfterItWasMadeWasRepaired) {
   }
   unseen.erase(unseen.begin() + 1, unseen.begin() + 3);
   create(lone_pods({.name = "small"}));
-  settle<controllers::Bind>();
+  settle<dialects::Bind>();
   EXPECT_EQ(node_of("small-0"), "b0-r0-n2");
 }
 
@@ -127,10 +127,10 @@ TEST_F(Recovery, AJobThatIsDisruptedWhereverItStartsComesToPayForIt) {
   create(rack("b0-r0", 1) + indexed_job({.name = "train"}));
   int free = -1;
   for (size_t excused = 1; excused > 0 && free < 100; ++free) {
-    settle<controllers::Bind>();
+    settle<dialects::Bind>();
     cluster.disrupt_pod("default/train-0");
     cluster.erase_pod("default/train-0");
-    excused = settle<controllers::RemoveJobFinalizer>().size();
+    excused = settle<dialects::RemoveJobFinalizer>().size();
   }
   EXPECT_EQ(free, 20);
 }

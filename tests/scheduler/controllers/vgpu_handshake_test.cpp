@@ -8,7 +8,7 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using controllers::Bind;
+using dialects::Bind;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -87,7 +87,7 @@ status: {{{7}}}
   std::vector<std::string> binds() {
     std::vector<std::string> names;
     for (const loop::PendingWrite& pending : turn()) {
-      if (const auto* event = std::get_if<controllers::CreateEvent>(&pending.write.any_write))
+      if (const auto* event = std::get_if<dialects::CreateEvent>(&pending.write.any_write))
         events.push_back(event->note);
       const auto* bind = std::get_if<Bind>(&pending.write.any_write);
       if (!bind) continue;

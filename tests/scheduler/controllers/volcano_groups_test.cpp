@@ -18,7 +18,7 @@ metadata:
 spec: {minMember: 4}
 )");
   const auto last_phase = [&](Duration time) {
-    const std::vector writes = harness.play<controllers::SetGroupStatus>(time);
+    const std::vector writes = harness.play<dialects::SetGroupStatus>(time);
     return writes.empty() ? "" : writes.back().status.phase;
   };
   EXPECT_EQ(last_phase(30s), "Pending");

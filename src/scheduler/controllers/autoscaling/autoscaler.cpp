@@ -92,7 +92,7 @@ void Autoscaler::record_scale_up_event(const engine::ScaleUp& scale_up,
 std::optional<Write> Autoscaler::next_write(Time now) {
   if (resize_due_ <= now && !is_paused()) {
     for (auto& [key, group] : groups_) {
-      if (std::optional<ResizeNodeGroup> resize = group.next_resize(now))
+      if (std::optional<dialects::ResizeNodeGroup> resize = group.next_resize(now))
         return Write{std::move(*resize)};
     }
     is_stale_ = true;
@@ -102,7 +102,7 @@ std::optional<Write> Autoscaler::next_write(Time now) {
 }
 
 void Autoscaler::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  if (const auto* resize = std::get_if<ResizeNodeGroup>(&write.any_write)) {
+  if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.any_write)) {
     const auto group = groups_.find(
         {resize->provider, resize->node_group_resize.kind + '/' + resize->object.key()});
     if (group != groups_.end()) group->second.on_outcome(*resize, outcome, now);

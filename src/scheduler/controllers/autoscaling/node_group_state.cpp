@@ -210,14 +210,14 @@ int NodeGroupState::max_decrease() const {
   return is_usable() && members <= object_.target ? members - object_.min_size : 0;
 }
 
-ResizeNodeGroup NodeGroupState::resize_to(int target, std::vector<Instance> leaving) {
+dialects::ResizeNodeGroup NodeGroupState::resize_to(int target, std::vector<Instance> leaving) {
   is_sending_ = true;
   return {object_.metadata,
           provider_,
           {object_.api_version, object_.kind, object_.target, target, std::move(leaving)}};
 }
 
-std::optional<ResizeNodeGroup> NodeGroupState::next_resize(Time now) {
+std::optional<dialects::ResizeNodeGroup> NodeGroupState::next_resize(Time now) {
   if (!may_send(now)) return std::nullopt;
   if (const int count = to_cancel(now); count > 0) {
     std::vector<Instance> leaving = failed_;
@@ -231,15 +231,16 @@ std::optional<ResizeNodeGroup> NodeGroupState::next_resize(Time now) {
   return resize_to(object_.target + unconfirmed_, {});
 }
 
-std::optional<ResizeNodeGroup> NodeGroupState::remove_instances(std::vector<Instance> leaving,
-                                                                Time now) {
+std::optional<dialects::ResizeNodeGroup> NodeGroupState::remove_instances(
+    std::vector<Instance> leaving, Time now) {
   if (!may_send(now) || leaving.empty()) return std::nullopt;
   const int target = object_.target - static_cast<int>(leaving.size());
   return resize_to(target, std::move(leaving));
 }
 
 // The provider's groups have been read again just before the outcome arrives.
-void NodeGroupState::on_outcome(const ResizeNodeGroup& resize, const Outcome& outcome, Time now) {
+void NodeGroupState::on_outcome(const dialects::ResizeNodeGroup& resize, const Outcome& outcome,
+                                Time now) {
   using enum Outcome::Kind;
   is_sending_ = false;
   const dialects::NodeGroupResize& change = resize.node_group_resize;

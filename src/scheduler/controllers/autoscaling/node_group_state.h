@@ -42,11 +42,11 @@ class NodeGroupState {
 
   // The resize that is due: first to cancel instances that did not come, and otherwise to add
   // nodes.
-  std::optional<ResizeNodeGroup> next_resize(Time now);
+  std::optional<dialects::ResizeNodeGroup> next_resize(Time now);
   // The resize that removes these instances, or nothing if the group cannot be resized at `now`.
-  std::optional<ResizeNodeGroup> remove_instances(std::vector<dialects::Instance> leaving,
-                                                  Time now);
-  void on_outcome(const ResizeNodeGroup& resize, const Outcome& outcome, Time now);
+  std::optional<dialects::ResizeNodeGroup> remove_instances(std::vector<dialects::Instance> leaving,
+                                                            Time now);
+  void on_outcome(const dialects::ResizeNodeGroup& resize, const Outcome& outcome, Time now);
 
   // When `next_resize` will have something to send.
   Time resize_due(Time now) const;
@@ -75,7 +75,7 @@ class NodeGroupState {
   void back_off(const std::string& cause, Time now);
   int overdue(Time now) const;
   int to_cancel(Time now) const;
-  ResizeNodeGroup resize_to(int target, std::vector<dialects::Instance> leaving);
+  dialects::ResizeNodeGroup resize_to(int target, std::vector<dialects::Instance> leaving);
   Duration boot_time() const;
   Duration provision_time() const;
 

@@ -36,7 +36,7 @@ std::vector<const Member*> unseen_members(const cache::WorkloadEntry& entry, con
 }
 
 // A placeholder lacks the labels and the terms that an operator adds, so it gets a term of its own.
-void add_anti_affinity(const PodProfile& profile, CreatePlaceholder& create) {
+void add_anti_affinity(const PodProfile& profile, dialects::CreatePlaceholder& create) {
   create.apart_by.clear();
   create.group.clear();
   for (const InterPodTerm& stated : profile.shape->inter_pod_terms) {
@@ -60,7 +60,7 @@ uint32_t digest_of(const dialects::PodSetSpec& set, const dialects::PodEdits& ed
 }
 
 // With a Workload as its controller, no other adopts a pod that has the template's labels.
-void name_owner(const cache::WorkloadEntry& entry, CreatePlaceholder& create) {
+void name_owner(const cache::WorkloadEntry& entry, dialects::CreatePlaceholder& create) {
   if (const dialects::KueueWorkload* record = entry.kueue_workload) {
     create.owner = {"Workload", record->metadata.name, record->metadata.uid};
     create.owner_api_version = dialects::kueue_api_version(record->metadata);
@@ -102,7 +102,7 @@ std::optional<Write> PlaceholderController::next_write(Time now) {
   if (look_at_ <= now) sync(now);
   std::optional<Write> write = pop_write(writes_);
   if (!write) return std::nullopt;
-  const dialects::ObjectMeta& pod = object_of(write->any_write);
+  const dialects::ObjectMeta& pod = dialects::object_of(write->any_write);
   sent_[{pod.key(), pod.resource_version}] = now + kTimeForPlaceholderToShow;
   look_at_ = std::min(look_at_, now + kTimeForPlaceholderToShow);
   return write;
@@ -121,11 +121,11 @@ void PlaceholderController::sync(Time now) {
   Wanted wanted = may_buy ? list_wanted(now) : Wanted{};
   for (const auto& [key, pod] : context_.cache.controller_objects().placeholders) {
     if (wanted.erase(key) == 0) {
-      send({GenericWrite{pod.metadata, GenericWrite::Verb::Delete, "v1", "pods"}}, now);
+      send({dialects::DeletePod{pod.metadata}}, now);
     } else if (!pod.is_unschedulable) {
-      send({SetWaiting{pod.metadata,
-                       {"Unschedulable", "stands for a pod of work that waits for nodes"},
-                       true}},
+      send({dialects::SetWaiting{pod.metadata,
+                                 {"Unschedulable", "stands for a pod of work that waits for nodes"},
+                                 true}},
            now);
     }
   }
@@ -140,7 +140,7 @@ void PlaceholderController::sync(Time now) {
 }
 
 void PlaceholderController::send(Write write, Time now) {
-  const dialects::ObjectMeta& pod = object_of(write.any_write);
+  const dialects::ObjectMeta& pod = dialects::object_of(write.any_write);
   const auto last = sent_.find({pod.key(), pod.resource_version});
   if (last == sent_.end()) return writes_.push_back(std::move(write));
   look_at_ = std::min(look_at_, std::max(now, last->second));
@@ -184,7 +184,7 @@ void PlaceholderController::add_wanted(const engine::UnmetDemand& unmet_demand,
   const std::string stem = cache::request_stem(entry);
   for (const dialects::PodSetSpec& set : draft_pod_sets(entry, workload)) {
     if (!set.pods.source) continue;
-    CreatePlaceholder create{.object = {entry.key->ns}, .pods = set.pods};
+    dialects::CreatePlaceholder create{.object = {entry.key->ns}, .pods = set.pods};
     if (unmet_demand.admission)
       create.edits = flavor_edits(*unmet_demand.admission, set.name, context_.cache.queues());
     name_owner(entry, create);

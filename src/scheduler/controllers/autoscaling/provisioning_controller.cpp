@@ -52,14 +52,14 @@ dialects::Condition active_condition(const ProvisioningRequestConfig* config,
 }
 
 // Merges the pod sets that need the same of a node.
-void merge_equal(std::vector<CreateProvisioningRequest::PodSet>& pod_sets) {
-  const auto needs = [](const CreateProvisioningRequest::PodSet& set) {
+void merge_equal(std::vector<dialects::CreateProvisioningRequest::PodSet>& pod_sets) {
+  const auto needs = [](const dialects::CreateProvisioningRequest::PodSet& set) {
     const dialects::PodCommon& common = *set.pods.common;
     return std::tie(*set.pods.shape, set.edits, common.claims, common.device_claims,
                     common.runtime_class);
   };
-  std::vector<CreateProvisioningRequest::PodSet> merged;
-  for (CreateProvisioningRequest::PodSet& set : pod_sets) {
+  std::vector<dialects::CreateProvisioningRequest::PodSet> merged;
+  for (dialects::CreateProvisioningRequest::PodSet& set : pod_sets) {
     const auto equal = std::ranges::find(merged, needs(set), needs);
     if (equal == merged.end()) {
       merged.push_back(std::move(set));
@@ -137,7 +137,7 @@ void ProvisioningController::sync_admission_checks(Time now) {
         active_condition(context_.cache.scaling_objects().config(*check.provisioning_config),
                          *check.provisioning_config, now));
     if (conditions != check.conditions)
-      writes.push_back({SetConditions{check.metadata, conditions}});
+      writes.push_back({dialects::SetConditions{check.metadata, conditions}});
   }
   if (writes.empty()) checks_write_at_ = {};
   if (!writes.empty() && may_write(checks_write_at_, now))
@@ -210,7 +210,7 @@ void ProvisioningController::create_request(const engine::UnmetDemand& unmet_dem
   const cache::WorkloadEntry& entry = *context_.cache.workload(unmet_demand.id);
   const dialects::OwnerObject* owner = entry.owner_object();
   const std::string stem = cache::request_stem(entry);
-  CreateProvisioningRequest request{
+  dialects::CreateProvisioningRequest request{
       {entry.key->ns, fmt::format("{}-{}", stem.substr(stem.find('/') + 1), attempt)},
       {owner ? std::string(owner->endpoint.api->kind) : "Pod", entry.metadata()->name,
        entry.metadata()->uid},
@@ -251,7 +251,7 @@ void ProvisioningController::create_request(const engine::UnmetDemand& unmet_dem
 }
 
 void ProvisioningController::on_outcome(const Write& write, const Outcome& outcome, Time /*now*/) {
-  const auto* request = std::get_if<CreateProvisioningRequest>(&write.any_write);
+  const auto* request = std::get_if<dialects::CreateProvisioningRequest>(&write.any_write);
   const cache::WorkloadEntry* entry = request ? context_.cache.workload(write.workload) : nullptr;
   if (!entry) return;
   if (outcome.kind == Outcome::Kind::Refused) report_blocker(*entry, outcome.message);
@@ -290,9 +290,7 @@ void ProvisioningController::delete_unused_requests(Time now) {
       }
     }
     if (may_write(state.write_at, now))
-      writes_.push_back(
-          {GenericWrite{request.metadata, GenericWrite::Verb::Delete,
-                        std::string(dialects::kProvisioningApi), "provisioningrequests"}});
+      writes_.push_back({dialects::DeleteProvisioningRequest{request.metadata}});
   }
   std::erase_if(states_, [&](const auto& entry) {
     return entry.second.last_needed < now && !scaling_objects.request(entry.first);

@@ -131,8 +131,8 @@ bool ScaleDownController::advance(const cache::ScalingObjects::NodeEntry& node, 
     drain.is_cancelled |= !record || std::ranges::count(drain.pods, slot.pod) == 0 ||
                           record->pod.do_not_disrupt_until() > now;
     if (record)
-      evictions.push_back({Evict{record->pod.metadata, "EvictionByEvictionAPI",
-                                 "was moved, as its node is removed", true, true}});
+      evictions.push_back({dialects::Evict{record->pod.metadata, "EvictionByEvictionAPI",
+                                           "was moved, as its node is removed", true, true}});
   }
   const Pauses& pauses = context_.engine.brake().pauses();
   drain.is_cancelled |= drain.deadline <= now || node.markers.is_scale_down_disabled ||
@@ -140,7 +140,7 @@ bool ScaleDownController::advance(const cache::ScalingObjects::NodeEntry& node, 
   if (drain.is_cancelled || !is_marked) {
     send(drain,
          drain.is_cancelled == is_marked
-             ? std::vector<Write>{{ToggleScaleDownTaint{node.metadata, node.markers}}}
+             ? std::vector<Write>{{dialects::ToggleScaleDownTaint{node.metadata, node.markers}}}
              : std::vector<Write>(),
          now);
     return false;
@@ -169,7 +169,7 @@ void ScaleDownController::remove_nodes(NodeGroupState& group,
     leaving.push_back(member->instance);
     leaving.back().node = member->node;
   }
-  std::optional<ResizeNodeGroup> resize = group.remove_instances(std::move(leaving), now);
+  std::optional<dialects::ResizeNodeGroup> resize = group.remove_instances(std::move(leaving), now);
   if (!resize) return;
   group.record_event(
       false, "ScaleDown",

@@ -18,7 +18,7 @@ class ScaleDownGuard final : public Controller {
 
  private:
   AutoscalingContext context_;
-  std::vector<SetScaleDownDisabled> writes_;
+  std::vector<dialects::SetScaleDownDisabled> writes_;
   Time looked_ = {};
   Time look_at_ = kNever;
 };

@@ -17,15 +17,15 @@ auto start_order(const Bid& bid) { return std::pair(bid.kind, bid.wait.value_or(
 
 }  // namespace
 
-BidRound::BidRound(WorkerCache& worker_cache, WorkerWrite request, std::vector<Bidder> bidders,
-                   bool only_now, Time now)
+BidRound::BidRound(WorkerCache& worker_cache, dialects::WorkerWrite request,
+                   std::vector<Bidder> bidders, bool only_now, Time now)
     : worker_cache_(worker_cache),
       request_(std::move(request)),
       bidders_(std::move(bidders)),
       only_now_(only_now),
       began_(now) {}
 
-std::optional<WorkerWrite> BidRound::next_request(Time now) {
+std::optional<dialects::WorkerWrite> BidRound::next_request(Time now) {
   for (Bidder& bidder : bidders_) {
     if (bidder.bid || bidder.is_asked) continue;
     WorkerCache::WorkerLatency& latency = worker_cache_.latency(bidder.cluster);
@@ -34,7 +34,7 @@ std::optional<WorkerWrite> BidRound::next_request(Time now) {
     ++latency.requests_in_flight;
     ++bidder.requests;
     bidder.is_asked = true;
-    WorkerWrite request = request_;
+    dialects::WorkerWrite request = request_;
     request.cluster = bidder.cluster;
     return request;
   }

@@ -25,11 +25,11 @@ class BidRound {
 
   // The bidders are in order of preference. `request` is complete but for its cluster. With
   // `only_now`, a bid to start later is not acceptable.
-  BidRound(WorkerCache& worker_cache, WorkerWrite request, std::vector<Bidder> bidders,
+  BidRound(WorkerCache& worker_cache, dialects::WorkerWrite request, std::vector<Bidder> bidders,
            bool only_now, Time now);
 
   // The request for the next worker, if one can be asked at `now`.
-  std::optional<WorkerWrite> next_request(Time now);
+  std::optional<dialects::WorkerWrite> next_request(Time now);
   void on_bid(const std::string& cluster, const dialects::Bid& bid, Time now);
 
   // Whether another round must wait, because this round's choice would invalidate its bids.
@@ -49,7 +49,7 @@ class BidRound {
   bool awaits_prompt_worker(Time now) const;
 
   WorkerCache& worker_cache_;
-  WorkerWrite request_;
+  dialects::WorkerWrite request_;
   std::vector<Bidder> bidders_;
   bool only_now_;
   Time began_;

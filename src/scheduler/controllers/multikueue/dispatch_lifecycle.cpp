@@ -59,7 +59,7 @@ class DispatchLifecycle {
            });
   }
 
-  std::optional<AnyWrite> delete_orphaned_copies() {
+  std::optional<dialects::AnyWrite> delete_orphaned_copies() {
     for (const auto& [cluster, copy] : copies_) {
       if (is_claimed(copy)) continue;
       const bool is_in_sight = !worker_cache_.outage(cluster, copy.endpoint.api->type, now_);
@@ -67,19 +67,20 @@ class DispatchLifecycle {
                       (owner_ && owner_->metadata.uid == copy.original && owner_->dispatch_source &&
                        !owner_->dispatch_source->is_requeued_when_lost);
       if (!is_in_sight) continue;
-      if (std::optional<AnyWrite> any_write = delete_copy(cluster, copy, WorkerWrite::Verb::Delete))
+      if (std::optional<dialects::AnyWrite> any_write =
+              delete_copy(cluster, copy, dialects::WorkerWrite::Verb::Delete))
         return any_write;
     }
     return std::nullopt;
   }
 
-  std::optional<AnyWrite> delete_copy(const std::string& cluster, const WorkerCopy& copy,
-                                      WorkerWrite::Verb verb) const {
+  std::optional<dialects::AnyWrite> delete_copy(const std::string& cluster, const WorkerCopy& copy,
+                                                dialects::WorkerWrite::Verb verb) const {
     if (copy.metadata.deleting || state_.deleted_copy == copy.metadata) return std::nullopt;
-    return WorkerWrite{copy.metadata, verb, copy.endpoint, cluster};
+    return dialects::WorkerWrite{copy.metadata, verb, copy.endpoint, cluster};
   }
 
-  std::optional<AnyWrite> while_unassigned() {
+  std::optional<dialects::AnyWrite> while_unassigned() {
     state_.sending = Sending::None;
     state_.is_moving = false;
     const auto has_passed = [&](const AdmissionCheckState& one) {
@@ -96,12 +97,12 @@ class DispatchLifecycle {
                              waits_in(state_.chosen_cluster));
     next_.want = DispatchAction::Want::Cluster;
     if (state_.no_cluster_message.empty()) return std::nullopt;
-    const std::optional<AnyWrite> any_write =
+    const std::optional<dialects::AnyWrite> any_write =
         update_workload("", State::Pending, state_.no_cluster_message);
     return any_write ? any_write : mirror(nullptr);
   }
 
-  std::optional<AnyWrite> while_assigned() {
+  std::optional<dialects::AnyWrite> while_assigned() {
     state_.chosen_cluster.clear();
     state_.no_cluster_message.clear();
     if (const WatchOutage* outage = worker_cache_.outage(cluster(), owner_->type(), now_))
@@ -111,26 +112,27 @@ class DispatchLifecycle {
     return kueue_workload_->finished() || owner_->ended() ? std::nullopt : without_copy();
   }
 
-  std::optional<AnyWrite> with_copy(const WorkerCopy& copy) {
+  std::optional<dialects::AnyWrite> with_copy(const WorkerCopy& copy) {
     state_.sending = Sending::None;
     state_.refusal.clear();
     if (copy.metadata.deleting) return std::nullopt;
     state_.is_moving &= !copy.has_started;
     if (!should_run()) {
       if (copy.ended() || kueue_workload_->finished()) return mirror(&copy);
-      return delete_copy(cluster(), copy, WorkerWrite::Verb::Delete);
+      return delete_copy(cluster(), copy, dialects::WorkerWrite::Verb::Delete);
     }
-    if (state_.is_moving) return delete_copy(cluster(), copy, WorkerWrite::Verb::DeleteUnchanged);
+    if (state_.is_moving)
+      return delete_copy(cluster(), copy, dialects::WorkerWrite::Verb::DeleteUnchanged);
     // A worker may evict a copy that has started, which then waits there again.
     if (!copy.has_started) next_.want = DispatchAction::Want::BetterCluster;
-    const std::optional<AnyWrite> any_write =
+    const std::optional<dialects::AnyWrite> any_write =
         copy.has_started
             ? update_workload(cluster(), State::Ready, "has started in the cluster " + cluster())
             : update_workload(cluster(), check_state(), waits_in(cluster()));
     return any_write ? any_write : mirror(&copy);
   }
 
-  std::optional<AnyWrite> without_copy() {
+  std::optional<dialects::AnyWrite> without_copy() {
     const bool tries_again = state_.sending == Sending::Unsure && should_run() &&
                              now_ < state_.first_sent_at + kTimeForCopyToShow;
     const bool may_come = state_.sending == Sending::Unsure || state_.sending == Sending::Sent;
@@ -150,13 +152,13 @@ class DispatchLifecycle {
       return update_workload(
           "", check_state(),
           fmt::format("was not taken by the cluster {}: {}", cluster(), state_.refusal));
-    return WorkerWrite{
-        owner_->metadata, WorkerWrite::Verb::Create, owner_->endpoint, cluster(),
+    return dialects::WorkerWrite{
+        owner_->metadata, dialects::WorkerWrite::Verb::Create, owner_->endpoint, cluster(),
         dialects::copy_manifest(*owner_, {entry_->queue, settings_.origin, cluster()})};
   }
 
   // Even a copy that was never seen may be running in the unreachable cluster.
-  std::optional<AnyWrite> while_unreachable(const WatchOutage& outage) {
+  std::optional<dialects::AnyWrite> while_unreachable(const WatchOutage& outage) {
     if (kueue_workload_->finished()) return std::nullopt;
     if (owner_->dispatch_source->is_requeued_when_lost &&
         is_due(outage.since + settings_.lost_timeout)) {
@@ -180,9 +182,9 @@ class DispatchLifecycle {
   }
 
   // Returns nothing if the Kueue Workload has this cluster, state and message already.
-  std::optional<AnyWrite> update_workload(const std::string& cluster, State state,
-                                          std::string message) const {
-    SetWorkloadStatus change{kueue_workload_->metadata, kueue_workload_->status};
+  std::optional<dialects::AnyWrite> update_workload(const std::string& cluster, State state,
+                                                    std::string message) const {
+    dialects::SetWorkloadStatus change{kueue_workload_->metadata, kueue_workload_->status};
     change.status.cluster = cluster;
     change.sets_cluster = cluster != kueue_workload_->status.cluster;
     if (check_) {
@@ -197,13 +199,13 @@ class DispatchLifecycle {
   }
 
   // A job that has left its cluster is about to be suspended, and its status may say so only then.
-  std::optional<AnyWrite> mirror(const WorkerCopy* copy) const {
+  std::optional<dialects::AnyWrite> mirror(const WorkerCopy* copy) const {
     if (!copy && (owner_->ended() || (owner_->suspendable && !owner_->suspended)))
       return std::nullopt;
-    MirrorStatus change{owner_->metadata, owner_->endpoint,
-                        dialects::mirrored_status(*owner_, copy, now_),
-                        copy ? copy->phase : dialects::Phase::Pending, copy != nullptr};
-    const MirrorStatus* last =
+    dialects::MirrorStatus change{owner_->metadata, owner_->endpoint,
+                                  dialects::mirrored_status(*owner_, copy, now_),
+                                  copy ? copy->phase : dialects::Phase::Pending, copy != nullptr};
+    const dialects::MirrorStatus* last =
         state_.mirrored && state_.mirrored->object.uid == owner_->metadata.uid ? &*state_.mirrored
                                                                                : nullptr;
     if (last && !last->has_copy && !copy) return std::nullopt;
@@ -240,11 +242,12 @@ Sending sending_after(Sending before, Outcome::Kind outcome) {
 
 }  // namespace
 
-void DispatchState::on_outcome(const AnyWrite& any_write, const Outcome& outcome, Time now) {
+void DispatchState::on_outcome(const dialects::AnyWrite& any_write, const Outcome& outcome,
+                               Time now) {
   const bool is_done = outcome.kind == Outcome::Kind::Done;
   const bool is_over = is_done || outcome.kind == Outcome::Kind::Outdated;
-  if (const auto* remote = std::get_if<WorkerWrite>(&any_write)) {
-    if (remote->verb != WorkerWrite::Verb::Create) {
+  if (const auto* remote = std::get_if<dialects::WorkerWrite>(&any_write)) {
+    if (remote->verb != dialects::WorkerWrite::Verb::Create) {
       if (is_over) deleted_copy = remote->object;
       return;
     }
@@ -252,10 +255,10 @@ void DispatchState::on_outcome(const AnyWrite& any_write, const Outcome& outcome
     sending = sending_after(sending, outcome.kind);
     sent_at = now;
     refusal = is_done ? "its copy did not show" : outcome.message;
-  } else if (const auto* status = std::get_if<MirrorStatus>(&any_write)) {
+  } else if (const auto* status = std::get_if<dialects::MirrorStatus>(&any_write)) {
     if (is_done) mirrored = *status;
   } else if (is_over) {
-    outdated_version = object_of(any_write).resource_version;
+    outdated_version = dialects::object_of(any_write).resource_version;
   }
 }
 

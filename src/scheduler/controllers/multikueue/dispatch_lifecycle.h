@@ -26,16 +26,16 @@ struct DispatchState {
   // Writes that the caches may not show yet.
   std::string outdated_version = {};  // of the Kueue Workload
   std::optional<dialects::ObjectMeta> deleted_copy = {};
-  std::optional<MirrorStatus> mirrored = {};
+  std::optional<dialects::MirrorStatus> mirrored = {};
 
-  void on_outcome(const AnyWrite& any_write, const Outcome& outcome, Time now);
+  void on_outcome(const dialects::AnyWrite& any_write, const Outcome& outcome, Time now);
 };
 
 // The next write for a job, if any, and whether the job needs bids.
 struct DispatchAction {
   enum class Want { Nothing, Cluster, BetterCluster };
 
-  std::optional<AnyWrite> any_write = {};
+  std::optional<dialects::AnyWrite> any_write = {};
   Want want = Want::Nothing;
   Time next_deadline = kNever;
 };

@@ -80,8 +80,8 @@ std::optional<Write> Dispatcher::reconcile(JobId id, Time now) {
 
 void Dispatcher::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   rounds_due_ = kAtOnce;
-  const auto* remote = std::get_if<WorkerWrite>(&write.any_write);
-  if (remote && remote->verb == WorkerWrite::Verb::RequestBid) {
+  const auto* remote = std::get_if<dialects::WorkerWrite>(&write.any_write);
+  if (remote && remote->verb == dialects::WorkerWrite::Verb::RequestBid) {
     --context_.worker_cache.latency(remote->cluster).requests_in_flight;
     if (const auto round = rounds_.find(write.ticket); round != rounds_.end())
       round->second.bidding.on_bid(remote->cluster, *outcome.bid, now);
@@ -92,7 +92,7 @@ void Dispatcher::on_outcome(const Write& write, const Outcome& outcome, Time now
   state.state.on_outcome(write.any_write, outcome, now);
   const bool is_done = outcome.kind == Outcome::Kind::Done;
   const bool is_overtaken = outcome.kind == Outcome::Kind::Outdated &&
-                            !std::holds_alternative<MirrorStatus>(write.any_write);
+                            !std::holds_alternative<dialects::MirrorStatus>(write.any_write);
   state.pause = is_done || is_overtaken ? Duration::zero()
                                         : std::clamp(2 * state.pause, kFirstRetry, kLongestRetry);
   state.resumes = now + std::max(state.pause, std::min(outcome.retry_after, kLongestRetry));
@@ -100,11 +100,11 @@ void Dispatcher::on_outcome(const Write& write, const Outcome& outcome, Time now
   if (is_done) record_event(state, write.any_write);
 }
 
-void Dispatcher::record_event(const DispatchedJob& state, const AnyWrite& any_write) {
+void Dispatcher::record_event(const DispatchedJob& state, const dialects::AnyWrite& any_write) {
   const cache::WorkloadEntry* entry = context_.cache.workload(state.job);
-  const auto* remote = std::get_if<WorkerWrite>(&any_write);
+  const auto* remote = std::get_if<dialects::WorkerWrite>(&any_write);
   if (!entry || !entry->owner_object() || !remote) return;
-  if (remote->verb == WorkerWrite::Verb::Create) {
+  if (remote->verb == dialects::WorkerWrite::Verb::Create) {
     event_recorder_.inform(*entry, "Dispatched", "was sent to the cluster " + remote->cluster);
   } else {
     event_recorder_.inform(*entry, "Recalled",

@@ -59,7 +59,7 @@ class Dispatcher final : public Controller {
   void forget(JobId id);
   std::optional<Write> reconcile(JobId id, Time now);
   void set_want(JobId id, DispatchAction::Want want, Time now);
-  void record_event(const DispatchedJob& state, const AnyWrite& any_write);
+  void record_event(const DispatchedJob& state, const dialects::AnyWrite& any_write);
 
   // dispatcher_tenders.cpp
   std::optional<Write> run_bid_rounds(Time now);

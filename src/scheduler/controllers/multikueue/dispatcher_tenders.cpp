@@ -53,7 +53,7 @@ std::optional<Write> Dispatcher::run_bid_rounds(Time now) {
   }
   for (auto& [number, round] : rounds_) {
     rounds_due_ = std::min(rounds_due_, round.bidding.next_deadline(now));
-    if (std::optional<WorkerWrite> request = round.bidding.next_request(now)) {
+    if (std::optional<dialects::WorkerWrite> request = round.bidding.next_request(now)) {
       rounds_due_ = kAtOnce;
       return Write{.any_write = std::move(*request), .ticket = number};
     }
@@ -78,9 +78,9 @@ void Dispatcher::begin_round(JobId id, Time now) {
   if (!assembly || !assembly->is_dispatchable || !assembly->kueue_workload)
     return rebids_.set(id, now + rebid_interval());
   const dialects::OwnerObject& work = *assembly->owner_object();
-  WorkerWrite request{
+  dialects::WorkerWrite request{
       .object = work.metadata,
-      .verb = WorkerWrite::Verb::RequestBid,
+      .verb = dialects::WorkerWrite::Verb::RequestBid,
       .endpoint = work.endpoint,
       .json = dialects::copy_manifest(work, {assembly->queue, context_.settings.origin})};
   rounds_.emplace(++last_id_, OpenRound{id, want,

@@ -20,7 +20,8 @@ std::optional<Write> WorkerStatusController::next_write(Time now) {
   return pop_write(writes_);
 }
 
-void WorkerStatusController::report(SetConditions change, const std::optional<Condition>& active) {
+void WorkerStatusController::report(dialects::SetConditions change,
+                                    const std::optional<Condition>& active) {
   const dialects::Conditions before = change.conditions;
   if (active) change.conditions.set(*active);
   if (change.conditions != before) writes_.push_back({std::move(change)});

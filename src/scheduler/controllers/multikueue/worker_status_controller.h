@@ -20,7 +20,7 @@ class WorkerStatusController final : public Controller {
   std::optional<dialects::Condition> active_condition(const dialects::MultiKueueCluster& worker,
                                                       Time now);
   std::optional<dialects::Condition> active_condition(const std::string& list_name, Time now);
-  void report(SetConditions change, const std::optional<dialects::Condition>& active);
+  void report(dialects::SetConditions change, const std::optional<dialects::Condition>& active);
 
   DispatchContext context_;
   std::deque<Write> writes_;

@@ -143,13 +143,14 @@ TaskProgress allocate(const Cache& cache, const ResourceClaim& claim, const Node
   if (!is_still_free(cache, node.name, task.allocation))
     return failure(task.key, "lost a device to another claim");
   if (std::ranges::count(claim.finalizers, dialects::kClaimFinalizer) == 0) {
-    EditResourceClaim protect{claim.metadata, EditResourceClaim::Verb::Protect, claim.finalizers};
+    dialects::EditResourceClaim protect{claim.metadata, dialects::EditResourceClaim::Verb::Protect,
+                                        claim.finalizers};
     protect.finalizers.emplace_back(dialects::kClaimFinalizer);
     return protect;
   }
-  return EditResourceClaim{
+  return dialects::EditResourceClaim{
       claim.metadata,
-      EditResourceClaim::Verb::Reserve,
+      dialects::EditResourceClaim::Verb::Reserve,
       {},
       all_reservers(&claim, task),
       task.allocation,
@@ -159,7 +160,8 @@ TaskProgress allocate(const Cache& cache, const ResourceClaim& claim, const Node
 
 TaskProgress name_claim(const dialects::Pod& pod, const ResourceClaim& claim) {
   if (*pod.extended_claim == claim.metadata.name) return TaskDone{};
-  SetExtendedClaim name{pod.metadata, claim.metadata.name, pod.spec.common->extended_requests};
+  dialects::SetExtendedClaim name{pod.metadata, claim.metadata.name,
+                                  pod.spec.common->extended_requests};
   std::erase_if(name.asks, [&](const dialects::ExtendedResourceRequest& ask) {
     return std::ranges::count(claim.allocation->devices, ask.request, &DeviceAllocation::choice) ==
            0;
@@ -230,7 +232,7 @@ std::optional<TaskFailure> plan_claims(const Cache& cache, const std::vector<Pla
   return std::nullopt;
 }
 
-SetWaiting fence_before_freeing(const dialects::Pod& pod, const ResourceClaim& claim) {
+dialects::SetWaiting fence_before_freeing(const dialects::Pod& pod, const ResourceClaim& claim) {
   return fence(pod, "gives up the devices of " + claim.metadata.name);
 }
 
@@ -240,14 +242,13 @@ TaskProgress advance(const Cache& cache, const cache::PodRecord& record, const N
   // An earlier plan put the pod on a node with a DRA driver. The claim's name must be cleared, or
   // the kubelet would look for that claim.
   if (task.is_served_by_plugin())
-    return record.pod.extended_claim ? TaskProgress(SetExtendedClaim{pod}) : TaskDone{};
+    return record.pod.extended_claim ? TaskProgress(dialects::SetExtendedClaim{pod}) : TaskDone{};
   const ResourceClaim* claim = cache.resource_claims().find(task.key);
   if (!claim && task.extended) {
-    return GenericWrite{{pod.ns, dialects::extended_claim_name(pod)},
-                        GenericWrite::Verb::Create,
-                        "resource.k8s.io/v1",
-                        "resourceclaims",
-                        dialects::encode_extended_claim(pod, *task.extended, task.allocation)};
+    return dialects::CreateResourceClaim{
+        {pod.ns, dialects::extended_claim_name(pod)},
+
+        dialects::encode_extended_claim(pod, *task.extended, task.allocation)};
   }
   if (!claim || claim->metadata.deleting) return failure(task.key, "is being deleted");
   if (!claim->allocation) return allocate(cache, *claim, node, task);
@@ -262,14 +263,16 @@ TaskProgress advance(const Cache& cache, const cache::PodRecord& record, const N
         claim->metadata.resource_version)
       task.fenced = pod.resource_version;
     if (task.fenced == pod.resource_version) return fence_before_freeing(record.pod, *claim);
-    return EditResourceClaim{claim->metadata, EditResourceClaim::Verb::Free};
+    return dialects::EditResourceClaim{claim->metadata, dialects::EditResourceClaim::Verb::Free};
   }
   std::vector<dialects::ClaimConsumer> claim_consumers = all_reservers(claim, task);
   if (claim_consumers.size() > dialects::kMaxReservations)
     return failure(task.key, fmt::format("serves {} pods already", claim->reserved_for.size()));
   if (claim_consumers != claim->reserved_for)
-    return EditResourceClaim{
-        claim->metadata, EditResourceClaim::Verb::Reserve, {}, std::move(claim_consumers)};
+    return dialects::EditResourceClaim{claim->metadata,
+                                       dialects::EditResourceClaim::Verb::Reserve,
+                                       {},
+                                       std::move(claim_consumers)};
   if (std::optional<TaskProgress> unready = await_devices(*claim)) return std::move(*unready);
   return task.extended ? name_claim(record.pod, *claim) : TaskDone{};
 }

@@ -20,15 +20,15 @@ constexpr uint64_t kFirstHold = uint64_t{1} << 63;
 
 std::string target_of_claim(const std::string& key) { return "claim " + key; }
 
-std::string target_of(const AnyWrite& any_write) {
-  const std::string key = object_of(any_write).key();
-  const bool is_claim = std::holds_alternative<EditResourceClaim>(any_write) ||
-                        std::holds_alternative<GenericWrite>(any_write);
+std::string target_of(const dialects::AnyWrite& any_write) {
+  const std::string key = dialects::object_of(any_write).key();
+  const bool is_claim = std::holds_alternative<dialects::EditResourceClaim>(any_write) ||
+                        std::holds_alternative<dialects::CreateResourceClaim>(any_write);
   return is_claim ? target_of_claim(key) : fmt::format("{} {}", any_write.index(), key);
 }
 
-const dialects::ClaimAllocation* allocation_in(const AnyWrite& any_write) {
-  const auto* edit = std::get_if<EditResourceClaim>(&any_write);
+const dialects::ClaimAllocation* allocation_in(const dialects::AnyWrite& any_write) {
+  const auto* edit = std::get_if<dialects::EditResourceClaim>(&any_write);
   return edit && edit->allocation ? &*edit->allocation : nullptr;
 }
 
@@ -38,8 +38,8 @@ void PreBinder::on_changes(const cache::CacheChanges& changes, Time now) {
   for (auto entry = unobserved_.begin(); entry != unobserved_.end();) {
     const auto& [target, write] = *entry++;
     // No task waits for a claim that was created for a batch that has ended.
-    const bool is_void =
-        std::holds_alternative<GenericWrite>(write.any_write) && write.tasks.empty();
+    const bool is_void = std::holds_alternative<dialects::CreateResourceClaim>(write.any_write) &&
+                         write.tasks.empty();
     if (is_void || is_observed(write.any_write)) forget_write(target);
   }
   for (const PodId id : changes.pods) {
@@ -180,7 +180,8 @@ std::optional<Write> PreBinder::run_task(TaskId id, Time now) {
   if (record && node)
     progress =
         std::visit([&](auto& what) { return advance(cache_, *record, *node, what); }, task.what);
-  if (auto* any_write = std::get_if<AnyWrite>(&progress)) return send(std::move(*any_write), id);
+  if (auto* any_write = std::get_if<dialects::AnyWrite>(&progress))
+    return send(std::move(*any_write), id);
   if (const auto* failure = std::get_if<TaskFailure>(&progress)) abort(id.first, *failure, now);
   if (!std::holds_alternative<TaskDone>(progress) || awaits_write(task, id)) return std::nullopt;
   batch->second.open.erase(id.second);
@@ -199,7 +200,7 @@ bool PreBinder::awaits_write(const PreBindTask& task, TaskId id) {
 }
 
 // A second write to one object is dropped. Its task runs again once the first write shows.
-std::optional<Write> PreBinder::send(AnyWrite any_write, std::optional<TaskId> task) {
+std::optional<Write> PreBinder::send(dialects::AnyWrite any_write, std::optional<TaskId> task) {
   const auto [entry, added] =
       unobserved_.try_emplace(target_of(any_write), UnobservedWrite{any_write});
   if (task) entry->second.tasks.insert(*task);
@@ -210,7 +211,7 @@ void PreBinder::on_outcome(const Write& write, const Outcome& outcome, Time now)
   const std::string target = target_of(write.any_write);
   const auto entry = unobserved_.find(target);
   if (entry == unobserved_.end() ||
-      object_of(entry->second.any_write) != object_of(write.any_write))
+      dialects::object_of(entry->second.any_write) != dialects::object_of(write.any_write))
     return;
   using enum Outcome::Kind;
   if (outcome.kind == Unknown || outcome.kind == Throttled) resends_.set(target, now + kPause);
@@ -223,27 +224,28 @@ void PreBinder::on_outcome(const Write& write, const Outcome& outcome, Time now)
   } else {
     forget_write(target);
   }
-  if (tasks.empty() && std::holds_alternative<EditResourceClaim>(write.any_write))
-    maybe_stranded_.set_no_later_than(object_of(write.any_write).key(), now + kSharedClaimTimeout);
+  if (tasks.empty() && std::holds_alternative<dialects::EditResourceClaim>(write.any_write))
+    maybe_stranded_.set_no_later_than(dialects::object_of(write.any_write).key(),
+                                      now + kSharedClaimTimeout);
   for (const auto& [batch, task] : tasks)
     abort(batch,
-          TaskFailure{fmt::format("a write to {} failed: {}", object_of(write.any_write).name,
-                                  outcome.message)},
+          TaskFailure{fmt::format("a write to {} failed: {}",
+                                  dialects::object_of(write.any_write).name, outcome.message)},
           now);
 }
 
-bool PreBinder::is_observed(const AnyWrite& any_write) const {
-  const dialects::ObjectMeta& sent = object_of(any_write);
+bool PreBinder::is_observed(const dialects::AnyWrite& any_write) const {
+  const dialects::ObjectMeta& sent = dialects::object_of(any_write);
   const auto differs = [&](const auto* seen) {
     return !seen || seen->metadata.resource_version != sent.resource_version;
   };
-  if (std::holds_alternative<GenericWrite>(any_write))
+  if (std::holds_alternative<dialects::CreateResourceClaim>(any_write))
     return cache_.resource_claims().find(sent.key()) != nullptr;
-  if (std::holds_alternative<EditResourceClaim>(any_write))
+  if (std::holds_alternative<dialects::EditResourceClaim>(any_write))
     return differs(cache_.resource_claims().find(sent.key()));
-  if (std::holds_alternative<SetSelectedNode>(any_write))
+  if (std::holds_alternative<dialects::SetSelectedNode>(any_write))
     return differs(cache_.volume_claims().claim(sent.key()));
-  if (std::holds_alternative<BindVolume>(any_write))
+  if (std::holds_alternative<dialects::BindVolume>(any_write))
     return differs(cache_.volume_claims().volumes().volume(sent.name));
   const PodRecord* record = cache_.pod(sent.key());
   return differs(record ? &record->pod : nullptr);
@@ -332,7 +334,9 @@ std::optional<Write> PreBinder::free_if_stranded(const std::string& key, Time no
     if (versions.try_emplace(id, version).first->second == version) unfenced = &user->pod;
   }
   if (is_unused_extended_claim(*claim))
-    return send(EditResourceClaim{claim->metadata, EditResourceClaim::Verb::Free}, std::nullopt);
+    return send(
+        dialects::EditResourceClaim{claim->metadata, dialects::EditResourceClaim::Verb::Free},
+        std::nullopt);
   const auto waits = [&](const dialects::ClaimConsumer& one) {
     return one.resource == "podgroups" || waiting.contains(one.uid);
   };
@@ -341,7 +345,9 @@ std::optional<Write> PreBinder::free_if_stranded(const std::string& key, Time no
   const bool is_idle = !claim->reserved_for.empty() && !claim->allocation->node.empty();
   if (waiting.empty() && !is_idle) return std::nullopt;
   if (!unfenced)
-    return send(EditResourceClaim{claim->metadata, EditResourceClaim::Verb::Free}, std::nullopt);
+    return send(
+        dialects::EditResourceClaim{claim->metadata, dialects::EditResourceClaim::Verb::Free},
+        std::nullopt);
   fenced_[key] = {claim->metadata.resource_version, std::move(versions)};
   maybe_stranded_.set(key, now + kPause);
   return send(fence_before_freeing(*unfenced, *claim), std::nullopt);

@@ -53,7 +53,7 @@ struct TaskFailure {
   std::string message;
 };
 // The state of a task, or the write that takes it further.
-using TaskProgress = std::variant<TaskDone, TaskWaiting, TaskFailure, AnyWrite>;
+using TaskProgress = std::variant<TaskDone, TaskWaiting, TaskFailure, dialects::AnyWrite>;
 
 // A pod, with the node and the devices that the engine has given it.
 struct PlacedPod {
@@ -78,6 +78,7 @@ TaskProgress advance(const cache::Cache& cache, const cache::PodRecord& record, 
 
 // Fences a pod before its claim is freed. A bind from an earlier leader may be in flight, and would
 // put the pod on a node without its devices.
-SetWaiting fence_before_freeing(const dialects::Pod& pod, const dialects::ResourceClaim& claim);
+dialects::SetWaiting fence_before_freeing(const dialects::Pod& pod,
+                                          const dialects::ResourceClaim& claim);
 
 }  // namespace muster::controllers::prebind

@@ -75,14 +75,14 @@ TaskProgress advance(const Cache& cache, const cache::PodRecord& /*record*/, con
   if (!task.volume.empty()) {
     if (volume && volume->claim == task.key && !volume->claim_uid.empty()) return TaskWaiting{};
     if (volume && (volume->claim.empty() || volume->claim == task.key))
-      return BindVolume{volume->metadata, claim->metadata};
+      return dialects::BindVolume{volume->metadata, claim->metadata};
     return volume_failure(task.key, "lost the volume " + task.volume);
   }
   // A provisioner that gives up removes the selected-node annotation.
   if (claim->selected_node.empty())
     return task.was_selected
                ? TaskProgress(volume_failure(task.key, "could not be provisioned for " + node.name))
-               : SetSelectedNode{claim->metadata, node.name};
+               : dialects::SetSelectedNode{claim->metadata, node.name};
   task.was_selected = true;
   return TaskWaiting{};
 }

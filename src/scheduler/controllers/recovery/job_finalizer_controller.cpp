@@ -19,10 +19,10 @@ bool would_cost_retry(const dialects::Pod& pod, const cache::Cache& cache) {
 
 Write evict_for_replacement(const PodRecord& record, std::string_view reason, std::string message,
                             const cache::Cache& cache) {
-  return {Evict{.object = record.pod.metadata,
-                .reason = std::string(reason),
-                .message = std::move(message),
-                .removes_job_finalizer = would_cost_retry(record.pod, cache)},
+  return {dialects::Evict{.object = record.pod.metadata,
+                          .reason = std::string(reason),
+                          .message = std::move(message),
+                          .removes_job_finalizer = would_cost_retry(record.pod, cache)},
           record.entry->id, record.id};
 }
 
@@ -93,10 +93,8 @@ std::optional<Write> JobFinalizerController::next_write(Time now) {
                                    record->pod.spec.node + " was rebooted", cache_);
     }
     if (should_untrack(*record) && take_free_disruption(*cache_.job_of(record->pod), now))
-      return Write{.any_write = RemoveJobFinalizer{pod}, .pod = *id};
-    if (should_delete(*record))
-      return Write{.any_write = GenericWrite{pod, GenericWrite::Verb::Delete, "v1", "pods"},
-                   .pod = *id};
+      return Write{.any_write = dialects::RemoveJobFinalizer{pod}, .pod = *id};
+    if (should_delete(*record)) return Write{.any_write = dialects::DeletePod{pod}, .pod = *id};
   }
   return std::nullopt;
 }

@@ -146,7 +146,8 @@ std::optional<Write> NodeFailureController::force_delete(const PodRecord& record
   const std::string message = fmt::format("had the pod {} ended by force, as {} is unreachable",
                                           pod.metadata.name, pod.spec.node);
   if (!awaited_.contains(record.id)) event_recorder_.warn(*record.entry, "ForceDeleted", message);
-  return Write{ForceDelete{pod.metadata, message, !pod.ended()}, record.entry->id, record.id};
+  return Write{dialects::ForceDelete{pod.metadata, message, !pod.ended()}, record.entry->id,
+               record.id};
 }
 
 void NodeFailureController::evict_stuck_gang(const PodRecord& record, Time failed, Time now) {

@@ -22,7 +22,7 @@ void NodeSetAsideController::on_changes(const cache::CacheChanges& changes, Time
 
 // A standby collects writes too and may become the leader much later, so stale ones are dropped.
 std::optional<Write> NodeSetAsideController::next_write(Time now) {
-  std::erase_if(writes_, [&](const SetNodeAside& one) {
+  std::erase_if(writes_, [&](const dialects::SetNodeAside& one) {
     return one.until ? one.until <= now : !returned_.contains(one.object.name);
   });
   return now < resumes_ ? std::nullopt : pop_write(writes_);
@@ -30,7 +30,7 @@ std::optional<Write> NodeSetAsideController::next_write(Time now) {
 
 void NodeSetAsideController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   using enum Outcome::Kind;
-  const auto& mark = std::get<SetNodeAside>(write.any_write);
+  const auto& mark = std::get<dialects::SetNodeAside>(write.any_write);
   if (outcome.kind == Throttled || outcome.kind == Unknown) {
     writes_.push_back(mark);
     resumes_ = now + kPauseBetweenMarks;

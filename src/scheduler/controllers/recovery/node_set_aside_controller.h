@@ -24,7 +24,7 @@ class NodeSetAsideController final : public Controller {
  private:
   const cache::Cache& cache_;
   EventRecorder& event_recorder_;
-  std::deque<SetNodeAside> writes_;
+  std::deque<dialects::SetNodeAside> writes_;
   std::set<std::string> returned_;  // nodes whose mark is known to have expired
   Time resumes_ = kAtOnce;
 };

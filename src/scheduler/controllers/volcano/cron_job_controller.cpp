@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/controllers/volcano/job_controller.h"
-
 namespace muster::controllers::volcano {
 namespace {
 
@@ -123,9 +121,7 @@ void VolcanoCronJobController::sync(const CronJob& cron, CronJobState& state, Ti
   if (!cron.spec.suspended) start_due_job(cron, jobs, state, now);
   if (state.unanswered > 0) return;
   if (std::exchange(state.written, status) == status) return trim_history(cron, jobs, state);
-  send(cron, state,
-       {cron.metadata, GenericWrite::Verb::SetStatus, kBatchVersion, "cronjobs",
-        encode_cron_status(status, cron.metadata.ns)});
+  send(cron, state, dialects::volcano::SetCronJobStatus{cron.metadata, status});
 }
 
 // Of the runs that were missed, only the last is made up for.
@@ -156,7 +152,7 @@ void VolcanoCronJobController::start_due_job(const CronJob& cron, const Jobs& jo
 
 void VolcanoCronJobController::create(const CronJob& cron, Time scheduled,
                                       CronJobState& state) try {
-  send(cron, state, creation_of(job_of(cron, scheduled), cron.metadata));
+  send(cron, state, create_job(job_of(cron, scheduled), cron.metadata));
   state.creating = scheduled;
 } catch (const formats::InputError& error) {
   warn(cron, state, "FailedCreate",
@@ -177,17 +173,21 @@ void VolcanoCronJobController::trim_history(const CronJob& cron, const Jobs& job
 
 void VolcanoCronJobController::remove(const CronJob& cron, const FrameworkJob& job,
                                       CronJobState& state) {
-  send(cron, state, {job.metadata, GenericWrite::Verb::Delete, kBatchVersion, "jobs"});
+  send(cron, state, dialects::volcano::DeleteVolcanoJob{job.metadata});
 }
 
-void VolcanoCronJobController::send(const CronJob& cron, CronJobState& state, GenericWrite write) {
+void VolcanoCronJobController::send(const CronJob& cron, CronJobState& state,
+                                    dialects::AnyWrite write) {
   ++state.unanswered;
   senders_[++last_ticket_] = cron.metadata.key();
   writes_.push_back({.any_write = std::move(write), .ticket = last_ticket_});
 }
 
 void VolcanoCronJobController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const auto& generic_write = std::get<GenericWrite>(write.any_write);
+  const dialects::ObjectMeta& object = dialects::object_of(write.any_write);
+  const bool deletes = std::holds_alternative<dialects::volcano::DeleteVolcanoJob>(write.any_write);
+  const bool sets_status =
+      std::holds_alternative<dialects::volcano::SetCronJobStatus>(write.any_write);
   const std::string key = senders_.extract(write.ticket).mapped();
   CronJobState& state = states_.at(key);
   if (--state.unanswered == 0) timer_queue_.set_no_later_than(key, now);
@@ -198,16 +198,16 @@ void VolcanoCronJobController::on_outcome(const Write& write, const Outcome& out
   if (scheduled && is_so) {
     state.status.last_scheduled = scheduled;
     state.expects_job_until = now + kTimeForNewJob;
-  } else if (generic_write.verb == GenericWrite::Verb::Delete && is_so) {
-    state.deleted.insert(generic_write.object.uid);
+  } else if (deletes && is_so) {
+    state.deleted.insert(object.uid);
   } else if (!is_done) {
     state.resumes = now + kCronPause;
-    if (generic_write.verb == GenericWrite::Verb::SetStatus) state.written.reset();
+    if (sets_status) state.written.reset();
     const auto cron = cache_.controller_objects().cron_jobs.find(key);
     if (outcome.kind == Outcome::Kind::Refused &&
         cron != cache_.controller_objects().cron_jobs.end()) {
       warn(cron->second, state, scheduled ? "FailedCreate" : "FailedUpdate",
-           fmt::format("{}/{}: {}", generic_write.plural, generic_write.object.name,
+           fmt::format("{}/{}: {}", sets_status ? "cronjobs" : "jobs", object.name,
                        outcome.message));
     }
   }

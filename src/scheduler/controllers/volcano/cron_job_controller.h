@@ -53,7 +53,7 @@ class VolcanoCronJobController final : public Controller {
   void create(const CronJob& cron, Time scheduled, CronJobState& state);
   void trim_history(const CronJob& cron, const Jobs& jobs, CronJobState& state);
   void remove(const CronJob& cron, const dialects::FrameworkJob& job, CronJobState& state);
-  void send(const CronJob& cron, CronJobState& state, GenericWrite write);
+  void send(const CronJob& cron, CronJobState& state, dialects::AnyWrite write);
   void warn(const CronJob& cron, CronJobState& state, std::string reason, std::string note);
 
   const cache::Cache& cache_;

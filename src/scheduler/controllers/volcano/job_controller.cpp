@@ -1,6 +1,5 @@
 #include "scheduler/controllers/volcano/job_controller.h"
 
-#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
 namespace muster::controllers::volcano {
@@ -11,10 +10,11 @@ using cache::WorkloadEntry;
 using cache::WorkloadKey;
 using dialects::ObjectMeta;
 using dialects::volcano::ChildManifest;
+using dialects::volcano::CreateTaskPod;
 using dialects::volcano::JobChildren;
 using dialects::volcano::kJobType;
+using dialects::volcano::UpdateJobResource;
 using dialects::volcano::VolcanoCommand;
-using Verb = GenericWrite::Verb;
 
 constexpr Duration kTimeToShow = 30s;
 // Counts change with every pod, and are written once they have had time to settle.
@@ -28,16 +28,17 @@ std::vector<int> sizes_of(const dialects::volcano::VolcanoJob& job) {
   return sizes;
 }
 
-}  // namespace
-
-GenericWrite creation_of(const ChildManifest& child, const ObjectMeta& owner) {
-  return {{owner.ns, child.name},
-          Verb::Create,
-          child.api_version,
-          child.plural,
-          boost::json::serialize(child.manifest),
-          owner.uid};
+// The object that a write is to bring about, as "plural/name". Empty for a status or a deletion.
+std::string created_by(const dialects::AnyWrite& write) {
+  const std::string& name = dialects::object_of(write).name;
+  if (const auto* creation = std::get_if<dialects::volcano::CreateJobResource>(&write))
+    return creation->plural + '/' + name;
+  if (const auto* update = std::get_if<UpdateJobResource>(&write))
+    return update->plural + '/' + name;
+  return std::holds_alternative<CreateTaskPod>(write) ? "pods/" + name : "";
 }
+
+}  // namespace
 
 bool VolcanoJobController::is_managed(const WorkloadEntry* entry) const {
   return entry && entry->volcano_job() && !entry->framework->metadata.deleting &&
@@ -95,7 +96,7 @@ std::optional<Write> VolcanoJobController::next_write(Time now) {
   return pop_write(writes_);
 }
 
-void VolcanoJobController::send(WorkloadId id, JobState& state, AnyWrite any_write) {
+void VolcanoJobController::send(WorkloadId id, JobState& state, dialects::AnyWrite any_write) {
   ++state.unanswered;
   writes_.push_back({std::move(any_write), id});
 }
@@ -164,16 +165,17 @@ void VolcanoJobController::sync(const WorkloadEntry& assembly, JobState& state, 
   timer_queue_.set_no_later_than(assembly.id, plan.next_deadline);
   if (plan.must_write_status_first) {
     state.refused_since = kNever;
-    return send(assembly.id, state,
-                SetJobStatus{job, framework.volcano_job, std::move(plan.status)});
+    return send(
+        assembly.id, state,
+        dialects::volcano::SetJobStatus{job, framework.volcano_job, std::move(plan.status)});
   }
-  const auto remove = [&](const ObjectMeta& object, const char* api_version, const char* plural) {
-    if (!is_awaited(assembly.id, state, object.uid, now))
-      send(assembly.id, state, GenericWrite{object, Verb::Delete, api_version, plural});
+  const auto remove = [&](const auto& deletion) {
+    if (!is_awaited(assembly.id, state, deletion.object.uid, now))
+      send(assembly.id, state, deletion);
   };
-  if (command) remove(command->metadata, "bus.volcano.sh/v1alpha1", "commands");
-  if (plan.has_expired) return remove(job, "batch.volcano.sh/v1alpha1", "jobs");
-  for (const dialects::Pod* pod : plan.to_delete) remove(pod->metadata, "v1", "pods");
+  if (command) remove(dialects::volcano::DeleteCommand{command->metadata});
+  if (plan.has_expired) return remove(dialects::volcano::DeleteVolcanoJob{job});
+  for (const dialects::Pod* pod : plan.to_delete) remove(dialects::DeletePod{pod->metadata});
   create(assembly, state, plan, now);
   if (state.unanswered == 0) report(assembly, state, plan, now);
 }
@@ -199,19 +201,16 @@ void VolcanoJobController::create(const WorkloadEntry& entry, JobState& state,
     if (is_awaited(entry.id, state, "pods/" + name, now)) continue;
     if (!children) children.emplace(framework);
     last_creation_ = now;
-    send(entry.id, state, creation_of(children->pod(task, index), framework.metadata));
+    send(entry.id, state, create_pod(children->pod(task, index), framework.metadata));
   }
 }
 
 void VolcanoJobController::create_prerequisites(const WorkloadEntry& entry, JobState& state,
                                                 const std::vector<ChildManifest>& children) {
   for (const ChildManifest& child : children) {
-    GenericWrite creation = creation_of(child, entry.framework->metadata);
-    GenericWrite& claim = state.claims[child.plural + '/' + child.name] = creation;
-    claim.verb = Verb::Claim;
-    claim.field = child.changing_field;
-    claim.json = claim.field.empty() ? "" : boost::json::serialize(child.manifest.at(claim.field));
-    send(entry.id, state, std::move(creation));
+    const ObjectMeta& job = entry.framework->metadata;
+    state.claims[child.plural + '/' + child.name] = update_resource(child, job);
+    send(entry.id, state, create_resource(child, job));
   }
 }
 
@@ -233,50 +232,48 @@ void VolcanoJobController::report(const WorkloadEntry& entry, JobState& state, J
       state.prerequisite_sizes.empty())
     create_prerequisites(entry, state, {JobChildren(framework).group(false)});
   send(entry.id, state,
-       SetJobStatus{framework.metadata, framework.volcano_job, std::move(plan.status)});
+       dialects::volcano::SetJobStatus{framework.metadata, framework.volcano_job,
+                                       std::move(plan.status)});
 }
 
 void VolcanoJobController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   using enum Outcome::Kind;
   JobState& state = states_.at(write.workload);
-  const auto* generic_write = std::get_if<GenericWrite>(&write.any_write);
-  const std::string key =
-      generic_write ? generic_write->plural + '/' + generic_write->object.name : "";
-  const bool creates = generic_write && generic_write->verb != Verb::Delete;
+  const ObjectMeta& object = dialects::object_of(write.any_write);
+  const std::string key = created_by(write.any_write);
+  const bool creates = !key.empty();
+  const bool creates_pod = std::holds_alternative<CreateTaskPod>(write.any_write);
+  const bool sets_status = std::holds_alternative<dialects::volcano::SetJobStatus>(write.any_write);
+  const bool deletes = !creates && !sets_status;
   const auto claim = state.claims.extract(key);
   if (--state.unanswered == 0) timer_queue_.set_no_later_than(write.workload, now);
   if (claim && outcome.kind == Outdated) return send(write.workload, state, claim.mapped());
-  if (!generic_write && outcome.kind == Done)
-    state.outdated_version = object_of(write.any_write).resource_version;
-  if (outcome.kind == Done || (generic_write && !creates && outcome.kind == Outdated)) {
-    if (creates && generic_write->plural == "pods") state.refused_since = kNever;
+  if (sets_status && outcome.kind == Done) state.outdated_version = object.resource_version;
+  if (outcome.kind == Done || (deletes && outcome.kind == Outdated)) {
+    if (creates_pod) state.refused_since = kNever;
     if (state.resumes <= now) state.pause = {};
     return;
   }
   if (state.resumes <= now)
     state.pause = std::clamp<Duration>(2 * state.pause, 250ms, kLongestSyncPause);
   state.resumes = now + state.pause;
-  if (generic_write) state.awaited.erase(creates ? key : generic_write->object.uid);
-  if (creates && generic_write->plural != "pods") state.prerequisite_sizes.clear();
+  if (!sets_status) state.awaited.erase(creates ? key : object.uid);
+  if (creates && !creates_pod) state.prerequisite_sizes.clear();
   if (creates && outcome.kind != Throttled && outcome.kind != Unknown)
     record_refusal(write, outcome, now);
 }
 
 void VolcanoJobController::record_refusal(const Write& write, const Outcome& outcome, Time now) {
   JobState& state = states_.at(write.workload);
-  const auto& generic_write = std::get<GenericWrite>(write.any_write);
+  const auto* pod = std::get_if<CreateTaskPod>(&write.any_write);
   // A pod that is on its way out, as one of an earlier Job of this name, is waited for.
-  const cache::PodRecord* other =
-      generic_write.plural == "pods" ? cache_.pod(generic_write.object.key()) : nullptr;
+  const cache::PodRecord* other = pod ? cache_.pod(pod->object.key()) : nullptr;
   if (other && other->pod.metadata.deleting) return;
   // Volcano's webhook would have denied the Job, and no other attempt can do better.
-  if (generic_write.plural == "pods" &&
-      outcome.message.find(fmt::format("Pod \"{}\" is invalid", generic_write.object.name)) !=
-          std::string::npos)
-    state.invalid_pod = outcome.message;
-  const bool is_taken =
-      generic_write.verb == Verb::Claim || outcome.kind == Outcome::Kind::Outdated;
-  state.refusal = fmt::format("{}/{}: {}", generic_write.plural, generic_write.object.name,
+  if (pod && outcome.cause == Outcome::Cause::InvalidObject) state.invalid_pod = outcome.message;
+  const bool is_taken = std::holds_alternative<UpdateJobResource>(write.any_write) ||
+                        outcome.kind == Outcome::Kind::Outdated;
+  state.refusal = fmt::format("{}: {}", created_by(write.any_write),
                               is_taken ? "it exists, and is not this Job's" : outcome.message);
   // A creation that is sent twice is refused once, and that must not end the Job later.
   const bool goes_on = std::exchange(state.last_refused, now) + 4 * kLongestSyncPause > now;

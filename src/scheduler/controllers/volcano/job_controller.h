@@ -40,7 +40,8 @@ class VolcanoJobController final : public Controller {
     // Writes that the cache may not show yet, each with when to stop expecting it.
     std::map<std::string, Time> awaited = {};
     std::vector<int> prerequisite_sizes = {};  // the tasks', when its supports were last made
-    std::map<std::string, GenericWrite> claims = {};  // for supports that turn out to exist
+    std::map<std::string, dialects::volcano::UpdateJobResource> claims =
+        {};  // for supports that turn out to exist
     Time refused_since = kNever;
     Time last_refused = {};
     std::string refusal = {};
@@ -58,7 +59,7 @@ class VolcanoJobController final : public Controller {
   void report(const cache::WorkloadEntry& entry, JobState& state, JobSyncPlan& plan, Time now);
   bool is_awaited(WorkloadId id, JobState& state, const std::string& key, Time now);
   void record_refusal(const Write& write, const Outcome& outcome, Time now);
-  void send(WorkloadId id, JobState& state, AnyWrite any_write);
+  void send(WorkloadId id, JobState& state, dialects::AnyWrite any_write);
 
   const engine::Engine& engine_;
   const cache::Cache& cache_;
@@ -69,8 +70,5 @@ class VolcanoJobController final : public Controller {
   std::deque<Write> writes_;
   Time last_creation_ = {};
 };
-
-GenericWrite creation_of(const dialects::volcano::ChildManifest& child,
-                         const dialects::ObjectMeta& owner);
 
 }  // namespace muster::controllers::volcano

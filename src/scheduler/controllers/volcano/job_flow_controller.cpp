@@ -3,7 +3,6 @@
 #include <boost/json/serialize.hpp>
 
 #include "dialects/json_edits.h"
-#include "scheduler/controllers/volcano/job_controller.h"
 
 namespace muster::controllers::volcano {
 namespace {
@@ -15,6 +14,13 @@ constexpr Duration kFlowPause = 10s;
 
 bool has_ended(const std::string& phase) {
   return phase == "Completed" || phase == "Failed" || phase == "Terminated";
+}
+
+// The uid of the JobFlow for which a write was made.
+const std::string& flow_uid_of(const dialects::AnyWrite& write) {
+  if (const auto* creation = std::get_if<CreateVolcanoJob>(&write)) return creation->owner_uid;
+  if (const auto* deletion = std::get_if<DeleteVolcanoJob>(&write)) return deletion->owner_uid;
+  return std::get<SetFlowStatus>(write).object.uid;
 }
 
 const char* list_for(const std::string& phase) {
@@ -55,10 +61,9 @@ std::optional<Write> JobFlowController::next_write(Time now) {
 }
 
 void JobFlowController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const auto& generic_write = std::get<GenericWrite>(write.any_write);
   if (outcome.kind == Outcome::Kind::Done) return;
   for (auto& [key, state] : states_) {
-    if (state.uid != generic_write.owner) continue;
+    if (state.uid != flow_uid_of(write.any_write)) continue;
     state.status.clear();
     timer_queue_.set_no_later_than(key, now + kFlowPause);
   }
@@ -115,7 +120,7 @@ std::string JobFlowController::advance(const Flow& flow, const Flow::Step& step,
     return "its JobTemplate does not exist";
   try {
     if (may_ask(flow, name, state, now))
-      writes_.push_back(creation_of(job_of(flow, step, known->second), flow.metadata));
+      writes_.emplace_back(create_job(job_of(flow, step, known->second), flow.metadata));
     return "Pending";
   } catch (const formats::InputError& error) {
     return std::string("its JobTemplate cannot be read: ") + error.what();
@@ -141,8 +146,7 @@ void JobFlowController::sync(const Flow& flow, Time now) {
   dialects::mapping_at(status, {"state"})["phase"] = has_succeeded ? "Succeed" : phase;
   if (std::string text = boost::json::serialize(status);
       std::exchange(state.status, text) != text) {
-    writes_.push_back({flow.metadata, GenericWrite::Verb::SetStatus, "flow.volcano.sh/v1alpha1",
-                       "jobflows", std::move(text), flow.metadata.uid});
+    writes_.emplace_back(SetFlowStatus{flow.metadata, std::move(text)});
   }
   // Only once its status remembers them, or a restart would run them again.
   if (!has_succeeded || !flow.deletes_jobs || flow.completed.size() < flow.steps.size()) return;
@@ -150,8 +154,7 @@ void JobFlowController::sync(const Flow& flow, Time now) {
     const dialects::FrameworkJob* job = job_named(flow, name);
     if (job && job->owner && job->owner->uid == flow.metadata.uid &&
         may_ask(flow, job->metadata.uid, state, now))
-      writes_.push_back({job->metadata, GenericWrite::Verb::Delete, "batch.volcano.sh/v1alpha1",
-                         "jobs", "", flow.metadata.uid});
+      writes_.emplace_back(DeleteVolcanoJob{job->metadata, flow.metadata.uid});
   }
 }
 

@@ -42,7 +42,7 @@ class JobFlowController final : public Controller {
   const Settings& settings_;
   std::map<std::string, FlowState> states_;
   TimerQueue<std::string> timer_queue_;
-  std::deque<GenericWrite> writes_;
+  std::deque<dialects::AnyWrite> writes_;
 };
 
 }  // namespace muster::controllers::volcano

@@ -108,7 +108,7 @@ void VolcanoStatusController::on_outcome(const Write& write, const Outcome& outc
   if (outcome.kind == Outcome::Kind::Done) return;
   if (write.workload != WorkloadId::None)
     return timer_queue_.set_no_later_than(write.workload, now + 1s);
-  written_.erase(object_of(write.any_write).uid);
+  written_.erase(dialects::object_of(write.any_write).uid);
   queues_due_ = std::min(queues_due_, now + kRetryPause);
 }
 
@@ -184,7 +184,8 @@ std::optional<Write> VolcanoStatusController::sync_group(const WorkloadEntry& en
                   GroupState{host.queue_placement ? host.queue_placement->queue : "", status.phase,
                              is_promised ? group.options->min_resources : Resources{}});
   if (status == group.status) return std::nullopt;
-  return Write{SetGroupStatus{group.metadata, group.endpoint, std::move(status)}, entry.id};
+  return Write{dialects::SetGroupStatus{group.metadata, group.endpoint, std::move(status)},
+               entry.id};
 }
 
 void VolcanoStatusController::sync_queues() {
@@ -216,8 +217,7 @@ void VolcanoStatusController::sync_queues() {
       amounts[resource] = format_amount(resource, amount);
     const std::string& text = written_[queue.metadata.uid] = boost::json::serialize(status);
     if (before[queue.metadata.uid] != text)
-      writes_.push_back({queue.metadata, GenericWrite::Verb::SetStatus,
-                         "scheduling.volcano.sh/v1beta1", "queues", text});
+      writes_.emplace_back(dialects::volcano::SetVolcanoQueueStatus{queue.metadata, text});
   }
 }
 
@@ -231,8 +231,7 @@ bool VolcanoStatusController::apply_commands(const dialects::volcano::VolcanoQue
     if (command.metadata.ns != "default") continue;
     const bool closes = dialects::equals_ignoring_case(command.action, "CloseQueue");
     if (closes != queue.spec.is_closed) return closes;
-    writes_.push_back(
-        {command.metadata, GenericWrite::Verb::Delete, "bus.volcano.sh/v1alpha1", "commands"});
+    writes_.emplace_back(dialects::volcano::DeleteCommand{command.metadata});
     break;
   }
   return queue.spec.is_closed;

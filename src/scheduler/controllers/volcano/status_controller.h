@@ -48,7 +48,7 @@ class VolcanoStatusController final : public Controller {
   std::map<WorkloadId, GroupState> groups_;
   std::map<std::string, Amounts> promised_;     // by queue
   std::map<std::string, std::string> written_;  // the status of each Queue, by uid
-  std::deque<GenericWrite> writes_;
+  std::deque<dialects::AnyWrite> writes_;
   Time queues_due_ = kNever;
 };
 
