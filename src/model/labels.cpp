@@ -10,35 +10,35 @@ namespace muster {
 
 namespace {
 
-const std::string& key_in(const CopyOnWrite<Labels::Entry>& box) { return box->first; }
+const std::string& key_in(const CopyOnWrite<Labels::Entry>& shared) { return shared->first; }
 
 }  // namespace
 
 Labels::Labels(std::vector<Entry> entries) {
   if (entries.empty()) return;
   std::ranges::sort(entries);
-  auto& boxes = entries_.edit();
-  boxes.reserve(entries.size());
-  for (Entry& entry : entries) boxes.emplace_back(std::move(entry));
+  auto& sorted = entries_.edit();
+  sorted.reserve(entries.size());
+  for (Entry& entry : entries) sorted.emplace_back(std::move(entry));
 }
 
 const std::string* Labels::find(std::string_view key) const {
-  const auto box = std::ranges::lower_bound(*entries_, key, {}, key_in);
-  return box != entries_->end() && key_in(*box) == key ? &(*box)->second : nullptr;
+  const auto shared = std::ranges::lower_bound(*entries_, key, {}, key_in);
+  return shared != entries_->end() && key_in(*shared) == key ? &(*shared)->second : nullptr;
 }
 
 void Labels::set(std::string_view key, std::string value) {
-  auto& boxes = entries_.edit();
-  auto box = std::ranges::lower_bound(boxes, key, {}, key_in);
+  auto& sorted = entries_.edit();
+  auto shared = std::ranges::lower_bound(sorted, key, {}, key_in);
   CopyOnWrite entry(Entry(key, std::move(value)));
-  if (box == boxes.end() || key_in(*box) != key_in(entry)) box = boxes.emplace(box);
-  *box = std::move(entry);
+  if (shared == sorted.end() || key_in(*shared) != key_in(entry)) shared = sorted.emplace(shared);
+  *shared = std::move(entry);
 }
 
-void Labels::intern(InternCache<Entry>& intern_cache) {
+void Labels::intern(InternCache<Entry>& cache) {
   if (!entries_) return;
-  for (CopyOnWrite<Entry>& box : entries_.edit())
-    box = intern_cache.intern(box, absl::HashOf(*box));
+  for (CopyOnWrite<Entry>& shared : entries_.edit())
+    shared = cache.intern(shared, absl::HashOf(*shared));
 }
 
 std::strong_ordering Labels::operator<=>(const Labels& other) const {

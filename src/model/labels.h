@@ -22,7 +22,7 @@ class Labels {
     using difference_type = std::ptrdiff_t;
 
     Iterator() = default;
-    explicit Iterator(const CopyOnWrite<Entry>* box) : entry_(box) {}
+    explicit Iterator(const CopyOnWrite<Entry>* shared) : entry_(shared) {}
 
     const Entry& operator*() const { return **entry_; }
     const Entry* operator->() const { return entry_->get(); }
@@ -41,7 +41,7 @@ class Labels {
   const std::string* find(std::string_view key) const;
   void set(std::string_view key, std::string value);
   // Shares the memory of each label with an equal label that was interned recently.
-  void intern(InternCache<Entry>& intern_cache);
+  void intern(InternCache<Entry>& cache);
 
   Iterator begin() const { return Iterator(entries_->data()); }
   Iterator end() const { return Iterator(entries_->data() + entries_->size()); }

@@ -7,10 +7,10 @@ namespace muster {
 namespace {
 
 // Limits the accelerators that count for one pod, so that no sum overflows.
-constexpr Amount kMostCounted = 1'000'000;
+constexpr Amount kMaxAcceleratorsCounted = 1'000'000;
 
 Amount own_thousandths(const PodShape& shape) {
-  return kWholeCard * std::min(shape.requests.accelerators(), kMostCounted) +
+  return kWholeCard * std::min(shape.requests.accelerators(), kMaxAcceleratorsCounted) +
          shape.devices.thousandths;
 }
 

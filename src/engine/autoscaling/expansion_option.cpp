@@ -69,15 +69,15 @@ void estimate_cost(ExpansionOption& option, double nodes_for_one, const Resource
   option.is_too_small = option.templates->size - option.templates->taken < option.nodes_for_one;
   option.cost =
       group.price ? *group.price * option.nodes_for_all : std::numeric_limits<double>::infinity();
-  const Resources bought = group.template_node.allocatable.times(option.nodes_for_all);
+  const Resources offered = group.template_node.allocatable.times(option.nodes_for_all);
   const Resources used = requests.times(workloads);
   option.waste.first =
       std::max<Amount>(0, group.template_node.accelerators() * option.nodes_for_all -
                               accelerators.thousandths() * workloads / kWholeCard);
   for (const std::string_view resource : {kCpu, kMemory}) {
-    if (bought[resource] > 0)
+    if (offered[resource] > 0)
       option.waste.second +=
-          1 - static_cast<double>(used[resource]) / static_cast<double>(bought[resource]);
+          1 - static_cast<double>(used[resource]) / static_cast<double>(offered[resource]);
   }
 }
 

@@ -37,11 +37,11 @@ NodeEstimator::NodeEstimator(const SchedulingContext& context, TemplateNodes& te
 }
 
 std::optional<AdmissionPlan> NodeEstimator::try_as_is() {
-  PlanResult plan_result =
+  PlanResult result =
       AdmissionPlanner(context_, workload_, window_).plan_at(AdmissionPlanner::QuotaMode::Free);
-  steps_ += plan_result.steps;
-  has_quota_ = plan_result.had_quota || workload_.admission;
-  return std::move(plan_result.plan);
+  steps_ += result.steps;
+  has_quota_ = result.had_quota || workload_.admission;
+  return std::move(result.plan);
 }
 
 // Opens nodes from each option, best first, until the workload fits. Then trims the options, worst
@@ -76,11 +76,11 @@ std::optional<AdmissionPlan> NodeEstimator::try_options(std::span<const Expansio
 // cases come first.
 void NodeEstimator::trim(TemplateGroup& templates, std::optional<AdmissionPlan>& plan) {
   const int pods = pods_in(plan);
-  const auto is_lots = [&](const Assignment& one) {
+  const auto is_of_group = [&](const Assignment& one) {
     return context_.ledger.is_hypothetical(one.node) &&
            &templates_.group_of(one.node) == &templates;
   };
-  if (std::ranges::none_of(plan->preemption.placement.assignments, is_lots))
+  if (std::ranges::none_of(plan->preemption.placement.assignments, is_of_group))
     return templates_.try_with(templates, 0);
   int too_few = -1;
   int enough = templates.on_trial();

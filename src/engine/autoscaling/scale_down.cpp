@@ -49,7 +49,7 @@ class ScaleDownSimulation {
         groups_(groups),
         staying_(std::move(needed)),
         may_move_(may_move),
-        disruption_tracker_(context.budgets, context.ledger, context.workloads),
+        disruptions_(context.budgets, context.ledger, context.workloads),
         transaction_(context.ledger) {}
 
   std::vector<RemovableNode> run(const Topology& topology) {
@@ -59,7 +59,7 @@ class ScaleDownSimulation {
       if (context_.ledger.exists(node)) transaction_.add(block_node(node));
     }
     std::vector<int> gone(groups_.size());
-    std::vector<RemovableNode> vacancies;
+    std::vector<RemovableNode> removable;
     for (const NodeToDrain& drained : drainable) {
       if (gone[drained.group] >= groups_[drained.group].max_removed ||
           staying_.contains(drained.node))
@@ -67,10 +67,10 @@ class ScaleDownSimulation {
       std::optional<std::vector<PodId>> pods = move_pods(drained);
       if (!pods) continue;
       ++gone[drained.group];
-      vacancies.push_back(
+      removable.push_back(
           {drained.group, context_.ledger.node(drained.node).name, std::move(*pods)});
     }
-    return vacancies;
+    return removable;
   }
 
  private:
@@ -104,7 +104,7 @@ class ScaleDownSimulation {
     for (const SlotId id : drained.slots) {
       const Slot& slot = context_.ledger.slot(id);
       if (!is_movable(slot)) return false;
-      pods.push_back({slot.pod, disruption_tracker_.covers(*slot.profile)});
+      pods.push_back({slot.pod, disruptions_.covers(*slot.profile)});
     }
     return may_move_(drained.node, pods);
   }
@@ -146,8 +146,7 @@ class ScaleDownSimulation {
       const Slot& slot = context_.ledger.slot(id);
       all.root.members.push_back({.pod = slot.pod, .profile = slot.profile});
     }
-    if (disruption_tracker_.violated_with(all) > disruption_tracker_.violated())
-      return std::nullopt;
+    if (disruptions_.violated_with(all) > disruptions_.violated()) return std::nullopt;
     transaction_.add(block_for_removal(drained.node));
     for (const SlotId id : drained.slots) transaction_.release(id);
     const std::vector<NodeId> hosts = place_elsewhere(all.root.members);
@@ -157,7 +156,7 @@ class ScaleDownSimulation {
       return std::nullopt;
     }
     for (const NodeId host : hosts) staying_.insert(host);
-    disruption_tracker_.count(all, 1);
+    disruptions_.count(all, 1);
     std::vector<PodId> pods;
     all.root.for_each_member([&](const Member& member) { pods.push_back(member.pod); });
     return pods;
@@ -193,7 +192,7 @@ class ScaleDownSimulation {
   std::span<const ScaleDownCandidates> groups_;
   NodeSet staying_;
   MayMove may_move_;
-  DisruptionTracker disruption_tracker_;
+  DisruptionTracker disruptions_;
   Transaction transaction_;
   std::map<std::string, int> racks_;  // for each rack, the number of nodes that are sure to stay
   int64_t steps_ = 0;

@@ -113,11 +113,12 @@ class ScaleUpSimulation {
     queue.for_each_queue([&](const ClassQueue& classes, bool strict) {
       const size_t first = sequences.size();
       classes.for_each_class([&](const EquivalenceClass& equivalence_class) {
-        const bool has_bought = scaled_up_for_.contains(equivalence_class.head().id);
+        const bool has_scaled_up = scaled_up_for_.contains(equivalence_class.head().id);
         const WorkloadInfo& head = *context_.workloads.find(equivalence_class.head().id);
-        if ((input_.only_renews && !has_bought) || head.preemption || head.spec.is_remote()) return;
+        if ((input_.only_renews && !has_scaled_up) || head.preemption || head.spec.is_remote())
+          return;
         if (!strict || sequences.size() == first) sequences.emplace_back();
-        sequences.back().has_scaled_up |= has_bought;
+        sequences.back().has_scaled_up |= has_scaled_up;
         std::ranges::copy(equivalence_class.entries, std::back_inserter(sequences.back().entries));
         steps_ += 1 + std::ssize(equivalence_class.entries) / 8;
       });
@@ -133,10 +134,11 @@ class ScaleUpSimulation {
     if (is_pod_by_pod())
       loose.emplace(loose_pods_of(workload.spec.root, workload.spec), workload.id);
     const auto own = std::ranges::find(ahead_, workload.id, &Reservation::id);
-    const bool heeds = !loose && workload.queue_handle->position.entry.is_new;
-    NodeEstimator estimator(
-        context_, templates_, loose ? *loose : workload,
-        {future_.time(), {ahead_.begin(), heeds ? own : ahead_.begin()}, workload.id});
+    const bool respects_reservations = !loose && workload.queue_handle->position.entry.is_new;
+    NodeEstimator estimator(context_, templates_, loose ? *loose : workload,
+                            {future_.time(),
+                             {ahead_.begin(), respects_reservations ? own : ahead_.begin()},
+                             workload.id});
     std::optional<AdmissionPlan> plan = estimator.try_as_is();
     const bool has_quota = estimator.has_quota();
     if (has_quota && !estimator.is_whole(plan)) scale_up_for(workload, estimator, plan);
@@ -183,9 +185,9 @@ class ScaleUpSimulation {
     const auto& endings = context_.ledger.endings();
     const auto first = endings.upper_bound({future_.time(), kNone});
     if (first == endings.end() || first->first > time) return false;
-    std::vector<int> trials;
+    std::vector<int> tried_nodes;
     for (const ExpansionOption& option : options) {
-      trials.push_back(option.templates->on_trial());
+      tried_nodes.push_back(option.templates->on_trial());
       templates_.try_with(*option.templates, 0);
     }
     Transaction ended(context_.ledger);
@@ -197,7 +199,7 @@ class ScaleUpSimulation {
       return true;
     }
     for (size_t index = 0; index < options.size(); ++index)
-      templates_.try_with(*options[index].templates, trials[index]);
+      templates_.try_with(*options[index].templates, tried_nodes[index]);
     return false;
   }
 
@@ -299,7 +301,7 @@ class ScaleUpSimulation {
   // can use.
   std::vector<ReservedSlot> gather(const Workload& workload) {
     std::vector<ReservedSlot> slots;
-    Transaction seated(context_.ledger);
+    Transaction placed(context_.ledger);
     workload.root.for_each_pod_set([&](const Group& pod_set) {
       Workload loose = loose_pods_of(pod_set, workload);
       loose.root.topology_request = pod_set.topology_request;
@@ -307,7 +309,7 @@ class ScaleUpSimulation {
       const Placement placement = context_.placer.place(loose, [](const Member&) { return kNone; });
       steps_ += placement.steps;
       for (const ReservedSlot& reserved : reserved_slots_of(placement)) {
-        seated.add({.node = reserved.node, .profile = reserved.profile});
+        placed.add({.node = reserved.node, .profile = reserved.profile});
         if (!context_.ledger.is_hypothetical(reserved.node)) slots.push_back(reserved);
       }
     });

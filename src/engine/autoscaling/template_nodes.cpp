@@ -62,9 +62,9 @@ int32_t TemplateNodes::copies(const NodeGroup& group, const PodShape& shape) {
 
 void TemplateNodes::try_with(TemplateGroup& templates, int nodes, int later) {
   const int open = templates.taken + nodes;
-  if (const auto stocked = static_cast<int>(templates.items.size()); stocked < open) {
-    const int wanted = std::min(templates.size, std::max(open + later, 2 * stocked));
-    for (int index = stocked; index < wanted; ++index) {
+  if (const auto added = static_cast<int>(templates.items.size()); added < open) {
+    const int wanted = std::min(templates.size, std::max(open + later, 2 * added));
+    for (int index = added; index < wanted; ++index) {
       const NodeId node =
           add_node(*templates.group, fmt::format("{:d}-{:06}", templates.is_scale_up, index));
       templates.items.push_back({node, ledger_.add(block_node(node))});

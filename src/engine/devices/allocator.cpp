@@ -129,9 +129,9 @@ class DeviceAllocator {
   // another pod. This stops the replacement of a victim from keeping them.
   bool join_claims() {
     joined_ = request_.allocated;
-    for (const std::vector<DeviceChoice>& request : request_.requests) {
-      if (!request[0].claim.empty() && !has_joined(request))
-        std::ranges::copy(use_.allocations_of(request[0].claim), std::back_inserter(joined_));
+    for (const std::vector<DeviceChoice>& choices : request_.requests) {
+      if (!choices[0].claim.empty() && !has_joined(choices))
+        std::ranges::copy(use_.allocations_of(choices[0].claim), std::back_inserter(joined_));
     }
     use_.count(devices_, joined_, 1);
     return std::ranges::all_of(joined_, [&](const DeviceAllocation& allocation) {
@@ -142,36 +142,36 @@ class DeviceAllocator {
     });
   }
 
-  bool has_joined(const std::vector<DeviceChoice>& request) const {
-    return std::ranges::count(joined_, request[0].claim, &DeviceAllocation::claim) > 0;
+  bool has_joined(const std::vector<DeviceChoice>& choices) const {
+    return std::ranges::count(joined_, choices[0].claim, &DeviceAllocation::claim) > 0;
   }
 
   bool search_by_locality() {
     if (request_.requests.empty()) return true;
     const bool is_one = request_.requests.size() == 1 && request_.requests[0][0].count == 1 &&
                         !request_.requests[0][0].takes_all;
-    for (const std::string_view link : kDeviceLocalityAttributes) {
+    for (const std::string_view locality : kDeviceLocalityAttributes) {
       const auto has_it = [&](const Device& device) {
-        return device.attributes.find(link) != nullptr;
+        return device.attributes.find(locality) != nullptr;
       };
-      if (!is_one && std::ranges::any_of(devices_.all, has_it) && search(link)) return true;
+      if (!is_one && std::ranges::any_of(devices_.all, has_it) && search(locality)) return true;
     }
     return search({});
   }
 
-  bool search(std::string_view link) {
-    locality_ = link;
+  bool search(std::string_view locality) {
+    locality_ = locality;
     steps_ = kMaxAllocationSteps;
     return satisfy(0);
   }
 
-  bool satisfy(size_t request) {
-    if (request == request_.requests.size()) return true;
-    if (has_joined(request_.requests[request])) return satisfy(request + 1);
-    for (const DeviceChoice& choice : request_.requests[request]) {
+  bool satisfy(size_t index) {
+    if (index == request_.requests.size()) return true;
+    if (has_joined(request_.requests[index])) return satisfy(index + 1);
+    for (const DeviceChoice& choice : request_.requests[index]) {
       const std::vector<Pick> candidates = list_candidates(choice);
       const size_t count = choice.takes_all ? candidates.size() : choice.count;
-      if (count > 0 && take(request, candidates, count)) return true;
+      if (count > 0 && take(index, candidates, count)) return true;
       // Locality is only a preference, so it never justifies falling back on a later choice.
       if (!locality_.empty()) break;
     }
@@ -198,8 +198,8 @@ class DeviceAllocator {
     return candidates;
   }
 
-  bool take(size_t request, std::span<const Pick> candidates, size_t count) {
-    if (count == 0) return satisfy(request + 1);
+  bool take(size_t index, std::span<const Pick> candidates, size_t count) {
+    if (count == 0) return satisfy(index + 1);
     const Pick* tried = nullptr;
     for (; candidates.size() >= count && steps_-- > 0; candidates = candidates.subspan(1)) {
       const Pick& pick = candidates[0];
@@ -208,7 +208,7 @@ class DeviceAllocator {
       tried = &pick;
       move(pick, 1);
       picks_.push_back(pick);
-      if (take(request, candidates.subspan(1), count - 1)) return true;
+      if (take(index, candidates.subspan(1), count - 1)) return true;
       picks_.pop_back();
       move(pick, -1);
     }
@@ -282,16 +282,16 @@ std::optional<Amount> count_copies(const NodeDevices& node, const DeviceRequest&
     return std::nullopt;
   }
   Amount room = 0;
-  FreeAccelerators free_accelerators = FreeAccelerators::in(node, node.use);
+  FreeAccelerators left = FreeAccelerators::in(node, node.use);
   std::optional<Shares> shares;
   for (size_t index = 0; index < node.devices.all.size(); ++index) {
     const Device& device = node.devices.all[index];
     const bool is_idle = node.use.sharers(index) == 0;
-    if (!free_accelerators.allows(device, is_idle)) continue;
+    if (!left.allows(device, is_idle)) continue;
     if (!shares || !node.are_equal) shares = shares_of(device, choice);
     if (!shares) continue;
     if (device.shareable && choice.count > 1) return std::nullopt;
-    if (is_idle) free_accelerators.take(device);
+    if (is_idle) left.take(device);
     room += room_on(device, index, node.use, *shares);
   }
   return room / choice.count;
@@ -326,21 +326,21 @@ std::vector<DeviceAllocations> choose_together(const NodeDevices& node,
   std::vector<DeviceAllocations> each(requests.size());
   auto next = chosen->begin();
   for (const size_t index : largest_first) {
-    for (const std::vector<DeviceChoice>& request : requests[index]->requests) {
-      for (int taken = 0; taken < request[0].count; ++taken) each[index].edit().push_back(*next++);
+    for (const std::vector<DeviceChoice>& choices : requests[index]->requests) {
+      for (int taken = 0; taken < choices[0].count; ++taken) each[index].edit().push_back(*next++);
     }
   }
   return each;
 }
 
-bool is_for_shares(const DeviceRequest& wish) {
-  const auto is_share = [](const std::vector<DeviceChoice>& request) {
-    const DeviceChoice& choice = request[0];
-    return request.size() == 1 && choice.claim.empty() && !choice.takes_all &&
+bool is_for_shares(const DeviceRequest& request) {
+  const auto is_share = [](const std::vector<DeviceChoice>& choices) {
+    const DeviceChoice& choice = choices[0];
+    return choices.size() == 1 && choice.claim.empty() && !choice.takes_all &&
            (choice.millionths > 0 || !choice.amounts.empty());
   };
-  return !wish.requests.empty() && wish.constraints.empty() && wish.allocated.empty() &&
-         std::ranges::all_of(wish.requests, is_share);
+  return !request.requests.empty() && request.constraints.empty() && request.allocated.empty() &&
+         std::ranges::all_of(request.requests, is_share);
 }
 
 bool are_free(const Devices& devices, DeviceUse use,

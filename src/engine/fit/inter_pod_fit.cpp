@@ -49,12 +49,12 @@ bool InterPodFit::concerns(const Ledger& ledger, const PodProfile& pod) {
 }
 
 bool InterPodFit::has_ordinary_terms(const Ledger& ledger, const PodProfile& pod) {
-  const auto is_plain = [](const PodCountIndex::Entry* held) {
+  const auto is_ordinary = [](const PodCountIndex::Entry* held) {
     return !held->first.counts_groups();
   };
   return !std::ranges::all_of(pod.shape->inter_pod_terms, &InterPodTerm::is_exclusive) ||
          (ledger.pod_count_index().has_held_terms() &&
-          std::ranges::any_of(ledger.pod_count_index().held_terms_about(pod), is_plain));
+          std::ranges::any_of(ledger.pod_count_index().held_terms_about(pod), is_ordinary));
 }
 
 // A pod has more labels than its template, and within a group only the leader may have the term, so
@@ -155,10 +155,10 @@ size_t InterPodFit::counter_for(const PodCountQuery& query, const std::string& k
 
 InterPodFit::Role InterPodFit::own_role(const PodProfile& pod) {
   // Required affinity is met only by a pod that matches all such terms at once.
-  PodCountQuery company{Counts::PresentMatches};
+  PodCountQuery affinity{Counts::PresentMatches};
   for (const InterPodTerm& term : pod.shape->inter_pod_terms) {
     if (term.kind == InterPodTerm::Kind::Affinity && term.required()) {
-      company.filters.push_back(pod.resolve(term).pods);
+      affinity.filters.push_back(pod.resolve(term).pods);
     }
   }
   Role role;
@@ -176,7 +176,7 @@ InterPodFit::Role InterPodFit::own_role(const PodProfile& pod) {
           {counter_for(matching, key), obstacle_for_holders(*holders), holders->penalty});
       role.feeds.push_back(counter_for(*holders, key));
     } else {
-      role.checks.push_back({counter_for(company, key), Obstacle::Kind::Affinity});
+      role.checks.push_back({counter_for(affinity, key), Obstacle::Kind::Affinity});
     }
   }
   return role;
@@ -197,10 +197,10 @@ void InterPodFit::complete(Role& role, const PodProfile& pod) const {
 }
 
 std::vector<std::shared_ptr<const PodCounts>> InterPodFit::pod_counts() const {
-  std::vector<std::shared_ptr<const PodCounts>> tallies;
-  tallies.reserve(counters_.size());
-  for (const Counter& counter : counters_) tallies.push_back(counter.counts);
-  return tallies;
+  std::vector<std::shared_ptr<const PodCounts>> all;
+  all.reserve(counters_.size());
+  for (const Counter& counter : counters_) all.push_back(counter.counts);
+  return all;
 }
 
 bool InterPodFit::has_exclusive_conflict(size_t pod, const Check& check, NodeId node) const {
@@ -241,9 +241,9 @@ bool InterPodFit::passes(size_t pod, const Check& check, NodeId node) const {
 std::optional<Obstacle::Kind> InterPodFit::obstacle(size_t pod, NodeId node) const {
   for (const Check& check : role_of_[pod]->checks) {
     if (check.penalty != 0 || passes(pod, check, node)) continue;
-    const bool only_strays = check.kind == Obstacle::Kind::ExclusiveTopology &&
-                             !has_exclusive_conflict(pod, check, node);
-    return only_strays ? Obstacle::Kind::Affinity : check.kind;
+    const bool is_only_outside = check.kind == Obstacle::Kind::ExclusiveTopology &&
+                                 !has_exclusive_conflict(pod, check, node);
+    return is_only_outside ? Obstacle::Kind::Affinity : check.kind;
   }
   return std::nullopt;
 }

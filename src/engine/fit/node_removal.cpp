@@ -22,15 +22,15 @@ Slot block_for_removal(NodeId node) {
 }
 
 bool is_being_removed(const Ledger& ledger, const NodeRules& rules, NodeId node) {
-  const auto bars = [&](const Taint& taint) {
+  const auto forbids = [&](const Taint& taint) {
     return marks_node_for_removal(taint) && !rules.tolerates(taint);
   };
-  const auto is_departure = [&](SlotId slot) {
+  const auto is_removal_block = [&](SlotId slot) {
     return ledger.slot(slot).profile == removal_profile();
   };
-  const bool may_be_sealed = ledger.free_resources().free(kPods, node) < 0;
-  return std::ranges::any_of(ledger.node(node).taints, bars) ||
-         (may_be_sealed && std::ranges::any_of(ledger.slots_on(node), is_departure));
+  const bool may_be_blocked = ledger.free_resources().free(kPods, node) < 0;
+  return std::ranges::any_of(ledger.node(node).taints, forbids) ||
+         (may_be_blocked && std::ranges::any_of(ledger.slots_on(node), is_removal_block));
 }
 
 }  // namespace muster::engine

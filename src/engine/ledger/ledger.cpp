@@ -8,13 +8,13 @@ namespace muster::engine {
 namespace {
 
 template <typename Record>
-uint32_t take_index(std::vector<Record>& table, std::vector<uint32_t>& spare) {
-  if (spare.empty()) {
+uint32_t take_index(std::vector<Record>& table, std::vector<uint32_t>& unused) {
+  if (unused.empty()) {
     table.emplace_back();
     return static_cast<uint32_t>(table.size() - 1);
   }
-  const uint32_t index = spare.back();
-  spare.pop_back();
+  const uint32_t index = unused.back();
+  unused.pop_back();
   return index;
 }
 
@@ -60,15 +60,15 @@ NodeId Ledger::intern_node(const std::string& name) {
 
 std::vector<NodeId> Ledger::set_verdicts(const std::string& name,
                                          const std::optional<NodeVerdicts>& verdicts) {
-  static const NodeVerdicts silence;
-  const auto roll = [&](NodeId id) {
+  static const NodeVerdicts no_verdicts;
+  const auto describe = [&](NodeId id) {
     return std::pair<const std::string&, size_t>(nodes_[id].spec.name, nodes_[id].slots.size());
   };
   std::vector<NodeId> changed;
-  for (const auto& [id, is_of_bar] :
-       verdicts_.set(name, verdicts ? *verdicts : silence, nodes_.size(), roll)) {
+  for (const auto& [id, veto_changed] :
+       verdicts_.set(name, verdicts ? *verdicts : no_verdicts, nodes_.size(), describe)) {
     if (exists(id)) touched_.insert(id);
-    if (exists(id) && is_of_bar) changed.push_back(id);
+    if (exists(id) && veto_changed) changed.push_back(id);
   }
   if (!verdicts) verdicts_.erase(name);
   return changed;

@@ -6,7 +6,7 @@ namespace muster::engine {
 
 std::vector<NodeVerdictTable::Change> NodeVerdictTable::set(const std::string& name,
                                                             const NodeVerdicts& verdicts,
-                                                            size_t nodes, DescribeNode roll) {
+                                                            size_t nodes, DescribeNode describe) {
   Table& table = tables_[name];
   const Table former =
       std::exchange(table, {verdicts.reasons, verdicts.penalty_per_new_pod, {verdicts.others}});
@@ -15,7 +15,7 @@ std::vector<NodeVerdictTable::Change> NodeVerdictTable::set(const std::string& n
   for (NodeId node = 0; node < nodes; ++node) {
     const Row& before = former.of(node);
     if (!table.rows.empty()) {
-      const auto [node_name, slots] = roll(node);
+      const auto [node_name, slots] = describe(node);
       Row& row = table.rows[node];
       if (const auto own = verdicts.nodes.find(node_name); own != verdicts.nodes.end())
         row.verdict = own->second;
@@ -24,10 +24,10 @@ std::vector<NodeVerdictTable::Change> NodeVerdictTable::set(const std::string& n
       row.slots = is_same_reading ? before.slots : static_cast<uint32_t>(slots);
     }
     const Row& after = table.of(node);
-    const bool is_of_bar = before.verdict.reason.has_value() != after.verdict.reason.has_value();
-    if (is_of_bar || before.verdict.penalty != after.verdict.penalty ||
+    const bool veto_changed = before.verdict.reason.has_value() != after.verdict.reason.has_value();
+    if (veto_changed || before.verdict.penalty != after.verdict.penalty ||
         (table.penalty_per_new_pod > 0 && before.slots != after.slots))
-      changes.push_back({node, is_of_bar});
+      changes.push_back({node, veto_changed});
   }
   return changes;
 }

@@ -24,7 +24,7 @@ class NodeVerdictTable {
 
   // Replaces the verdicts of this name, and returns the nodes whose verdict changed.
   std::vector<Change> set(const std::string& name, const NodeVerdicts& verdicts, size_t nodes,
-                          DescribeNode roll);
+                          DescribeNode describe);
   void erase(const std::string& name) { tables_.erase(name); }
   // Gives a newly added node the default verdict, until `set` is called again.
   void reset_node(NodeId node);

@@ -55,16 +55,16 @@ std::optional<PodCountQuery> PodCountIndex::holders_of(const InterPodTerm& resol
 template <typename Visit>
 void PodCountIndex::for_each_selecting(const PodProfile& pod, const Visit& visit) const {
   if (entries_.empty()) return;
-  const auto visit_anchored = [&](const Labels::Entry& label) {
-    const auto anchored = by_label_.find(label);
-    if (anchored == by_label_.end()) return;
-    for (const Entry* entry : anchored->second) {
+  const auto visit_indexed = [&](const Labels::Entry& label) {
+    const auto indexed = by_label_.find(label);
+    if (indexed == by_label_.end()) return;
+    for (const Entry* entry : indexed->second) {
       if (selects(entry->first, pod)) visit(*entry);
     }
   };
-  visit_anchored({});
+  visit_indexed({});
   for (const Labels::Entry& label : pod.labels) {
-    if (label != Labels::Entry{}) visit_anchored(label);
+    if (label != Labels::Entry{}) visit_indexed(label);
   }
 }
 
@@ -152,9 +152,9 @@ PodCountIndex::Entries::iterator PodCountIndex::insert(const PodCountQuery& quer
 }
 
 PodCountIndex::Entries::iterator PodCountIndex::erase(Entries::iterator entry) {
-  const auto anchored = by_label_.find(required_label(entry->first));
-  std::erase(anchored->second, &*entry);
-  if (anchored->second.empty()) by_label_.erase(anchored);
+  const auto indexed = by_label_.find(required_label(entry->first));
+  std::erase(indexed->second, &*entry);
+  if (indexed->second.empty()) by_label_.erase(indexed);
   held_terms_ -= entry->first.counts == Counts::Holders ? 1 : 0;
   return entries_.erase(entry);
 }

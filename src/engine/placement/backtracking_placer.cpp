@@ -11,18 +11,18 @@ using Leaves = std::vector<DomainId>;
 
 // Lists the nodes of used domains first, and then those of the largest, so that walking the list
 // keeps a gang close together.
-void list_nodes(const DomainCapacity& domain_capacity, const UsedDomains& used_domains,
-                DomainId domain, Leaves& leaves) {
-  const TopologyTree& tree = domain_capacity.tree();
+void list_nodes(const DomainCapacity& capacity, const UsedDomains& used_domains, DomainId domain,
+                Leaves& leaves) {
+  const TopologyTree& tree = capacity.tree();
   if (tree.is_node(domain)) return leaves.push_back(domain);
   Leaves children;
   std::ranges::copy_if(tree.below(domain, tree.level_of(domain) + 1), std::back_inserter(children),
-                       [&](DomainId child) { return domain_capacity[child].pods > 0; });
+                       [&](DomainId child) { return capacity[child].pods > 0; });
   std::ranges::sort(children, {}, [&](DomainId child) {
-    return std::tuple(!used_domains.covers(child), -domain_capacity[child].pods,
-                      domain_capacity[child].score, child);
+    return std::tuple(!used_domains.covers(child), -capacity[child].pods, capacity[child].score,
+                      child);
   });
-  for (const DomainId child : children) list_nodes(domain_capacity, used_domains, child, leaves);
+  for (const DomainId child : children) list_nodes(capacity, used_domains, child, leaves);
 }
 
 }  // namespace
@@ -42,12 +42,11 @@ class BacktrackingPlacer::Walk {
     for (const size_t pod : pods_) {
       const auto [nodes, added] = nodes_.try_emplace(request_.pods[pod].group);
       if (!added) continue;
-      const DomainCapacity& domain_capacity =
-          attempt.capacity(request_.groups[nodes->first]).capacity;
-      if (domain_capacity[domain].pods > 0)
-        list_nodes(domain_capacity, attempt.used_domains(), domain, nodes->second);
+      const DomainCapacity& capacity = attempt.capacity(request_.groups[nodes->first]).capacity;
+      if (capacity[domain].pods > 0)
+        list_nodes(capacity, attempt.used_domains(), domain, nodes->second);
       std::ranges::stable_sort(nodes->second, {},
-                               [&](DomainId leaf) { return domain_capacity[leaf].penalty; });
+                               [&](DomainId leaf) { return capacity[leaf].penalty; });
     }
     if (!group.is_pod_set() || !group.one_shape) put_most_constrained_first();
     if (attempt.inter_pod_fit()) put_affinity_targets_first();

@@ -72,9 +72,10 @@ DomainId BestDomainCache::best_below(const DomainCapacity& capacity, Query& quer
   const DomainRange children = tree.children(domain);
   if (tree.is_node(children.front())) return memo.best = best_node(capacity, children, query.need);
   for (const DomainId child : children) {
-    const DomainId rival = best_below(capacity, query, child);
-    if (rival != kNone && (memo.best == kNone || beats(capacity, query, rival, memo.best))) {
-      memo.best = rival;
+    const DomainId best_of_child = best_below(capacity, query, child);
+    if (best_of_child != kNone &&
+        (memo.best == kNone || beats(capacity, query, best_of_child, memo.best))) {
+      memo.best = best_of_child;
     }
   }
   return memo.best;

@@ -84,8 +84,8 @@ DomainCapacity::Cell DomainCapacity::count_node(DomainId leaf) const {
   int32_t penalty = eligibility_->penalty(node) + ledger_.penalty(spec_.shape->node_rules, node) +
                     (overlay_.penalties.empty() ? 0 : overlay_.penalties[node]);
   if (!overlay_.ranks.empty()) {
-    constexpr int32_t kMost = INT32_MAX / kRanks - 1;
-    penalty = kRanks * std::clamp(penalty, -kMost, kMost) + overlay_.ranks[node];
+    constexpr int32_t kMaxScalable = INT32_MAX / kRanks - 1;
+    penalty = kRanks * std::clamp(penalty, -kMaxScalable, kMaxScalable) + overlay_.ranks[node];
   }
   return {.pods = pods,
           .max_on_node = pods,

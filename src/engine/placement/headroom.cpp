@@ -32,11 +32,11 @@ void leave_headroom(Placer& placer, const Workload& workload, NodeOfMember node_
   for (int low = 1, middle = high; low <= high; middle = low + (high - low + 1) / 2) {
     Workload padded = workload;
     pad(padded.root, middle);
-    const Placement roomy = placer.place(padded, node_of);
-    placement.steps += roomy.steps;
-    for (const auto& [member, node, allocations] : roomy.assignments)
+    const Placement padded_placement = placer.place(padded, node_of);
+    placement.steps += padded_placement.steps;
+    for (const auto& [member, node, allocations] : padded_placement.assignments)
       nodes[member->rank] = {node, allocations};
-    if (roomy.assignments.empty()) {
+    if (padded_placement.assignments.empty()) {
       high = middle - 1;
     } else {
       low = middle + 1;

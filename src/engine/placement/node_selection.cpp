@@ -232,8 +232,8 @@ class DomainSelector {
     for (const DomainId& parent : task.parents) {
       const int32_t pods = std::min(need, capacity_[parent].pods);
       if (pods == 0) continue;
-      const int64_t flavor_quota = task.step_budget / std::ssize(task.parents);
-      const NodeSelection part = *solve({{&parent, 1}, task.level, pods, flavor_quota});
+      const int64_t step_budget = task.step_budget / std::ssize(task.parents);
+      const NodeSelection part = *solve({{&parent, 1}, task.level, pods, step_budget});
       all.shares.insert(all.shares.end(), part.shares.begin(), part.shares.end());
       all.cost += part.cost;
       need -= pods;

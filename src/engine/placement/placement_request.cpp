@@ -56,21 +56,23 @@ class RequestReader {
         max_pods_(max_pods) {}
 
   uint32_t read(const Group& group, SameDomainList same_domains, bool prefers_labels) {
-    GroupToPlace part{.spec = &group,
-                      .index = static_cast<uint32_t>(request_.groups.size()),
-                      .first_pod = static_cast<uint32_t>(request_.pods.size()),
-                      .prefers_labels = prefers_labels || group.topology_request.kind ==
-                                                              TopologyRequest::Kind::Preferred};
+    GroupToPlace group_to_place{
+        .spec = &group,
+        .index = static_cast<uint32_t>(request_.groups.size()),
+        .first_pod = static_cast<uint32_t>(request_.pods.size()),
+        .prefers_labels =
+            prefers_labels || group.topology_request.kind == TopologyRequest::Kind::Preferred};
     request_.groups.emplace_back();
     if (group.topology_request.kind == TopologyRequest::Kind::Required) {
-      part.same_domain = add_same_domain(*tree_.find_level(group.topology_request.level), part);
-      same_domains.push_back(part.same_domain);
+      group_to_place.same_domain =
+          add_same_domain(*tree_.find_level(group.topology_request.level), group_to_place);
+      same_domains.push_back(group_to_place.same_domain);
     }
     for (const std::string& anchor : group.anchors)
       pin_to(same_domains, tree_.leaf_of(ledger_.find_node(anchor)));
-    read_slices(part);
-    part.needs_labels = !same_domains.empty() || !part.slices.empty();
-    read_members(part, same_domains);
+    read_slices(group_to_place);
+    group_to_place.needs_labels = !same_domains.empty() || !group_to_place.slices.empty();
+    read_members(group_to_place, same_domains);
     for (const Group& child : group.children) {
       if (!belongs_(child)) {
         child.for_each_member([&](const Member& member) {
@@ -79,14 +81,15 @@ class RequestReader {
         });
         continue;
       }
-      const uint32_t index = read(child, same_domains, part.prefers_labels);
-      if (request_.groups[index].pod_count > 0) part.children.push_back(index);
+      const uint32_t index = read(child, same_domains, group_to_place.prefers_labels);
+      if (request_.groups[index].pod_count > 0) group_to_place.children.push_back(index);
     }
-    std::ranges::stable_sort(part.children, std::greater(),
+    std::ranges::stable_sort(group_to_place.children, std::greater(),
                              [&](uint32_t child) { return request_.groups[child].pod_count; });
-    part.pod_count = static_cast<int32_t>(request_.pods.size() - part.first_pod);
-    const uint32_t index = part.index;
-    request_.groups[index] = std::move(part);
+    group_to_place.pod_count =
+        static_cast<int32_t>(request_.pods.size() - group_to_place.first_pod);
+    const uint32_t index = group_to_place.index;
+    request_.groups[index] = std::move(group_to_place);
     return index;
   }
 
@@ -97,10 +100,10 @@ class RequestReader {
   }
 
   void read_slices(GroupToPlace& group) {
-    const TopologyRequest& wish = group.spec->topology_request;
-    if (wish.slices.empty()) return;
-    int widest = wish.level.empty() ? 0 : tree_.find_level(wish.level).value_or(0);
-    for (const auto& [label, size, is_exclusive] : wish.slices) {
+    const TopologyRequest& topology = group.spec->topology_request;
+    if (topology.slices.empty()) return;
+    int widest = topology.level.empty() ? 0 : tree_.find_level(topology.level).value_or(0);
+    for (const auto& [label, size, is_exclusive] : topology.slices) {
       const int level = *tree_.find_level(label);
       group.slices.push_back({level, size, is_exclusive});
       // An exclusive slice is added by an operator, regardless of the order of the other slices.

@@ -178,9 +178,9 @@ std::optional<Proposal> PlacementSearch::fill_in_order(const GroupToPlace& group
 // nodes as if all six were workers, and assign them in rank order if every pod fits.
 std::optional<Proposal> PlacementSearch::fill_as_one(const GroupToPlace& group, DomainId domain) {
   const DomainCapacity& capacity = attempt_.capacity(request_.largest_pod_set(group)).capacity;
-  const auto is_fussy = [&](uint32_t seat) {
-    const GroupToPlace& part = request_.groups[request_.pods[seat].group];
-    return (part.needs_labels || part.prefers_labels) && !capacity.spec().labelled_only &&
+  const auto needs_labelled_node = [&](uint32_t pod) {
+    const GroupToPlace& pod_set = request_.groups[request_.pods[pod].group];
+    return (pod_set.needs_labels || pod_set.prefers_labels) && !capacity.spec().labelled_only &&
            !tree_.all_labelled();
   };
   if (capacity[domain].pods < group.pod_count || !capacity.spec().slices.empty())
@@ -188,14 +188,14 @@ std::optional<Proposal> PlacementSearch::fill_as_one(const GroupToPlace& group, 
   const NodeSelection selection =
       select_nodes(capacity, attempt_.used_domains(), domain, group.pod_count, attempt_.steps());
   const size_t mark = attempt_.mark();
-  uint32_t seat = group.first_pod;
+  uint32_t pod = group.first_pod;
   for (const auto& [leaf, pods] : selection.shares) {
-    for (int32_t pod = 0; pod < pods; ++pod) {
-      if (is_fussy(seat) || !attempt_.allows(seat, leaf)) {
+    for (int32_t placed = 0; placed < pods; ++placed) {
+      if (needs_labelled_node(pod) || !attempt_.allows(pod, leaf)) {
         attempt_.undo_to(mark);
         return std::nullopt;
       }
-      attempt_.put(seat++, leaf);
+      attempt_.put(pod++, leaf);
     }
   }
   return attempt_.take_back(group, mark);

@@ -13,16 +13,16 @@ namespace {
 
 // The search may have placed unequal pods in any order, so this allocates to the largest first.
 bool allocate_devices(Ledger& ledger, Placement& placement) {
-  const auto wish_of = [](const Assignment* one) -> const DeviceRequest& {
+  const auto request_of = [](const Assignment* one) -> const DeviceRequest& {
     return one->member->profile->shape->devices;
   };
   std::vector<Assignment*> order;
   for (Assignment& one : placement.assignments) {
-    if (!wish_of(&one).empty()) order.push_back(&one);
+    if (!request_of(&one).empty()) order.push_back(&one);
   }
   if (order.empty()) return true;
   std::ranges::stable_sort(order, std::greater(),
-                           [&](const Assignment* one) { return wish_of(one).thousandths; });
+                           [&](const Assignment* one) { return request_of(one).thousandths; });
   Transaction transaction(ledger);
   SharePacker packer(ledger);
   std::vector<SlotId> slots;

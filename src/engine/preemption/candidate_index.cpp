@@ -5,10 +5,10 @@
 namespace muster::engine {
 namespace {
 
-using Reach = PreemptionPolicy::Scope;
+using Scope = PreemptionPolicy::Scope;
 
 // Limits the cores that count for one pod, so that no sum overflows.
-constexpr int64_t kMostCounted = 1'000'000;
+constexpr int64_t kMaxCoresCounted = 1'000'000;
 
 template <typename Counts>
 void adjust(Counts& counts, int32_t priority, int sign) {
@@ -39,7 +39,8 @@ WorkloadSize size_of(const Workload& workload) {
 
 int64_t weight_of(const PodShape& shape) {
   const int64_t devices = shape.thousandths();
-  return devices > 0 ? devices : std::clamp<int64_t>(shape.requests[kCpu] / 1000, 1, kMostCounted);
+  return devices > 0 ? devices
+                     : std::clamp<int64_t>(shape.requests[kCpu] / 1000, 1, kMaxCoresCounted);
 }
 
 PreemptionCost& PreemptionCost::operator+=(const PreemptionCost& other) {
@@ -64,9 +65,9 @@ const absl::btree_set<PreemptionCandidate>& CandidateIndex::in(QueueId queue) co
 
 const PreemptionCandidate* CandidateIndex::cheapest_in(
     QueueId queue, Time now, absl::FunctionRef<bool(const PreemptionCandidate&)> accepts) const {
-  const absl::btree_set<PreemptionCandidate>& preemption_candidates = in(queue);
+  const absl::btree_set<PreemptionCandidate>& candidates = in(queue);
   const PreemptionCandidate* best = nullptr;
-  for (auto next = preemption_candidates.begin(); next != preemption_candidates.end();) {
+  for (auto next = candidates.begin(); next != candidates.end();) {
     const PreemptionCandidate& candidate = *next++;
     if (best && candidate.rank() > best->rank()) break;
     const bool is_cheaper = !best || ByPreemptionCost{now}(&candidate, best);
@@ -76,7 +77,7 @@ const PreemptionCandidate* CandidateIndex::cheapest_in(
       continue;
     // Skip the remaining candidates of this rank and weight that have no interval: they all cost
     // more.
-    next = preemption_candidates.lower_bound(
+    next = candidates.lower_bound(
         {candidate.priority, candidate.gang, candidate.weight, {.interval = Duration(1)}, kNever});
   }
   return best;
@@ -138,7 +139,7 @@ bool CandidateIndex::may_have_victims(QueueId queue, int32_t pod_priority,
            has_below(queued_pod_priorities_, pod_priority);
   }
   const PreemptionPolicy& policy = quota_tracker_.quotas().queue(queue).preemption;
-  if (is_within_quota && policy.borrowers != Reach::Never)
+  if (is_within_quota && policy.borrowers != Scope::Never)
     return has_below(unqueued_pod_priorities_, int64_t{pod_priority} + 1);
   return policy.by_pod_priority && has_below(unqueued_pod_priorities_, pod_priority);
 }
@@ -151,7 +152,7 @@ bool CandidateIndex::may_have_quota_victims(QueueId queue, int32_t priority,
   const std::optional<Charges> rest = less_own_victims(queue, priority, charges);
   if (rest && quotas.fits(*rest, UsageView::AfterPreemption)) return quotas.could_fit(charges);
   const QueueId root = quotas.root(queue);
-  return policy.borrowers != Reach::Never && root != queue &&
+  return policy.borrowers != Scope::Never && root != queue &&
          (quota_tracker_.highest_share(root) > 0 || has_work_without_quota(root)) &&
          may_reclaim(queue, rest ? *rest : charges) && quotas.could_fit(charges);
 }
@@ -160,15 +161,15 @@ bool CandidateIndex::may_have_quota_victims(QueueId queue, int32_t priority,
 // there is no such victim. An amount may be negative.
 std::optional<Charges> CandidateIndex::less_own_victims(QueueId queue, int32_t priority,
                                                         Charges charges) const {
-  constexpr int kMostRead = 64;
-  const Reach scope = quota_tracker_.quotas().queue(queue).preemption.within;
+  constexpr int kMaxCandidatesRead = 64;
+  const Scope scope = quota_tracker_.quotas().queue(queue).preemption.within;
   int read = 0;
   for (const PreemptionCandidate& candidate : in(queue)) {
-    if (scope == Reach::Never || candidate.priority > priority ||
-        (candidate.priority == priority && scope != Reach::LowerOrNewer)) {
+    if (scope == Scope::Never || candidate.priority > priority ||
+        (candidate.priority == priority && scope != Scope::LowerOrNewer)) {
       break;
     }
-    if (++read > kMostRead) return Charges{};
+    if (++read > kMaxCandidatesRead) return Charges{};
     for (Charge& charge : charges) {
       const auto* held = std::ranges::find(*candidate.charges, charge.cell, &Charge::cell);
       if (held != candidate.charges->end()) charge.amount -= held->amount;

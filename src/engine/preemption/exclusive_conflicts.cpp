@@ -9,11 +9,11 @@ ExclusiveConflicts::ExclusiveConflicts(const Ledger& ledger, LabelDomainCache& l
                                        const PlacementRequest& request)
     : ledger_(ledger) {
   std::set<std::pair<uint32_t, bool>> sampled;
-  for (const PodToPlace& seat : request.pods) {
-    const PodProfile& pod = *seat.member->profile;
+  for (const PodToPlace& to_place : request.pods) {
+    const PodProfile& pod = *to_place.member->profile;
     const bool is_exclusive = pod.shape->has_exclusive_topology();
     if (!is_exclusive && !ledger.pod_count_index().has_held_terms()) continue;
-    if (!sampled.emplace(seat.group, is_exclusive).second) continue;
+    if (!sampled.emplace(to_place.group, is_exclusive).second) continue;
     samples_.push_back(&pod);
     for (const InterPodTerm& term : pod.shape->inter_pod_terms) {
       if (term.is_exclusive()) add_level(labels, term.topology_key);

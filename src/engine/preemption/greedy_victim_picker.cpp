@@ -106,13 +106,13 @@ GreedyVictimPicker::CandidateList GreedyVictimPicker::candidates_on(
   for (const SlotId slot : ground_.ledger.slots_on(node)) {
     const auto found = candidates.find(ground_.workloads.owner_of(ground_.ledger.slot(slot)));
     if (found == candidates.end()) continue;
-    ranked.emplace_back(ground_.disruption_tracker.violated_with(found->second->workload->spec),
+    ranked.emplace_back(ground_.disruptions.violated_with(found->second->workload->spec),
                         found->second);
   }
-  const ByPreemptionCost by_preemption_cost{ground_.dry_run.now()};
+  const ByPreemptionCost cheaper{ground_.dry_run.now()};
   std::ranges::sort(ranked, [&](const auto& left, const auto& right) {
     return left.first != right.first ? left.first < right.first
-                                     : by_preemption_cost(left.second, right.second);
+                                     : cheaper(left.second, right.second);
   });
   CandidateList victims;
   for (const auto& [broken, candidate] : ranked) {
@@ -167,7 +167,7 @@ GreedyVictimPicker::CandidateList GreedyVictimPicker::fewest_for_one_more(
 std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
     NodeId node, const CandidatesById& candidates) {
   const Ledger& ledger = ground_.ledger;
-  absl::InlinedVector<int64_t, 8> worths;
+  absl::InlinedVector<int64_t, 8> ranks;
   // Each victim's lost work per thousandth, and its thousandths.
   absl::InlinedVector<std::pair<double, Amount>, 8> rates;
   Amount largest = 0;
@@ -178,7 +178,7 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
     const auto found = candidates.find(ground_.workloads.owner_of(ledger.slot(slot)));
     if (found == candidates.end()) continue;
     const PreemptionCandidate& candidate = *found->second;
-    worths.push_back(candidate.rank());
+    ranks.push_back(candidate.rank());
     largest = std::max(largest, candidate.thousandths);
     is_countable &= candidate.pods == 1 && candidate.thousandths >= kWholeCard;
     if (!is_countable) continue;
@@ -186,8 +186,8 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
                            static_cast<double>(candidate.thousandths),
                        candidate.thousandths);
   }
-  steps_ += std::ssize(worths);
-  if (worths.empty()) return std::nullopt;
+  steps_ += std::ssize(ranks);
+  if (ranks.empty()) return std::nullopt;
 
   const Amount wanted = (fit_.copies(node) + 1) * thousandths_;
   const Amount idle =
@@ -195,10 +195,10 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
                                       -kMaxWorkloadPods, kMaxWorkloadPods);
   Amount lacking = is_countable ? std::max<Amount>(0, wanted - idle) : 0;
   const size_t fewest =
-      lacking == 0 ? 1 : std::min<size_t>((lacking + largest - 1) / largest, worths.size());
-  std::ranges::sort(worths);
+      lacking == 0 ? 1 : std::min<size_t>((lacking + largest - 1) / largest, ranks.size());
+  std::ranges::sort(ranks);
   std::ranges::sort(rates);
-  PreemptionCost least{.rank = worths[fewest - 1], .victims = fewest};
+  PreemptionCost least{.rank = ranks[fewest - 1], .victims = fewest};
   lacking = std::min(lacking, thousandths_);
   for (const auto& [rate, thousandths] : rates) {
     const Amount part = std::min(lacking, thousandths);
@@ -222,11 +222,11 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::victim_set_at(
   for (const PreemptionCandidate* candidate : victim_set.victims) {
     may_gain_more |= candidate->pods > 1 || candidate->thousandths > thousandths_;
     victim_set.cost += candidate->cost(ground_.dry_run.now());
-    ground_.disruption_tracker.count(candidate->workload->spec, 1);
+    ground_.disruptions.count(candidate->workload->spec, 1);
   }
-  victim_set.cost.violated_budgets = ground_.disruption_tracker.violated();
+  victim_set.cost.violated_budgets = ground_.disruptions.violated();
   for (const PreemptionCandidate* candidate : victim_set.victims)
-    ground_.disruption_tracker.count(candidate->workload->spec, -1);
+    ground_.disruptions.count(candidate->workload->spec, -1);
   if (may_gain_more) {
     const auto [known, added] = gains_.try_emplace(victim_set.victims);
     if (added) {

@@ -25,7 +25,7 @@ class GreedyVictimPicker {
     Ledger& ledger;
     const WorkloadStore& workloads;
     const TopologyTree& tree;
-    DisruptionTracker& disruption_tracker;
+    DisruptionTracker& disruptions;
     PreemptionDryRun& dry_run;
   };
 

@@ -20,10 +20,10 @@ void PreemptionDryRun::clear_leaving(NodeId node) {
 
 bool PreemptionDryRun::is_reserved(const PreemptionCandidate& candidate) const {
   if (mask_.empty() || candidate.workload->expected_end == kNever) return false;
-  bool spoken_for = false;
+  bool reserved = false;
   workloads_.for_each_slot(*candidate.workload,
-                           [&](SlotId id) { spoken_for |= mask_.counts_on(ledger_.slot(id)); });
-  return spoken_for;
+                           [&](SlotId id) { reserved |= mask_.counts_on(ledger_.slot(id)); });
+  return reserved;
 }
 
 bool PreemptionDryRun::has(const PreemptionCandidate& candidate) const {
@@ -114,11 +114,11 @@ void PreemptionDryRun::put_back_to(size_t count) {
 
 void PreemptionDryRun::count(const Victim& victim, int sign) {
   quotas_.charge(*victim.candidate->charges, UsageView::AfterPreemption, -sign);
-  disruption_tracker_.count(victim.candidate->workload->spec, sign);
+  disruptions_.count(victim.candidate->workload->spec, sign);
   for (const WorkloadInfo* increment : victim.increments) {
     if (increment->quota_usage)
       quotas_.charge(increment->quota_usage->charges, UsageView::AfterPreemption, -sign);
-    disruption_tracker_.count(increment->spec, sign);
+    disruptions_.count(increment->spec, sign);
   }
 }
 
@@ -129,7 +129,7 @@ bool PreemptionDryRun::is_justified() const {
 }
 
 PreemptionCost PreemptionDryRun::cost() const {
-  PreemptionCost cost{.violated_budgets = disruption_tracker_.violated()};
+  PreemptionCost cost{.violated_budgets = disruptions_.violated()};
   for (const Victim& victim : victims_) {
     cost += victim.candidate->cost(now());
     for (const WorkloadInfo* increment : victim.increments) {

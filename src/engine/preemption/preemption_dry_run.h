@@ -26,13 +26,13 @@ struct Victim {
 class PreemptionDryRun {
  public:
   PreemptionDryRun(Ledger& ledger, QuotaForest& quotas, const WorkloadStore& workloads,
-                   PreemptionRules& rules, DisruptionTracker& disruption_tracker,
+                   PreemptionRules& rules, DisruptionTracker& disruptions,
                    const ReservationMask& mask)
       : ledger_(ledger),
         quotas_(quotas),
         workloads_(workloads),
         rules_(rules),
-        disruption_tracker_(disruption_tracker),
+        disruptions_(disruptions),
         mask_(mask),
         transaction_(ledger) {}
   PreemptionDryRun(const PreemptionDryRun&) = delete;
@@ -75,7 +75,7 @@ class PreemptionDryRun {
   QuotaForest& quotas_;
   const WorkloadStore& workloads_;
   PreemptionRules& rules_;
-  DisruptionTracker& disruption_tracker_;
+  DisruptionTracker& disruptions_;
   const ReservationMask& mask_;
   Transaction transaction_;
   std::vector<Victim> victims_;

@@ -6,7 +6,7 @@ namespace muster::engine {
 namespace {
 
 using Cause = Eviction::Cause;
-using Reach = PreemptionPolicy::Scope;
+using Scope = PreemptionPolicy::Scope;
 
 // A fair-sharing eviction may cost its victim this much unsaved time, plus a multiple of the time
 // that the preemptor has waited.
@@ -16,26 +16,26 @@ constexpr int kFairLossPerWait = 2;
 // Whether a `fenced` queue around the preemptor, or a `shielded` one around the victim, separates
 // the two.
 bool is_across_fence(const QuotaForest& quotas, QueueId preemptor, QueueId victim) {
-  const auto has_wall = [&](QueueId from, QueueId to, bool Queue::* wall) {
+  const auto has_fence = [&](QueueId from, QueueId to, bool Queue::* fence) {
     for (; from != kNone; from = quotas.parent(from)) {
-      if (!(quotas.queue(from).*wall)) continue;
+      if (!(quotas.queue(from).*fence)) continue;
       QueueId other = to;
       while (other != kNone && other != from) other = quotas.parent(other);
       return other == kNone;
     }
     return false;
   };
-  return has_wall(preemptor, victim, &Queue::fenced) ||
-         has_wall(victim, preemptor, &Queue::shielded);
+  return has_fence(preemptor, victim, &Queue::fenced) ||
+         has_fence(victim, preemptor, &Queue::shielded);
 }
 
-bool is_in_scope(Reach scope, const Workload& preemptor, const Workload& victim) {
-  if (scope == Reach::Never || scope == Reach::Any) return scope == Reach::Any;
-  if (scope == Reach::NoHigher) return victim.pod_priority <= preemptor.pod_priority;
+bool is_in_scope(Scope scope, const Workload& preemptor, const Workload& victim) {
+  if (scope == Scope::Never || scope == Scope::Any) return scope == Scope::Any;
+  if (scope == Scope::NoHigher) return victim.pod_priority <= preemptor.pod_priority;
   // An increment queues behind gangs of its priority, which would retake the capacity as it came
   // free. So it never evicts them.
   return victim.priority < preemptor.priority ||
-         (scope == Reach::LowerOrNewer && victim.priority == preemptor.priority &&
+         (scope == Scope::LowerOrNewer && victim.priority == preemptor.priority &&
           victim.created > preemptor.created && !preemptor.is_increment());
 }
 
@@ -98,8 +98,8 @@ std::vector<QueueId> PreemptionRules::victim_queues() const {
   for (QueueId any = 0; preemptor_.moves && any < quotas_.size(); ++any) queues.push_back(any);
   if (preemptor_.moves) return queues;
   const bool has_own = preemptor_.partial_gang != WorkloadId::None && queue_ != kNone;
-  if (policy_.within != Reach::Never || has_own) queues.push_back(queue_);
-  if (queue_ != kNone && policy_.borrowers == Reach::Never) return queues;
+  if (policy_.within != Scope::Never || has_own) queues.push_back(queue_);
+  if (queue_ != kNone && policy_.borrowers == Scope::Never) return queues;
   for (QueueId other = 0; other < quotas_.size(); ++other) {
     if (other != queue_ && (queue_ == kNone || quotas_.root(other) == quotas_.root(queue_)) &&
         (quotas_.borrows(other) || candidates_.has_work_without_quota(other))) {
@@ -127,7 +127,7 @@ bool PreemptionRules::may_consider(const PreemptionCandidate& candidate) {
   // Evicting workloads of its own queue or cohort can give the preemptor the right to evict others.
   const bool may_gain_rights =
       !is_own(candidate) && queue_ != kNone &&
-      (policy_.within != Reach::Never || quotas_.top_branch(queue_) != queue_);
+      (policy_.within != Scope::Never || quotas_.top_branch(queue_) != queue_);
   return quota && (may_gain_rights || cause(candidate, *quota));
 }
 
@@ -206,7 +206,7 @@ bool PreemptionRules::is_within_quota(QueueId branch) const {
 // nothing.
 bool PreemptionRules::may_evict_own() const {
   const bool evicts_while_borrowing = policy_.while_borrowing || quotas_.divides_cluster(queue_) ||
-                                      (is_fair() && policy_.borrowers != Reach::Never);
+                                      (is_fair() && policy_.borrowers != Scope::Never);
   return evicts_while_borrowing || std::ranges::all_of(contended_.shortage(), [&](Charge charge) {
            return quotas_.is_within_nominal(charge);
          });

@@ -45,15 +45,15 @@ VictimSearch::VictimSearch(const SchedulingContext& context, const WorkloadInfo&
       conflicts_(context.ledger, context.placer.label_domains(), request_),
       rules_(context, preemptor),
       queues_(rules_.victim_queues()),
-      disruption_tracker_(context.budgets, context.ledger, context.workloads),
+      disruptions_(context.budgets, context.ledger, context.workloads),
       dry_run_(context.ledger, context.quota_tracker.quotas(), context.workloads, rules_,
-               disruption_tracker_, constraints.mask),
-      picker_({context.ledger, context.workloads, *request_.tree, disruption_tracker_, dry_run_},
+               disruptions_, constraints.mask),
+      picker_({context.ledger, context.workloads, *request_.tree, disruptions_, dry_run_},
               shape_of(request_, largest_pod_set_),
               largest_pod_set_.one_shape && !spec_.is_remote() ? largest_pod_set_.pod_count : 0) {
   const PodProfile* last = nullptr;
-  has_inter_pod_terms_ = std::ranges::any_of(request_.pods, [&](const PodToPlace& seat) {
-    const PodProfile* pod = seat.member->profile.get();
+  has_inter_pod_terms_ = std::ranges::any_of(request_.pods, [&](const PodToPlace& to_place) {
+    const PodProfile* pod = to_place.member->profile.get();
     return std::exchange(last, pod) != pod && InterPodFit::has_ordinary_terms(context.ledger, *pod);
   });
 }
@@ -99,13 +99,13 @@ bool VictimSearch::is_candidate(const PreemptionCandidate& candidate) {
 // No set of victims costs less than the cheapest candidate alone, so this avoids most searches.
 bool VictimSearch::try_the_cheapest_alone() {
   if (rules_.is_fair() && !charges_.empty()) return false;
-  const ByPreemptionCost by_preemption_cost{rules_.now()};
+  const ByPreemptionCost cheaper{rules_.now()};
   const PreemptionCandidate* cheapest = nullptr;
   const auto look_in = [&](QueueId queue) {
     const PreemptionCandidate* first = context_.candidates.cheapest_in(
         queue, rules_.now(),
         [&](const PreemptionCandidate& candidate) { return is_candidate(candidate); });
-    if (first && (!cheapest || by_preemption_cost(first, cheapest))) cheapest = first;
+    if (first && (!cheapest || cheaper(first, cheapest))) cheapest = first;
   };
   for (const QueueId queue : queues_) {
     if (!rules_.is_own(queue)) look_in(queue);
@@ -114,7 +114,7 @@ bool VictimSearch::try_the_cheapest_alone() {
     if (!cheapest && rules_.is_own(queue)) look_in(queue);
   }
   if (!cheapest || !dry_run_.take(*cheapest)) return false;
-  if (disruption_tracker_.violated() == 0 &&
+  if (disruptions_.violated() == 0 &&
       spec_.root.topology_request.kind != TopologyRequest::Kind::Preferred) {
     if (Placement placement = place(); placement.found()) keep(std::move(placement));
   }
@@ -124,9 +124,9 @@ bool VictimSearch::try_the_cheapest_alone() {
 
 // Most searches that fail would fail even with every candidate gone. The test does not hold with
 // inter-pod terms, since affinity may need some candidates to stay.
-bool VictimSearch::could_suffice(const CandidateList& roll) {
-  if (has_inter_pod_terms_ || roll.size() > kMaxCandidatesForBound) return true;
-  for (const PreemptionCandidate* candidate : roll) dry_run_.assume_gone(*candidate);
+bool VictimSearch::could_suffice(const CandidateList& candidates) {
+  if (has_inter_pod_terms_ || candidates.size() > kMaxCandidatesForBound) return true;
+  for (const PreemptionCandidate* candidate : candidates) dry_run_.assume_gone(*candidate);
   const bool fits = place().found();
   could_have_quota_ |= !fits && rules_.has_quota();
   dry_run_.put_back_to(0);
@@ -144,8 +144,8 @@ VictimSearch::CandidateList VictimSearch::list_candidates() {
   }
   steps_ += std::ssize(ranked);
   if (!std::ranges::is_sorted(ranked)) std::ranges::sort(ranked);
-  const auto preemption_candidates = ranked | std::views::elements<3>;
-  return {preemption_candidates.begin(), preemption_candidates.end()};
+  const auto candidates = ranked | std::views::elements<3>;
+  return {candidates.begin(), candidates.end()};
 }
 
 // A queue reclaims what it lent before it evicts its own workloads, which would only return and
@@ -162,15 +162,15 @@ void VictimSearch::search_in_stages(const CandidateList& all) {
   if (!best_ && others.size() < all.size()) search(all);
 }
 
-VictimSearch::CandidateList VictimSearch::of_highest_share(const CandidateList& roll) const {
-  if (!rules_.is_fair()) return roll;
+VictimSearch::CandidateList VictimSearch::of_highest_share(const CandidateList& candidates) const {
+  if (!rules_.is_fair()) return candidates;
   std::map<QueueId, std::vector<double>> shares;
   std::vector<double> highest;
-  for (const PreemptionCandidate* candidate : roll) {
+  for (const PreemptionCandidate* candidate : candidates) {
     if (!shares.contains(candidate->queue))
       highest = std::max(highest, shares[candidate->queue] = rules_.shares_of(candidate->queue));
   }
-  CandidateList narrower = roll;
+  CandidateList narrower = candidates;
   std::erase_if(narrower, [&](const PreemptionCandidate* candidate) {
     return shares[candidate->queue] != highest;
   });
@@ -197,44 +197,44 @@ std::vector<DomainId> VictimSearch::domains() const {
   return domains;
 }
 
-void VictimSearch::search(const CandidateList& roll) {
-  if (roll.empty()) return;
-  CandidatesById candidates;
-  candidates.reserve(roll.size());
-  for (const PreemptionCandidate* candidate : roll) candidates.emplace(candidate->id, candidate);
-  order_for_quota(roll);
+void VictimSearch::search(const CandidateList& candidates) {
+  if (candidates.empty()) return;
+  CandidatesById by_id;
+  by_id.reserve(candidates.size());
+  for (const PreemptionCandidate* candidate : candidates) by_id.emplace(candidate->id, candidate);
+  order_for_quota(candidates);
   int64_t last_step = INT64_MAX;
   const std::vector<DomainId> places = domains();
   for (const DomainId domain : places) {
     if (steps() > last_step) break;
     best_is_closer_ = best_ && domain == TopologyTree::kRoot && places.size() > 1;
-    search_domain(domain, roll, candidates);
+    search_domain(domain, candidates, by_id);
     dry_run_.put_back_to(0);
     if (best_) last_step = std::min(last_step, steps() + kStepsToSpareVictims);
   }
   best_is_closer_ = best_ && places.size() > 1 && places.back() == TopologyTree::kRoot;
-  if (roll.size() > kMaxCandidatesForSubsets) return;
+  if (candidates.size() > kMaxCandidatesForSubsets) return;
   // Workloads of the preemptor's own queue may have to go before it has the right to evict others.
-  CandidateList own_first = roll;
+  CandidateList own_first = candidates;
   std::ranges::stable_partition(
       own_first, [&](const PreemptionCandidate* one) { return rules_.is_own(*one); });
   search_subsets(own_first);
 }
 
-void VictimSearch::search_domain(DomainId domain, const CandidateList& roll,
-                                 const CandidatesById& candidates) {
+void VictimSearch::search_domain(DomainId domain, const CandidateList& candidates,
+                                 const CandidatesById& by_id) {
   if (conflicts_.may_exist() && domain != TopologyTree::kRoot &&
-      !take_exclusive_conflicts(domain, candidates))
+      !take_exclusive_conflicts(domain, by_id))
     return;
   Placement placement;
-  if (picker_.free_domain(domain, candidates)) {
+  if (picker_.free_domain(domain, by_id)) {
     if (!free_quota() || (dry_run_.victims().size() > kFewVictims && !improves(dry_run_.cost())))
       return;
     placement = place();
   }
   if (!placement.found()) {
     // Counting is not enough if the pods differ or have terms, or if victims depend on each other.
-    take_all_in(domain, roll);
+    take_all_in(domain, candidates);
     if (picker_.room_in(domain) < picker_.need() || !free_quota()) return;
     placement = place();
     if (!placement.found()) return;
@@ -245,7 +245,7 @@ void VictimSearch::search_domain(DomainId domain, const CandidateList& roll,
 
 // Evicts the workloads with which the largest pod set may not share this domain. Returns whether
 // all of them are candidates, and together cost less than the best plan.
-bool VictimSearch::take_exclusive_conflicts(DomainId domain, const CandidatesById& candidates) {
+bool VictimSearch::take_exclusive_conflicts(DomainId domain, const CandidatesById& by_id) {
   const Ledger& ledger = context_.ledger;
   const TopologyTree& tree = *request_.tree;
   const PodProfile& own = *request_.pods[largest_pod_set_.first_pod].member->profile;
@@ -258,9 +258,8 @@ bool VictimSearch::take_exclusive_conflicts(DomainId domain, const CandidatesByI
     if (slot.node == kNone ||
         !ledger.pod_count_index().exclude_each_other(own, *slot.profile, level))
       continue;
-    const auto candidate = candidates.find(context_.workloads.owner_of(slot));
-    if (candidate == candidates.end() || !improves(candidate->second->cost(rules_.now())))
-      return false;
+    const auto candidate = by_id.find(context_.workloads.owner_of(slot));
+    if (candidate == by_id.end() || !improves(candidate->second->cost(rules_.now()))) return false;
     dry_run_.take(*candidate->second);
   }
   return improves(dry_run_.cost());
@@ -268,20 +267,20 @@ bool VictimSearch::take_exclusive_conflicts(DomainId domain, const CandidatesByI
 
 // Orders the candidates by cost per unit of useful quota. Quota that a candidate frees beyond the
 // preemptor's whole request is not useful.
-void VictimSearch::order_for_quota(const CandidateList& roll) {
+void VictimSearch::order_for_quota(const CandidateList& candidates) {
   quota_candidates_.clear();
   if (rules_.has_quota()) return;
   const int64_t wanted = size_of(spec_).weight;
   std::vector<std::tuple<int64_t, double, size_t>> ranked;
-  for (size_t index = 0; index < roll.size(); ++index) {
-    const PreemptionCandidate& candidate = *roll[index];
+  for (size_t index = 0; index < candidates.size(); ++index) {
+    const PreemptionCandidate& candidate = *candidates[index];
     const auto useful = static_cast<double>(std::min(candidate.weight, wanted));
     if (rules_.frees_needed_quota(candidate))
       ranked.emplace_back(candidate.rank(), candidate.cost(rules_.now()).lost_work / useful, index);
   }
   if (!std::ranges::is_sorted(ranked)) std::ranges::sort(ranked);
   for (const size_t index : ranked | std::views::elements<2>)
-    quota_candidates_.push_back(roll[index]);
+    quota_candidates_.push_back(candidates[index]);
 }
 
 // Evicting a workload of the preemptor's own queue may permit a cheaper victim that was refused
@@ -291,8 +290,8 @@ bool VictimSearch::free_quota() {
     const auto is_refused = [&](const PreemptionCandidate* candidate) {
       ++steps_;
       return rules_.frees_needed_quota(*candidate) && !dry_run_.has(*candidate) &&
-             (may_break_budgets || disruption_tracker_.violated_with(candidate->workload->spec) ==
-                                       disruption_tracker_.violated()) &&
+             (may_break_budgets ||
+              disruptions_.violated_with(candidate->workload->spec) == disruptions_.violated()) &&
              !dry_run_.take(*candidate);
     };
     std::deque<const PreemptionCandidate*> refused;
@@ -307,7 +306,7 @@ bool VictimSearch::free_quota() {
   return rules_.has_quota();
 }
 
-void VictimSearch::take_all_in(DomainId domain, const CandidateList& roll) {
+void VictimSearch::take_all_in(DomainId domain, const CandidateList& candidates) {
   const TopologyTree& tree = *request_.tree;
   absl::flat_hash_set<WorkloadId> inside;
   for (const DomainId leaf : tree.below(domain, tree.node_level())) {
@@ -324,13 +323,13 @@ void VictimSearch::take_all_in(DomainId domain, const CandidateList& roll) {
   const bool anywhere = has_inter_pod_terms_ ||
                         (request_.groups.size() > 1 && request_.groups[0].same_domain == kNone);
   for (const bool own : {true, false}) {
-    for (const PreemptionCandidate* candidate : roll) {
+    for (const PreemptionCandidate* candidate : candidates) {
       if (rules_.is_own(*candidate) == own && (anywhere || inside.contains(candidate->id))) {
         dry_run_.take(*candidate);
       }
     }
   }
-  steps_ += std::ssize(roll);
+  steps_ += std::ssize(candidates);
 }
 
 // Puts back every victim that is not needed, the most costly first. The placer is asked only if the
@@ -338,15 +337,15 @@ void VictimSearch::take_all_in(DomainId domain, const CandidateList& roll) {
 void VictimSearch::reprieve_victims(DomainId domain, Placement& placement) {
   std::vector<std::pair<bool, const PreemptionCandidate*>> order;
   for (const Victim& victim : dry_run_.victims()) {
-    disruption_tracker_.count(victim.candidate->workload->spec, -1);
-    order.emplace_back(disruption_tracker_.violated_with(victim.candidate->workload->spec) >
-                           disruption_tracker_.violated(),
-                       victim.candidate);
-    disruption_tracker_.count(victim.candidate->workload->spec, 1);
+    disruptions_.count(victim.candidate->workload->spec, -1);
+    order.emplace_back(
+        disruptions_.violated_with(victim.candidate->workload->spec) > disruptions_.violated(),
+        victim.candidate);
+    disruptions_.count(victim.candidate->workload->spec, 1);
   }
-  const ByPreemptionCost by_preemption_cost{rules_.now()};
+  const ByPreemptionCost cheaper{rules_.now()};
   std::ranges::sort(order, [&](const auto& left, const auto& right) {
-    return left.first != right.first ? left.first : by_preemption_cost(right.second, left.second);
+    return left.first != right.first ? left.first : cheaper(right.second, left.second);
   });
 
   int64_t room = picker_.room_in(domain);
@@ -437,8 +436,9 @@ NodeSet VictimSearch::restrict_to(const Placement& placement) {
 bool VictimSearch::is_related(NodeId node, const Slot& other) const {
   if (conflicts_.conflicts(node, *other.profile)) return true;
   const PodProfile* last = nullptr;
-  return has_inter_pod_terms_ && std::ranges::any_of(request_.pods, [&](const PodToPlace& seat) {
-           const PodProfile* pod = seat.member->profile.get();
+  return has_inter_pod_terms_ &&
+         std::ranges::any_of(request_.pods, [&](const PodToPlace& to_place) {
+           const PodProfile* pod = to_place.member->profile.get();
            return std::exchange(last, pod) != pod && InterPodFit::may_concern(*pod, *other.profile);
          });
 }

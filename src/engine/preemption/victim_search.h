@@ -55,17 +55,17 @@ class VictimSearch {
   bool is_candidate(const PreemptionCandidate& candidate);
   void count_on_leaving();
   bool try_the_cheapest_alone();
-  bool could_suffice(const CandidateList& roll);
+  bool could_suffice(const CandidateList& candidates);
   CandidateList list_candidates();
   void search_in_stages(const CandidateList& all);
-  CandidateList of_highest_share(const CandidateList& roll) const;
-  void search(const CandidateList& roll);
-  void search_domain(DomainId domain, const CandidateList& roll, const CandidatesById& candidates);
-  bool take_exclusive_conflicts(DomainId domain, const CandidatesById& candidates);
+  CandidateList of_highest_share(const CandidateList& candidates) const;
+  void search(const CandidateList& candidates);
+  void search_domain(DomainId domain, const CandidateList& candidates, const CandidatesById& by_id);
+  bool take_exclusive_conflicts(DomainId domain, const CandidatesById& by_id);
   void search_subsets(std::span<const PreemptionCandidate* const> rest);
-  void order_for_quota(const CandidateList& roll);
+  void order_for_quota(const CandidateList& candidates);
   bool free_quota();
-  void take_all_in(DomainId domain, const CandidateList& roll);
+  void take_all_in(DomainId domain, const CandidateList& candidates);
   void reprieve_victims(DomainId domain, Placement& placement);
   std::vector<DomainId> domains() const;
   bool needs_every_victim();
@@ -87,7 +87,7 @@ class VictimSearch {
 
   PreemptionRules rules_;
   std::vector<QueueId> queues_;
-  DisruptionTracker disruption_tracker_;
+  DisruptionTracker disruptions_;
   PreemptionDryRun dry_run_;
   GreedyVictimPicker picker_;
   CandidateList quota_candidates_;  // the candidates that free quota, cheapest first

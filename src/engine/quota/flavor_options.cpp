@@ -110,30 +110,30 @@ class FlavorOptionsBuilder {
   void add_pod_set(const Group& pod_set) {
     const size_t first_need = result.needs.size();
     const PodSetRequests requests = requests_of(pod_set);
-    Resources unpaid = amounts_in(requests, {});
+    Resources uncharged = amounts_in(requests, {});
     for (const ResourceGroup& group : quotas_.queue(queue_).groups) {
       Resources part;
       for (const std::string& resource : group.resources) {
-        part.set(resource, unpaid[resource]);
-        unpaid.set(resource, 0);
+        part.set(resource, uncharged[resource]);
+        uncharged.set(resource, 0);
         if (resource != kGpu) continue;
-        part.set(kGpuThousandths, unpaid[kGpuThousandths]);
-        unpaid.set(kGpuThousandths, 0);
+        part.set(kGpuThousandths, uncharged[kGpuThousandths]);
+        uncharged.set(kGpuThousandths, 0);
       }
       if (quotas_.queue(queue_).covers_all) {
-        unpaid.set(kPods, 0);
-        part.add(std::exchange(unpaid, {}));
+        uncharged.set(kPods, 0);
+        part.add(std::exchange(uncharged, {}));
       }
       if (part != Resources{}) add_need(pod_set, group, part, requests);
     }
-    for (const std::string& resource : waived_) unpaid.set(resource, 0);
+    for (const std::string& resource : waived_) uncharged.set(resource, 0);
     // A DeviceClass is charged only if the queue or the settings name it.
-    const auto owed = std::ranges::find_if(unpaid, [](const Resources::Entry& entry) {
+    const auto uncovered = std::ranges::find_if(uncharged, [](const Resources::Entry& entry) {
       return entry.name != kPods && !entry.name.ends_with(kDeviceClassSuffix);
     });
-    if (owed != unpaid.end() && !charging_.ignores_uncovered &&
+    if (uncovered != uncharged.end() && !charging_.ignores_uncovered &&
         !quotas_.queue(queue_).ignores_uncovered)
-      result.uncovered = owed->name;
+      result.uncovered = uncovered->name;
     if (requests_level(pod_set)) require_topology(std::span(result.needs).subspan(first_need));
     ++pod_sets_;
   }
@@ -220,9 +220,9 @@ FlavorOptions FlavorOptions::of(const Group& pods, std::span<const std::string> 
                                 QueueId queue, QuotaForest& quotas,
                                 const ChargingSettings& charging,
                                 std::span<const std::string> waived) {
-  FlavorOptionsBuilder flavor_options_builder(flavors, queue, quotas, charging, waived);
-  flavor_options_builder.add(pods);
-  return std::move(flavor_options_builder.result);
+  FlavorOptionsBuilder builder(flavors, queue, quotas, charging, waived);
+  builder.add(pods);
+  return std::move(builder.result);
 }
 
 }  // namespace muster::engine

@@ -47,14 +47,14 @@ QuotaForest::QuotaForest(QueueForest forest, bool shares_fairly)
 void QuotaForest::set_capacity(std::map<std::string, double> capacity) {
   capacity_ = std::move(capacity);
   capacity_[std::string(kGpu)] *= kThousand;
-  std::map<CellId, Amount> kept;
+  std::map<CellId, Amount> guaranteed;
   for (CellId id = 0; id < cells_.size(); ++id) {
     if (cells_[id].guaranteed == 0 || !divides_cluster(cells_[id].queue)) continue;
     CellId top = id;
     while (cells_[top].parent != kNone) top = cells_[top].parent;
-    kept[top] = std::min(kept[top] + cells_[id].guaranteed, kUnlimited);
+    guaranteed[top] = std::min(guaranteed[top] + cells_[id].guaranteed, kUnlimited);
   }
-  for (const auto& [top, amount] : kept) {
+  for (const auto& [top, amount] : guaranteed) {
     const double all = std::min(this->capacity(resource_of(top)), static_cast<double>(kUnlimited));
     cells_[top].nominal = over(static_cast<Amount>(all), amount);
   }

@@ -83,8 +83,8 @@ void QuotaTracker::simulate(const QuotaUsage& usage, int sign) {
 }
 
 const QuotaTracker::Returns& QuotaTracker::returned_by(QueueId root, Time time) {
-  constexpr size_t kMostKept = 256;
-  if (returns_.size() > kMostKept) forget_returns();
+  constexpr size_t kMaxCachedReturns = 256;
+  if (returns_.size() > kMaxCachedReturns) forget_returns();
   const auto [entry, added] = returns_.try_emplace({root, time});
   for (auto next = endings_.begin(); added && next != endings_.end() && next->first <= time;
        ++next) {
@@ -111,22 +111,22 @@ void QuotaTracker::count(const QuotaUsage& usage, int sign) {
 }
 
 void QuotaTracker::count_resource_quotas(const QuotaUsage& usage, int sign) {
-  for (const auto& [cap, amounts, pod_set] : usage.resource_quotas) {
+  for (const auto& [name, amounts, pod_set] : usage.resource_quotas) {
     for (const auto& [resource, amount] : amounts) {
-      if ((promised_[{cap, resource}] += sign * amount) == 0) promised_.erase({cap, resource});
+      if ((promised_[{name, resource}] += sign * amount) == 0) promised_.erase({name, resource});
     }
   }
 }
 
 std::optional<LimitExceeded> QuotaTracker::check_resource_quotas(
     const std::vector<ResourceQuotaUse>& uses) const {
-  for (const auto& [cap, needs, pod_set] : uses) {
-    const auto headroom = headroom_.find(cap);
+  for (const auto& [name, needs, pod_set] : uses) {
+    const auto headroom = headroom_.find(name);
     if (headroom == headroom_.end()) continue;
     for (auto [resource, left] : headroom->second) {
-      const auto promised = promised_.find({cap, resource});
+      const auto promised = promised_.find({name, resource});
       left = std::max<Amount>(0, left - (promised == promised_.end() ? 0 : promised->second));
-      if (needs[resource] > left) return LimitExceeded{cap, resource, needs[resource], left};
+      if (needs[resource] > left) return LimitExceeded{name, resource, needs[resource], left};
     }
   }
   return std::nullopt;

@@ -30,11 +30,11 @@ std::optional<LimitExceeded> UsageLimitTracker::check(const UsageLimits& limits,
     }
     for (const auto& [cell, amount] : charges) {
       const std::string& resource = quotas.resource_of(cell);
-      const auto ceiling = limit.max_resources.find(resource);
-      if (ceiling == limit.max_resources.end()) continue;
+      const auto max = limit.max_resources.find(resource);
+      if (max == limit.max_resources.end()) continue;
       const auto used = use.amounts.find(resource);
       const Amount left =
-          quotas.scaled(cell, ceiling->second) - (used == use.amounts.end() ? 0 : used->second);
+          quotas.scaled(cell, max->second) - (used == use.amounts.end() ? 0 : used->second);
       if (amount > left)
         return LimitExceeded{limit.name, resource, quotas.whole(cell, amount),
                              std::max<Amount>(0, left) / quotas.scale(cell), true};

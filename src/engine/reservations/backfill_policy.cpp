@@ -169,10 +169,9 @@ bool BackfillPolicy::outranks(const Reservation& reservation) const {
     if (borrows && quotas.root(mine) == quotas.root(theirs)) {
       const std::pair branches(quotas.branch_below_common_ancestor(mine, theirs),
                                quotas.branch_below_common_ancestor(theirs, mine));
-      const std::pair quota_ownerships(quotas.ownership(charges_, branches.first),
-                                       quotas.ownership(reservation.charges, branches.second));
-      if (quota_ownerships.first != quota_ownerships.second)
-        return quota_ownerships.first < quota_ownerships.second;
+      const std::pair ownerships(quotas.ownership(charges_, branches.first),
+                                 quotas.ownership(reservation.charges, branches.second));
+      if (ownerships.first != ownerships.second) return ownerships.first < ownerships.second;
       if (quotas.is_fair(mine))
         used = {quotas.share(branches.first), quotas.share(branches.second)};
     }

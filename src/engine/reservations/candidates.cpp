@@ -28,8 +28,8 @@ std::optional<RankedEntry> most_urgent(const EquivalenceClass& equivalence_class
                                        const CandidateFilter& entry, int64_t& steps) {
   std::optional<RankedEntry> best;
   const double size = std::pow(equivalence_class.pods, 1.5);
-  const auto read = [&](const auto& tickets, int most) {
-    for (const QueueEntry& ticket : tickets | std::views::take(most)) {
+  const auto read = [&](const auto& entries, int most) {
+    for (const QueueEntry& ticket : entries | std::views::take(most)) {
       ++steps;
       const double waited =
           std::chrono::duration<double>(entry.now - ticket.created) / ticket.requested_time;
@@ -73,15 +73,16 @@ std::vector<RankedEntry> candidates_in(const ClassQueue& classes, bool strict,
 
 std::vector<WorkloadId> reservation_candidates(const SchedulingQueue& queue,
                                                const CandidateFilter& entry, int64_t& steps) {
-  std::vector<std::vector<RankedEntry>> lanes;
+  std::vector<std::vector<RankedEntry>> per_queue;
   queue.for_each_queue([&](const ClassQueue& classes, bool strict) {
     std::vector<RankedEntry> found = candidates_in(classes, strict, entry, steps);
-    if (!found.empty()) lanes.push_back(std::move(found));
+    if (!found.empty()) per_queue.push_back(std::move(found));
   });
 
   std::vector<RankedEntry> all;
-  for (const std::vector<RankedEntry>& sub_queue : lanes) {
-    const size_t count = std::min(sub_queue.size(), 1 + kMaxReservationCandidates / lanes.size());
+  for (const std::vector<RankedEntry>& sub_queue : per_queue) {
+    const size_t count =
+        std::min(sub_queue.size(), 1 + kMaxReservationCandidates / per_queue.size());
     std::ranges::copy(std::span(sub_queue).first(count), std::back_inserter(all));
   }
   std::ranges::sort(all, std::less());

@@ -10,12 +10,12 @@ std::optional<std::vector<Reservation>> plan_moves(const SchedulingContext& cont
                                                    std::span<const Victim> victims,
                                                    const Placement& placement, Time now,
                                                    int64_t& steps) {
-  Transaction seated(context.ledger);
-  const auto seat = [&](const Placement& some) {
+  Transaction placed(context.ledger);
+  const auto occupy = [&](const Placement& some) {
     for (const auto& [member, node, allocations] : some.assignments)
-      seated.add({.node = node, .profile = member->profile, .allocations = allocations});
+      placed.add({.node = node, .profile = member->profile, .allocations = allocations});
   };
-  seat(placement);
+  occupy(placement);
   std::vector<const PreemptionCandidate*> largest_first;
   for (const Victim& victim : victims) largest_first.push_back(victim.candidate);
   std::ranges::stable_sort(largest_first, std::greater(), &PreemptionCandidate::thousandths);
@@ -32,7 +32,7 @@ std::optional<std::vector<Reservation>> plan_moves(const SchedulingContext& cont
     const Placement found = context.placer.place(whole, [](const Member&) { return kNone; });
     steps += found.steps;
     if (found.assignments.empty()) return std::nullopt;
-    seat(found);
+    occupy(found);
     moves.push_back({.id = workload.id,
                      .kind = Reservation::Kind::Move,
                      .start = now,

@@ -114,10 +114,10 @@ class Forecaster {
   std::optional<AdmissionPlan> plan_at(const WorkloadInfo& workload,
                                        std::span<const Reservation> ahead,
                                        AdmissionPlanner::QuotaMode quota) {
-    PlanResult plan_result =
+    PlanResult result =
         AdmissionPlanner(context_, workload, {future_.time(), ahead}).plan_at(quota);
-    steps_ += kStepsPerEstimate + plan_result.steps;
-    return std::move(plan_result.plan);
+    steps_ += kStepsPerEstimate + result.steps;
+    return std::move(result.plan);
   }
 
   // Explains the workloads that still wait after every known end has passed.

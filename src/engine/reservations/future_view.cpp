@@ -30,9 +30,9 @@ void FutureView::go_to(Time time) {
     quota_tracker_.simulate(*returned_.back(), 1);
   }
   release_slots(std::exchange(time_, time), time);
-  const auto& holdings = quota_tracker_.endings();
-  for (; !holdings.empty() && holdings.begin()->first <= time; ++steps_) {
-    quota_tracker_.simulate(*returned_.emplace_back(holdings.begin()->second), -1);
+  const auto& usages = quota_tracker_.endings();
+  for (; !usages.empty() && usages.begin()->first <= time; ++steps_) {
+    quota_tracker_.simulate(*returned_.emplace_back(usages.begin()->second), -1);
   }
 }
 

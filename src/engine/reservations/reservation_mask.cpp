@@ -137,16 +137,16 @@ const Reservation* deprived_of_quota(QuotaTracker& quota_tracker,
     if (quotas.root_of(reservation->charges) != root) continue;
     const Time time = std::max(start, reservation->start);
     const QuotaTracker::Returns& returns = quota_tracker.returned_by(root, time);
-    const auto suppose = [&](int sign) {
+    const auto simulate = [&](int sign) {
       for (const auto& [cell, amount] : returns)
         quotas.charge({{cell, amount}}, UsageView::AfterPreemption, -sign);
       for (const Reservation* other : reservations) {
         if (other->is_active(time)) quotas.charge(other->charges, UsageView::AfterPreemption, sign);
       }
     };
-    suppose(1);
+    simulate(1);
     const bool fits = quotas.fits(charges, UsageView::AfterPreemption);
-    suppose(-1);
+    simulate(-1);
     if (!fits) return reservation;
   }
   return nullptr;

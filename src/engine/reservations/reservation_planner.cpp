@@ -8,7 +8,7 @@ namespace {
 using Probe = absl::FunctionRef<std::optional<AdmissionPlan>(size_t)>;
 
 // Roughly what one call of the AdmissionPlanner costs before it examines any node.
-constexpr int64_t kStepsPerQuestion = 20;
+constexpr int64_t kStepsPerPlan = 20;
 
 // Returns the plan at the lowest index in [first, last] that has one, assuming that all later
 // indexes do too. This is a galloping search from `first + stride - 1`, since a later time costs
@@ -68,10 +68,9 @@ ReservationPlanner::ReservationPlanner(const SchedulingContext& context, Time no
 
 PlanResult ReservationPlanner::plan_at(const WorkloadInfo& workload, Ahead ahead,
                                        AdmissionPlanner::QuotaMode quota) {
-  PlanResult plan_result =
-      AdmissionPlanner(context_, workload, {future_.time(), ahead}).plan_at(quota);
-  steps_ += kStepsPerQuestion + plan_result.steps;
-  return plan_result;
+  PlanResult result = AdmissionPlanner(context_, workload, {future_.time(), ahead}).plan_at(quota);
+  steps_ += kStepsPerPlan + result.steps;
+  return result;
 }
 
 Reservation ReservationPlanner::reserve(const WorkloadInfo& workload,
@@ -159,12 +158,12 @@ bool ReservationPlanner::has_room(const Reservation& previous,
   const bool is_exclusive = previous.has_exclusive_topology();
   const ReservationMask mask(ledger, reservations, start,
                              [&](NodeId node) { return is_exclusive || previous.has_node(node); });
-  Transaction seated(ledger);
+  Transaction placed(ledger);
   steps_ += mask.steps() + 2 * std::ssize(previous.slots);
   if (has_exclusive_conflict(ledger, context_.placer.label_domains(), previous.slots)) return false;
   return std::ranges::all_of(previous.slots, [&](const ReservedSlot& reserved) {
     if (!NodeFit(ledger, *reserved.profile->shape).fits(reserved.node)) return false;
-    seated.add({.node = reserved.node, .profile = reserved.profile});
+    placed.add({.node = reserved.node, .profile = reserved.profile});
     return true;
   });
 }
@@ -178,8 +177,8 @@ void ReservationPlanner::spare_guests(const WorkloadInfo& workload, Ahead ahead,
   for (const auto& [slot, reserved] : guests_)
     staying.add({.node = reserved.node, .profile = reserved.profile});
   steps_ += std::ssize(guests_);
-  if (std::optional<AdmissionPlan> gentler = plan_at(workload, ahead).plan)
-    plan = std::move(*gentler);
+  if (std::optional<AdmissionPlan> without_evictions = plan_at(workload, ahead).plan)
+    plan = std::move(*without_evictions);
 }
 
 void ReservationPlanner::go_past_all_ends(Ahead ahead) {
@@ -347,7 +346,7 @@ std::vector<WorkloadId> ReservationPlanner::blocking_guests(std::span<const Work
     const WorkloadInfo& guest = *context_.workloads.find(id);
     bool stays = !guest.quota_usage || !deprived_of_quota(context_.quota_tracker, reservations,
                                                           time, guest.quota_usage->charges);
-    std::vector<ReservedSlot> seated;
+    std::vector<ReservedSlot> placed;
     context_.workloads.for_each_slot(guest, [&](SlotId slot) {
       if (!guests_.contains(slot)) return;  // the pod is terminating
       const ReservedSlot& reserved = guests_.at(slot);
@@ -356,13 +355,13 @@ std::vector<WorkloadId> ReservationPlanner::blocking_guests(std::span<const Work
       stays = stays &&
               (!is_wanted || NodeFit(ledger, *reserved.profile->shape).copies(reserved.node) > 0);
       staying.add({.node = reserved.node, .profile = reserved.profile});
-      seated.push_back(reserved);
+      placed.push_back(reserved);
     });
-    steps_ += kStepsPerQuestion + std::ssize(seated);
+    steps_ += kStepsPerPlan + std::ssize(placed);
     if (!stays || (!reservations.empty() &&
-                   has_exclusive_conflict(ledger, context_.placer.label_domains(), seated))) {
+                   has_exclusive_conflict(ledger, context_.placer.label_domains(), placed))) {
       displaced.push_back(id);
-      for (; !seated.empty(); seated.pop_back()) staying.undo_last();
+      for (; !placed.empty(); placed.pop_back()) staying.undo_last();
     } else if (guest.quota_usage) {
       quotas.charge(*charged.emplace_back(&guest.quota_usage->charges), UsageView::AfterPreemption,
                     1);

@@ -42,12 +42,11 @@ PlanningWindow Reservations::window_for(WorkloadId id, Time now) const {
 }
 
 ReservationDepth Reservations::depth_in_use(Time now) const {
-  ReservationDepth reservation_depth(settings(), now);
+  ReservationDepth depth(settings(), now);
   for (const Reservation& reservation : reservations_) {
-    if (reservation.is_for_waiting())
-      reservation_depth.add(*context_.workloads.find(reservation.id));
+    if (reservation.is_for_waiting()) depth.add(*context_.workloads.find(reservation.id));
   }
-  return reservation_depth;
+  return depth;
 }
 
 void Reservations::on_refusal(const WorkloadInfo& workload, Time not_before) {
@@ -177,17 +176,19 @@ std::vector<Reservations::Candidate> Reservations::list_candidates(
     if (reservation.is_for_waiting() && !SchedulingQueue::blocked_by(*workload->queue_handle))
       candidates.push_back({workload, &reservation});
   }
-  const auto has_one = [&](WorkloadId id) { return find(id) != nullptr; };
-  const ReservationDepth open = depth_in_use(now);
-  const auto line_may = [&](const EquivalenceClass& equivalence_class) {
+  const auto has_reservation = [&](WorkloadId id) { return find(id) != nullptr; };
+  const ReservationDepth depth = depth_in_use(now);
+  const auto accepts_class = [&](const EquivalenceClass& equivalence_class) {
     return may_reserve(equivalence_class);
   };
-  const auto ticket_may = [&](const EquivalenceClass& equivalence_class, const QueueEntry& entry) {
-    return may_reserve(entry, open.open_at(equivalence_class, entry), now);
+  const auto accepts_entry = [&](const EquivalenceClass& equivalence_class,
+                                 const QueueEntry& entry) {
+    return may_reserve(entry, depth.open_at(equivalence_class, entry), now);
   };
   int64_t steps = 0;
   for (const WorkloadId id : reservation_candidates(
-           queue_, {now, open.starved_threshold(), has_one, line_may, ticket_may}, steps)) {
+           queue_, {now, depth.starved_threshold(), has_reservation, accepts_class, accepts_entry},
+           steps)) {
     candidates.push_back({context_.workloads.find(id), nullptr});
   }
   rate_limiter_.spend(steps / 4, now);
@@ -201,7 +202,7 @@ std::vector<Reservations::Candidate> Reservations::list_candidates(
   std::ranges::stable_sort(candidates, {}, [&](const Candidate& candidate) {
     const Workload& spec = candidate.workload->spec;
     const bool is_firm = firm.contains(candidate.workload->id);
-    const bool is_starved = !is_firm && open.is_starved(*candidate.workload);
+    const bool is_starved = !is_firm && depth.is_starved(*candidate.workload);
     return std::tuple(-int64_t{spec.priority}, !spec.is_under_way, !is_firm,
                       is_starved ? spec.created : kNever);
   });
@@ -227,11 +228,11 @@ bool Reservations::may_reserve(const QueueEntry& entry, Time eligible_at, Time n
 
 void Reservations::plan_in_turn(std::span<const Candidate> candidates, ReservationPlanner& planner,
                                 Time now) {
-  ReservationDepth open(settings(), now);
+  ReservationDepth depth(settings(), now);
   bool screened = false;
   for (; !candidates.empty(); candidates = candidates.subspan(1)) {
     const Candidate& candidate = candidates[0];
-    if (!open.has_room_for(*candidate.workload)) continue;
+    if (!depth.has_room_for(*candidate.workload)) continue;
     if (!candidate.previous &&
         candidate.workload->queue_handle->equivalence_class().passed_over_in == epoch_)
       continue;
@@ -241,19 +242,19 @@ void Reservations::plan_in_turn(std::span<const Candidate> candidates, Reservati
     }
     if (std::optional<Reservation> reservation = plan(candidate, planner, now)) {
       reservations_.push_back(std::move(*reservation));
-      open.add(*candidate.workload);
+      depth.add(*candidate.workload);
       continue;
     }
     pass_over(*candidate.workload);
     // Finding that out meant simulating an empty cluster, which is cheaper to do once for all the
     // rest.
     if (candidates.size() > 1 && !std::exchange(screened, true))
-      pass_over_never_fitting(candidates.subspan(1), open, planner);
+      pass_over_never_fitting(candidates.subspan(1), depth, planner);
   }
 }
 
 void Reservations::pass_over_never_fitting(std::span<const Candidate> candidates,
-                                           const ReservationDepth& open,
+                                           const ReservationDepth& depth,
                                            ReservationPlanner& planner) {
   std::vector<const WorkloadInfo*> rest;
   std::vector<const WorkloadInfo*> starved;
@@ -261,8 +262,8 @@ void Reservations::pass_over_never_fitting(std::span<const Candidate> candidates
   // that it takes to get through it.
   if (std::exchange(screened_in_, epoch_) != epoch_) screened_.clear();
   for (const auto& [workload, previous] : candidates) {
-    if (!previous && open.has_room_for(*workload) && screened_.insert(workload->id).second)
-      (open.is_starved(*workload) ? starved : rest).push_back(workload);
+    if (!previous && depth.has_room_for(*workload) && screened_.insert(workload->id).second)
+      (depth.is_starved(*workload) ? starved : rest).push_back(workload);
   }
   for (const WorkloadInfo* workload : planner.never_fitting(rest, reservations_))
     pass_over(*workload);
@@ -283,8 +284,8 @@ std::optional<Reservation> Reservations::plan(const Candidate& candidate,
       !same_nodes(*previous, *reservation);
   if (starts_over || (!reservation && (previous || !expiry_.is_cooling_down(now)))) {
     const PodIdSet& outlasting = expiry_.outlasting(workload->id);
-    if (auto open = planner.open_ended(*workload, previous, reservations_, outlasting))
-      reservation = std::move(open);
+    if (auto open_ended = planner.open_ended(*workload, previous, reservations_, outlasting))
+      reservation = std::move(open_ended);
     // A starved workload that does not fit beside the existing reservations reserves the same nodes
     // after them. Otherwise new reservations would keep it out for ever.
     if (!reservation && !reservations_.empty() &&

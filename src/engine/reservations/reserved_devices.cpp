@@ -30,9 +30,9 @@ ReservedDevices::ReservedDevices(const Ledger& ledger, NodeId node)
 
 DeviceAllocations ReservedDevices::choose(const PodShape& shape) {
   if (shape.devices.empty()) return {};
-  NodeDevices context = ledger_.devices(node_, shape);
-  context.earlier = &present_;
-  DeviceAllocations allocations = choose_devices(context, shape.devices);
+  NodeDevices devices = ledger_.devices(node_, shape);
+  devices.earlier = &present_;
+  DeviceAllocations allocations = choose_devices(devices, shape.devices);
   const bool takes_any = takes_any_cards(devices_, shape.devices);
   counts_cards_ |= takes_any;
   if (!allocations && !takes_any) keep_all_for(shape.devices);
@@ -47,14 +47,14 @@ DeviceAllocations ReservedDevices::choose(const PodShape& shape) {
 }
 
 // The pod waits for work with no known end, so it must get whichever matching devices come free.
-void ReservedDevices::keep_all_for(const DeviceRequest& wish) {
+void ReservedDevices::keep_all_for(const DeviceRequest& request) {
   for (const Device& device : devices_.all) {
     const auto suits = [&](const DeviceChoice& choice) {
       return matches(choice.attributes, device.attributes);
     };
-    const auto may_take = [&](const auto& request) { return std::ranges::any_of(request, suits); };
-    if (std::ranges::any_of(wish.requests, may_take) ||
-        std::ranges::count(wish.allocated, device.name, &DeviceAllocation::device) > 0)
+    const auto may_take = [&](const auto& choices) { return std::ranges::any_of(choices, suits); };
+    if (std::ranges::any_of(request.requests, may_take) ||
+        std::ranges::count(request.allocated, device.name, &DeviceAllocation::device) > 0)
       whole_.insert({.device = device.name});
   }
 }

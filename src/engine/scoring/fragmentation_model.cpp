@@ -154,18 +154,18 @@ uint64_t FragmentationModel::selector_class_of(const ShapeRef& shape) {
 
 void FragmentationModel::weigh_scarcity(const Ledger& ledger) {
   // Accelerators, by the selector classes that their nodes suit.
-  std::map<uint64_t, double> supplies;
+  std::map<uint64_t, double> accelerators_by_classes;
   double all = 0;
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
     const Amount cards = ledger.node(node).accelerators();
-    supplies[selector_classes_of(ledger, node)] += static_cast<double>(cards);
+    accelerators_by_classes[selector_classes_of(ledger, node)] += static_cast<double>(cards);
     all += static_cast<double>(cards);
   }
   double pods = 0;
   for (const PodClass& pod_class : classes_) pods += pod_class.weight;
   for (PodClass& pod_class : classes_) {
     double supply = 0;
-    for (const auto& [selector_classes, cards] : supplies)
+    for (const auto& [selector_classes, cards] : accelerators_by_classes)
       supply += (selector_classes & pod_class.selector_class) == 0 ? 0 : cards;
     pod_class.weight *=
         std::clamp(std::sqrt(all / std::max(supply, 1.0)), 1.0, kMaxScarcity) / pods;
@@ -227,12 +227,12 @@ double FragmentationModel::usable_accelerators(const State& state) const {
 
 double FragmentationModel::cost(const Ledger& ledger, const PodSize& size, NodeId node) const {
   if (node >= nodes_.size()) nodes_.resize(ledger.node_limit());
-  CachedNode& cached_node = nodes_[node];
-  if (std::exchange(cached_node.changes, ledger.changes(node)) != ledger.changes(node)) {
-    cached_node.state = state_of(ledger, node);
-    cached_node.usable = usable_accelerators(cached_node.state);
+  CachedNode& cached = nodes_[node];
+  if (std::exchange(cached.changes, ledger.changes(node)) != ledger.changes(node)) {
+    cached.state = state_of(ledger, node);
+    cached.usable = usable_accelerators(cached.state);
   }
-  State state = cached_node.state;
+  State state = cached.state;
   state.cpu -= size.cpu;
   state.memory -= size.memory;
   state.idle -= size.thousandths / kWholeCard;
@@ -245,7 +245,7 @@ double FragmentationModel::cost(const Ledger& ledger, const PodSize& size, NodeI
     *partial = static_cast<int16_t>(*partial - part);
     std::ranges::sort(state.partial_gpus);
   }
-  return cached_node.usable - usable_accelerators(state);
+  return cached.usable - usable_accelerators(state);
 }
 
 }  // namespace muster::engine

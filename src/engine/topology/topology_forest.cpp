@@ -62,8 +62,8 @@ std::vector<Topology> TopologyForest::topologies() const {
 }
 
 void TopologyForest::prune() {
-  constexpr size_t kMostImplied = 16;
-  if (implied_.size() <= kMostImplied) return;
+  constexpr size_t kMaxImpliedTrees = 16;
+  if (implied_.size() <= kMaxImpliedTrees) return;
   implied_.clear();
   ++layout_;
 }
