@@ -49,8 +49,8 @@ class Labels {
   std::strong_ordering operator<=>(const Labels& other) const;
 
  private:
-  CopyOnWrite<std::vector<CopyOnWrite<Entry>>>
-      entries_;  // sorted by key; unallocated while there are none
+  // Sorted by key; unallocated while there are none.
+  CopyOnWrite<std::vector<CopyOnWrite<Entry>>> entries_;
 };
 
 enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Lt };

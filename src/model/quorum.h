@@ -8,7 +8,7 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
-#include "model/workload.h"
+#include "model/group.h"
 
 // Chooses the members of an elastic workload that meet its minimums, and the increments in which
 // the other members can join them.

@@ -59,7 +59,7 @@ TEST(ShapePool, GivesEqualShapesOneAddressAndForgetsThem) {
   EXPECT_EQ(pool.size(), 0);
 }
 
-TEST(Agenda, HoldsOneTimeForEachKey) {
+TEST(TimerQueue, HoldsOneTimeForEachKey) {
   TimerQueue<int> timer_queue;
   timer_queue.set(2, Time{1s});
   timer_queue.set(2, Time{5s});
@@ -71,7 +71,7 @@ TEST(Agenda, HoldsOneTimeForEachKey) {
   EXPECT_EQ(timer_queue.next_deadline(), kNever);
 }
 
-TEST(Boxed, AnEditLeavesItsCopiesAlone) {
+TEST(CopyOnWrite, AnEditLeavesItsCopiesAlone) {
   CopyOnWrite<std::string> first;
   EXPECT_EQ(*first, "");
   first.edit() = "a";

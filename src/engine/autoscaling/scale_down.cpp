@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/fit/node_removal.h"
+#include "engine/ledger/transaction.h"
 #include "engine/scheduling_context.h"
 
 namespace muster::engine {

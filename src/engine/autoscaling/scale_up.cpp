@@ -4,7 +4,9 @@
 #include <queue>
 
 #include "engine/autoscaling/node_estimator.h"
+#include "engine/ledger/transaction.h"
 #include "engine/reservations/future_view.h"
+#include "model/settings.h"
 
 namespace muster::engine {
 namespace {

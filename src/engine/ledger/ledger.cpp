@@ -115,6 +115,18 @@ void Ledger::remove(SlotId id) {
   free_if_unused(node);
 }
 
+NodeId Ledger::release(SlotId id) {
+  const NodeId node = slots_[id].node;
+  detach(id);
+  ++nodes_[node].released;
+  return node;
+}
+
+void Ledger::restore(SlotId id, NodeId node) {
+  attach(id, node);
+  --nodes_[node].released;
+}
+
 void Ledger::set_state(SlotId id, Slot::State state) {
   check(slots_[id].state != Slot::State::Held, "a hold is replaced, and does not change its state");
   pod_count_index_.count(slots_[id], -1);
@@ -242,39 +254,6 @@ void Ledger::detach(SlotId id) {
   count_leaving(slot, -1);
   touched_.insert(slot.node);
   slot.node = kNone;
-}
-
-// Only a broken invariant throws, which ends the process.
-// NOLINTNEXTLINE(bugprone-exception-escape)
-Transaction::~Transaction() {
-  while (!steps_.empty()) undo_last();
-}
-
-SlotId Transaction::add(Slot slot) {
-  return steps_.emplace_back(Step{ledger_.add(std::move(slot)), kNone}).slot;
-}
-
-void Transaction::release(SlotId id) {
-  steps_.push_back({id, ledger_.slot(id).node});
-  ++ledger_.nodes_[ledger_.slot(id).node].released;
-  ledger_.detach(id);
-}
-
-void Transaction::restore(SlotId id) {
-  const auto step = std::ranges::find(steps_.rbegin(), steps_.rend(), id, &Step::slot);
-  std::iter_swap(step, steps_.rbegin());
-  undo_last();
-}
-
-void Transaction::undo_last() {
-  const auto [slot, released_from] = steps_.back();
-  steps_.pop_back();
-  if (released_from == kNone) {
-    ledger_.remove(slot);
-  } else {
-    ledger_.attach(slot, released_from);
-    --ledger_.nodes_[released_from].released;
-  }
 }
 
 }  // namespace muster::engine

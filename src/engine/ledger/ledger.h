@@ -79,6 +79,10 @@ class Ledger {
   // If the slot's pod needs devices and has no allocation, this allocates free ones where it can.
   SlotId add(Slot slot);
   void remove(SlotId id);
+  // Takes a slot off its node and returns that node. Both keep their ids until `restore` puts the
+  // slot back. Use these through a Transaction, which cannot forget to.
+  NodeId release(SlotId id);
+  void restore(SlotId id, NodeId node);
   void set_state(SlotId id, Slot::State state);
   void set_allocations(SlotId id, DeviceAllocations allocations);
   void set_leaving(SlotId id, bool leaving);
@@ -103,8 +107,6 @@ class Ledger {
   }
 
  private:
-  friend class Transaction;
-
   struct NodeRecord {
     Node spec;
     std::vector<SlotId> slots;
@@ -115,7 +117,7 @@ class Ledger {
     bool has_equal_devices = false;
     uint64_t changes = 0;
     bool is_hypothetical = false;
-    int released = 0;  // slots that a transaction will put back
+    int released = 0;  // the number of slots that `restore` will put back
   };
 
   void replace_spec(NodeId id, Node spec, bool exists);
@@ -144,31 +146,6 @@ class Ledger {
 
   FreeResources free_resources_;
   PodCountIndex pod_count_index_;
-};
-
-// Tries changes on the ledger itself, and undoes all of them when it is destroyed.
-class Transaction {
- public:
-  explicit Transaction(Ledger& ledger) : ledger_(ledger) {}
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
-  ~Transaction();
-
-  SlotId add(Slot slot);
-  // Takes a slot off its node. The slot keeps its id.
-  void release(SlotId id);
-  // Undoes the release of one slot, which need not be the last step.
-  void restore(SlotId id);
-  void undo_last();
-
- private:
-  struct Step {
-    SlotId slot;
-    NodeId released_from;  // kNone if the step added the slot
-  };
-
-  Ledger& ledger_;
-  std::vector<Step> steps_;
 };
 
 }  // namespace muster::engine

@@ -37,8 +37,8 @@ struct PodCountQuery {
 // The result of a PodCountQuery, by node.
 struct PodCounts {
   absl::btree_map<NodeId, int32_t> pods;
-  absl::btree_map<std::pair<NodeId, ExclusiveGroupId>, int32_t>
-      pods_by_group;  // filled only if the query has groups
+  // Filled only if the query has groups.
+  absl::btree_map<std::pair<NodeId, ExclusiveGroupId>, int32_t> pods_by_group;
   // Equal counts have equal fingerprints, so a transaction that is rolled back does not look like a
   // change.
   uint64_t fingerprint = 0;

@@ -24,8 +24,8 @@ struct SelectionTask {
   int level;  // the level of the parents' children
   int32_t need;
   int64_t step_budget;
-  const PlacementCost* to_beat =
-      nullptr;  // an answer that uses more domains of `level` than this is useless
+  // An answer that uses more domains of `level` than this is useless.
+  const PlacementCost* to_beat = nullptr;
 };
 
 class DomainSelector {

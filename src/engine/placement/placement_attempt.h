@@ -9,6 +9,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include "engine/fit/inter_pod_fit.h"
+#include "engine/ledger/transaction.h"
 #include "engine/placement/domain_capacity_cache.h"
 #include "engine/placement/placement_cost.h"
 #include "engine/placement/placement_request.h"

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/ledger/transaction.h"
 #include "engine/placement/diagnosis.h"
 #include "engine/placement/placement_search.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/fit/node_fit.h"
+#include "engine/ledger/transaction.h"
 
 namespace muster::engine {
 

@@ -7,9 +7,6 @@ namespace {
 
 using Scope = PreemptionPolicy::Scope;
 
-// Limits the cores that count for one pod, so that no sum overflows.
-constexpr int64_t kMaxCoresCounted = 1'000'000;
-
 template <typename Counts>
 void adjust(Counts& counts, int32_t priority, int sign) {
   if ((counts[priority] += sign) == 0) counts.erase(priority);
@@ -21,35 +18,6 @@ bool has_below(const Counts& counts, int64_t priority) {
 }
 
 }  // namespace
-
-WorkloadSize size_of(const Workload& workload) {
-  WorkloadSize size;
-  AcceleratorCount count;
-  workload.root.for_each_pod_set([&](const Group& pod_set) {
-    const PodShape& shape = *pod_set.members[0].profile->shape;
-    const int64_t pods = std::ssize(pod_set.members);
-    size.pods += pods;
-    count.add(shape, pods);
-    if (shape.thousandths() == 0) size.weight += weight_of(shape) * pods;
-  });
-  size.thousandths = count.thousandths();
-  size.weight += size.thousandths;
-  return size;
-}
-
-int64_t weight_of(const PodShape& shape) {
-  const int64_t devices = shape.thousandths();
-  return devices > 0 ? devices
-                     : std::clamp<int64_t>(shape.requests[kCpu] / 1000, 1, kMaxCoresCounted);
-}
-
-PreemptionCost& PreemptionCost::operator+=(const PreemptionCost& other) {
-  rank = std::max(rank, other.rank);
-  lost_work += other.lost_work;
-  victims += other.victims;
-  weight += other.weight;
-  return *this;
-}
 
 CandidateIndex::QueueState& CandidateIndex::state_of(QueueId queue) {
   const size_t index = queue == kNone ? 0 : size_t{queue} + 1;

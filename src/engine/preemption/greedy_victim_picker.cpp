@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/ledger/transaction.h"
+
 namespace muster::engine {
 
 int32_t GreedyVictimPicker::copies(NodeId node) {
@@ -11,8 +13,8 @@ int32_t GreedyVictimPicker::copies(NodeId node) {
 
 int64_t GreedyVictimPicker::room_in(DomainId domain) {
   int64_t room = 0;
-  for (const DomainId leaf : ground_.tree.below(domain, ground_.tree.node_level())) {
-    room += copies(ground_.tree.node_at(leaf));
+  for (const DomainId leaf : tree_.below(domain, tree_.node_level())) {
+    room += copies(tree_.node_at(leaf));
   }
   return room;
 }
@@ -23,8 +25,8 @@ int64_t GreedyVictimPicker::room_under(const Victim& victim, DomainId domain) {
   std::ranges::sort(nodes);
   int64_t room = 0;
   for (const NodeId node : std::span(nodes.begin(), std::ranges::unique(nodes).begin())) {
-    const DomainId leaf = ground_.tree.leaf_of(node);
-    if (leaf != kNone && ground_.tree.contains(domain, leaf)) room += copies(node);
+    const DomainId leaf = tree_.leaf_of(node);
+    if (leaf != kNone && tree_.contains(domain, leaf)) room += copies(node);
   }
   steps_ += std::ssize(nodes);
   return room;
@@ -33,14 +35,14 @@ int64_t GreedyVictimPicker::room_under(const Victim& victim, DomainId domain) {
 bool GreedyVictimPicker::free_domain(DomainId domain, const CandidatesById& candidates) {
   domain_ = domain;
   gains_.clear();
-  const DomainRange leaves = ground_.tree.below(domain, ground_.tree.node_level());
-  for (const DomainId leaf : leaves) ground_.dry_run.clear_leaving(ground_.tree.node_at(leaf));
+  const DomainRange leaves = tree_.below(domain, tree_.node_level());
+  for (const DomainId leaf : leaves) dry_run_.clear_leaving(tree_.node_at(leaf));
   missing_ = need_ - room_in(domain);
   if (missing_ <= 0) return true;
 
   VictimSets victim_sets;
   for (const DomainId leaf : leaves) {
-    if (std::optional<VictimSet> bound = cost_bound_at(ground_.tree.node_at(leaf), candidates))
+    if (std::optional<VictimSet> bound = cost_bound_at(tree_.node_at(leaf), candidates))
       victim_sets.push(*bound);
   }
   while (missing_ > 0 && !victim_sets.empty()) {
@@ -60,16 +62,16 @@ bool GreedyVictimPicker::free_domain(DomainId domain, const CandidatesById& cand
 void GreedyVictimPicker::take_and_look_again(const CandidateList& victims,
                                              const CandidatesById& candidates,
                                              VictimSets& victim_sets) {
-  const size_t before = ground_.dry_run.victims().size();
+  const size_t before = dry_run_.victims().size();
   missing_ -= take(victims);
   gains_.clear();
   NodeSet touched;
-  for (const Victim& victim : std::span(ground_.dry_run.victims()).subspan(before)) {
+  for (const Victim& victim : std::span(dry_run_.victims()).subspan(before)) {
     for (const auto& [slot, node] : victim.slots) touched.insert(node);
   }
   for (const NodeId node : touched) {
-    const DomainId leaf = ground_.tree.leaf_of(node);
-    if (missing_ <= 0 || leaf == kNone || !ground_.tree.contains(domain_, leaf)) continue;
+    const DomainId leaf = tree_.leaf_of(node);
+    if (missing_ <= 0 || leaf == kNone || !tree_.contains(domain_, leaf)) continue;
     if (std::optional<VictimSet> victim_set = victim_set_at(node, candidates))
       victim_sets.push(std::move(*victim_set));
   }
@@ -77,21 +79,20 @@ void GreedyVictimPicker::take_and_look_again(const CandidateList& victims,
 
 // Takes all the victims or none, and returns how many more pods fit.
 int64_t GreedyVictimPicker::take(const CandidateList& victims) {
-  PreemptionDryRun& dry_run = ground_.dry_run;
-  const size_t before = dry_run.victims().size();
+  const size_t before = dry_run_.victims().size();
   int64_t gain = 0;
   for (const PreemptionCandidate* candidate : victims) {
     Victim where;
     const auto add_slot = [&](SlotId id) {
-      if (const NodeId node = ground_.ledger.slot(id).node; node != kNone)
+      if (const NodeId node = ledger_.slot(id).node; node != kNone)
         where.slots.emplace_back(id, node);
     };
-    ground_.workloads.for_each_slot(*candidate->workload, add_slot);
-    for (const WorkloadId id : ground_.workloads.increments_of(candidate->id))
-      ground_.workloads.for_each_slot(*ground_.workloads.find(id), add_slot);
+    workloads_.for_each_slot(*candidate->workload, add_slot);
+    for (const WorkloadId id : workloads_.increments_of(candidate->id))
+      workloads_.for_each_slot(*workloads_.find(id), add_slot);
     gain -= room_under(where, domain_);
-    if (!dry_run.has(*candidate) && !dry_run.take(*candidate)) {
-      dry_run.put_back_to(before);
+    if (!dry_run_.has(*candidate) && !dry_run_.take(*candidate)) {
+      dry_run_.put_back_to(before);
       return 0;
     }
     gain += room_under(where, domain_);
@@ -103,13 +104,12 @@ int64_t GreedyVictimPicker::take(const CandidateList& victims) {
 GreedyVictimPicker::CandidateList GreedyVictimPicker::candidates_on(
     NodeId node, const CandidatesById& candidates) {
   absl::InlinedVector<std::pair<int, const PreemptionCandidate*>, 8> ranked;
-  for (const SlotId slot : ground_.ledger.slots_on(node)) {
-    const auto found = candidates.find(ground_.workloads.owner_of(ground_.ledger.slot(slot)));
+  for (const SlotId slot : ledger_.slots_on(node)) {
+    const auto found = candidates.find(workloads_.owner_of(ledger_.slot(slot)));
     if (found == candidates.end()) continue;
-    ranked.emplace_back(ground_.disruptions.violated_with(found->second->workload->spec),
-                        found->second);
+    ranked.emplace_back(disruptions_.violated_with(found->second->workload->spec), found->second);
   }
-  const ByPreemptionCost cheaper{ground_.dry_run.now()};
+  const ByPreemptionCost cheaper{dry_run_.now()};
   std::ranges::sort(ranked, [&](const auto& left, const auto& right) {
     return left.first != right.first ? left.first < right.first
                                      : cheaper(left.second, right.second);
@@ -125,13 +125,12 @@ GreedyVictimPicker::CandidateList GreedyVictimPicker::candidates_on(
 // The fewest of the victims whose eviction lets one more pod fit, considering only this node.
 GreedyVictimPicker::CandidateList GreedyVictimPicker::fewest_for_one_more(
     NodeId node, const CandidateList& victims) {
-  Ledger& ledger = ground_.ledger;
   const int32_t before = fit_.copies(node);
   absl::InlinedVector<std::pair<SlotId, WorkloadId>, 8> slots;
-  for (const SlotId slot : ledger.slots_on(node)) {
-    slots.emplace_back(slot, ground_.workloads.owner_of(ledger.slot(slot)));
+  for (const SlotId slot : ledger_.slots_on(node)) {
+    slots.emplace_back(slot, workloads_.owner_of(ledger_.slot(slot)));
   }
-  Transaction without(ledger);
+  Transaction without(ledger_);
   const auto move = [&](const PreemptionCandidate* candidate, void (Transaction::*step)(SlotId)) {
     for (const auto& [slot, owner] : slots) {
       if (owner == candidate->id) (without.*step)(slot);
@@ -147,7 +146,7 @@ GreedyVictimPicker::CandidateList GreedyVictimPicker::fewest_for_one_more(
     return candidate->thousandths > 0 && candidate->thousandths == taken.back()->thousandths;
   };
   // On a node with devices, it also matters which devices a victim frees.
-  const bool only_count_matters = shape_.exclusive_resources.empty() && !ledger.node(node).devices;
+  const bool only_count_matters = shape_.exclusive_resources.empty() && !ledger_.node(node).devices;
   if (taken.size() == 1 || (only_count_matters && std::ranges::all_of(taken, is_like_last)))
     return taken;
   for (auto* spared = taken.end() - 1; spared-- != taken.begin();) {
@@ -166,7 +165,6 @@ GreedyVictimPicker::CandidateList GreedyVictimPicker::fewest_for_one_more(
 // closely.
 std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
     NodeId node, const CandidatesById& candidates) {
-  const Ledger& ledger = ground_.ledger;
   absl::InlinedVector<int64_t, 8> ranks;
   // Each victim's lost work per thousandth, and its thousandths.
   absl::InlinedVector<std::pair<double, Amount>, 8> rates;
@@ -174,24 +172,24 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
   // Shares and shared claims may fit where no whole accelerator is free.
   bool is_countable =
       thousandths_ > 0 && thousandths_ % kWholeCard == 0 && shape_.shared_claims.empty();
-  for (const SlotId slot : ledger.slots_on(node)) {
-    const auto found = candidates.find(ground_.workloads.owner_of(ledger.slot(slot)));
+  for (const SlotId slot : ledger_.slots_on(node)) {
+    const auto found = candidates.find(workloads_.owner_of(ledger_.slot(slot)));
     if (found == candidates.end()) continue;
     const PreemptionCandidate& candidate = *found->second;
     ranks.push_back(candidate.rank());
     largest = std::max(largest, candidate.thousandths);
     is_countable &= candidate.pods == 1 && candidate.thousandths >= kWholeCard;
     if (!is_countable) continue;
-    rates.emplace_back(candidate.cost(ground_.dry_run.now()).lost_work /
-                           static_cast<double>(candidate.thousandths),
-                       candidate.thousandths);
+    rates.emplace_back(
+        candidate.cost(dry_run_.now()).lost_work / static_cast<double>(candidate.thousandths),
+        candidate.thousandths);
   }
   steps_ += std::ssize(ranks);
   if (ranks.empty()) return std::nullopt;
 
   const Amount wanted = (fit_.copies(node) + 1) * thousandths_;
   const Amount idle =
-      kWholeCard * std::clamp<Amount>(ledger.free_resources().free_accelerators(node),
+      kWholeCard * std::clamp<Amount>(ledger_.free_resources().free_accelerators(node),
                                       -kMaxWorkloadPods, kMaxWorkloadPods);
   Amount lacking = is_countable ? std::max<Amount>(0, wanted - idle) : 0;
   const size_t fewest =
@@ -211,7 +209,7 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
 std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::victim_set_at(
     NodeId node, const CandidatesById& candidates) {
   const CandidateList victims = candidates_on(node, candidates);
-  if (victims.empty() || !NodeFit::eligible(shape_.node_rules, ground_.ledger.node(node))) {
+  if (victims.empty() || !NodeFit::eligible(shape_.node_rules, ledger_.node(node))) {
     return std::nullopt;
   }
   VictimSet victim_set{.node = node, .victims = fewest_for_one_more(node, victims)};
@@ -221,18 +219,18 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::victim_set_at(
   bool may_gain_more = false;
   for (const PreemptionCandidate* candidate : victim_set.victims) {
     may_gain_more |= candidate->pods > 1 || candidate->thousandths > thousandths_;
-    victim_set.cost += candidate->cost(ground_.dry_run.now());
-    ground_.disruptions.count(candidate->workload->spec, 1);
+    victim_set.cost += candidate->cost(dry_run_.now());
+    disruptions_.count(candidate->workload->spec, 1);
   }
-  victim_set.cost.violated_budgets = ground_.disruptions.violated();
+  victim_set.cost.violated_budgets = disruptions_.violated();
   for (const PreemptionCandidate* candidate : victim_set.victims)
-    ground_.disruptions.count(candidate->workload->spec, -1);
+    disruptions_.count(candidate->workload->spec, -1);
   if (may_gain_more) {
     const auto [known, added] = gains_.try_emplace(victim_set.victims);
     if (added) {
-      const size_t before = ground_.dry_run.victims().size();
+      const size_t before = dry_run_.victims().size();
       known->second = take(victim_set.victims);
-      ground_.dry_run.put_back_to(before);
+      dry_run_.put_back_to(before);
     }
     gain = known->second;
   }

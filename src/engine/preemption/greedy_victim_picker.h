@@ -21,18 +21,16 @@ using CandidatesById = absl::flat_hash_map<WorkloadId, const PreemptionCandidate
 // nodes.
 class GreedyVictimPicker {
  public:
-  struct Ground {
-    Ledger& ledger;
-    const WorkloadStore& workloads;
-    const TopologyTree& tree;
-    DisruptionTracker& disruptions;
-    PreemptionDryRun& dry_run;
-  };
-
-  GreedyVictimPicker(Ground ground, const PodShape& shape, int32_t need)
-      : ground_(ground),
+  GreedyVictimPicker(Ledger& ledger, const WorkloadStore& workloads, const TopologyTree& tree,
+                     DisruptionTracker& disruptions, PreemptionDryRun& dry_run,
+                     const PodShape& shape, int32_t need)
+      : ledger_(ledger),
+        workloads_(workloads),
+        tree_(tree),
+        disruptions_(disruptions),
+        dry_run_(dry_run),
         shape_(shape),
-        fit_(ground.ledger, shape),
+        fit_(ledger, shape),
         need_(need),
         thousandths_(shape.thousandths()) {}
 
@@ -68,15 +66,19 @@ class GreedyVictimPicker {
   std::optional<VictimSet> victim_set_at(NodeId node, const CandidatesById& candidates);
   int64_t take(const CandidateList& victims);
 
-  Ground ground_;
+  Ledger& ledger_;
+  const WorkloadStore& workloads_;
+  const TopologyTree& tree_;
+  DisruptionTracker& disruptions_;
+  PreemptionDryRun& dry_run_;
   const PodShape& shape_;
   NodeFit fit_;
   int32_t need_;
   Amount thousandths_;  // of an accelerator, per pod
   DomainId domain_ = TopologyTree::kRoot;
   int64_t missing_ = 0;
-  absl::flat_hash_map<CandidateList, int64_t>
-      gains_;  // caches the gain of sets that may free room for several pods, until a set is taken
+  // Caches the gain of sets that may free room for several pods, until a set is taken.
+  absl::flat_hash_map<CandidateList, int64_t> gains_;
   int64_t steps_ = 0;
 };
 

@@ -5,6 +5,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "engine/ledger/transaction.h"
 #include "engine/preemption/disruption_tracker.h"
 #include "engine/preemption/preemption_rules.h"
 #include "engine/reservations/reservation_mask.h"
@@ -17,8 +18,8 @@ struct Victim {
   PreemptionRules::VictimQuota quota = {};
   Eviction::Cause cause = Eviction::Cause::Priority;
   absl::InlinedVector<std::pair<SlotId, NodeId>, 1> slots = {};
-  std::vector<const WorkloadInfo*> increments =
-      {};  // evicted with it, but not listed as victims themselves
+  // Evicted with it, but not listed as victims themselves.
+  std::vector<const WorkloadInfo*> increments = {};
 };
 
 // The ledger and the quota as they would be without some victims. Everything is restored on

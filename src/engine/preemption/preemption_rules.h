@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/preemption/contended_resources.h"
+#include "model/settings.h"
 
 namespace muster::engine {
 

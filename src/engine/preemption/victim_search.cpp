@@ -48,7 +48,7 @@ VictimSearch::VictimSearch(const SchedulingContext& context, const WorkloadInfo&
       disruptions_(context.budgets, context.ledger, context.workloads),
       dry_run_(context.ledger, context.quota_tracker.quotas(), context.workloads, rules_,
                disruptions_, constraints.mask),
-      picker_({context.ledger, context.workloads, *request_.tree, disruptions_, dry_run_},
+      picker_(context.ledger, context.workloads, *request_.tree, disruptions_, dry_run_,
               shape_of(request_, largest_pod_set_),
               largest_pod_set_.one_shape && !spec_.is_remote() ? largest_pod_set_.pod_count : 0) {
   const PodProfile* last = nullptr;

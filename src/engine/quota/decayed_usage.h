@@ -5,7 +5,7 @@
 #include <string>
 
 #include "model/queue.h"
-#include "model/settings.h"
+#include "model/settings/usage_sharing.h"
 
 namespace muster::engine {
 

@@ -8,8 +8,8 @@ namespace muster::engine {
 namespace {
 
 bool requests_level(const Group& group) {
-  const TopologyRequest& wish = group.topology_request;
-  return (!wish.any_label && (!wish.level.empty() || !wish.slices.empty())) ||
+  const TopologyRequest& request = group.topology_request;
+  return (!request.any_label && (!request.level.empty() || !request.slices.empty())) ||
          std::ranges::any_of(group.children, requests_level);
 }
 

@@ -6,7 +6,7 @@
 
 #include "engine/quota/quota_forest.h"
 #include "engine/refusal.h"
-#include "model/settings.h"
+#include "model/settings/charging.h"
 #include "model/workload.h"
 
 namespace muster::engine {

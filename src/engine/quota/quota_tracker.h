@@ -6,33 +6,15 @@
 #include <vector>
 
 #include <absl/container/btree_set.h>
-#include <absl/functional/function_ref.h>
 
 #include "engine/quota/decayed_usage.h"
 #include "engine/quota/quota_forest.h"
+#include "engine/quota/quota_usage.h"
 #include "engine/quota/usage_limit_tracker.h"
 #include "engine/refusal.h"
 #include "model/workload.h"
 
 namespace muster::engine {
-
-// Everything that one workload is charged.
-struct QuotaUsage {
-  Charges charges = {};
-  bool is_current = false;
-  bool is_after_preemption = false;
-  std::string account = {};  // set only in a queue that orders by past usage
-  std::vector<ResourceQuotaUse> resource_quotas =
-      {};  // the total for its pods that do not exist yet
-  Time ends = kNever;
-  UsageLimits usage_limits = {};
-  bool operator==(const QuotaUsage&) const = default;
-};
-
-// What the placeholders that `counts` accepts will take from each ResourceQuota, once their pods
-// exist.
-std::vector<ResourceQuotaUse> pending_resource_quota_use(
-    const Workload& workload, absl::FunctionRef<bool(const Member&)> counts);
 
 // The only record of quota usage, as the Ledger is of node capacity. It covers queues, usage
 // limits, decayed usage and Kubernetes ResourceQuotas.

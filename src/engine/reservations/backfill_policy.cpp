@@ -1,10 +1,9 @@
 #include "engine/reservations/backfill_policy.h"
 
 #include <algorithm>
-#include <ranges>
-#include <set>
 
 #include "engine/preemption/preemption_rules.h"
+#include "model/settings.h"
 
 namespace muster::engine {
 namespace {
@@ -15,35 +14,6 @@ constexpr Duration kShortestStay = std::chrono::minutes(1);
 // `ReservationSettings::after` when the reservation was made, and is this many times smaller.
 constexpr int kWaitsForATurn = 2;
 constexpr int kTimesSmaller = 8;
-
-bool touches(const Reservation& reservation, const Placement& placement) {
-  return std::ranges::any_of(placement.assignments,
-                             [&](const Assignment& one) { return reservation.has_node(one.node); });
-}
-
-// Whether an exclusive topology of one of the holders selects one of the others, wherever they are
-// placed.
-bool may_exclude(const auto& holders, const auto& others) {
-  std::set<muster::Selector> asked;
-  for (const ProfileRef& holder : holders) {
-    for (const InterPodTerm& term : holder->shape->inter_pod_terms) {
-      const auto is_selected = [&](const ProfileRef& pod) {
-        return matches(term.pods.labels, pod->labels);
-      };
-      if (term.is_exclusive() && asked.insert(term.pods.labels).second &&
-          std::ranges::any_of(others, is_selected))
-        return true;
-    }
-  }
-  return false;
-}
-
-bool may_conflict(const Reservation& reservation, const Placement& placement) {
-  const auto reserved = reservation.slots | std::views::transform(&ReservedSlot::profile);
-  const auto placed = placement.assignments | std::views::transform(&Assignment::member) |
-                      std::views::transform(&Member::profile);
-  return may_exclude(reserved, placed) || may_exclude(placed, reserved);
-}
 
 }  // namespace
 
@@ -182,14 +152,6 @@ bool BackfillPolicy::outranks(const Reservation& reservation) const {
   }
   if (used.first != used.second) return used.first < used.second;
   return std::pair(workload_.priority, was_first) > std::pair(holder.priority, false);
-}
-
-const Reservation* first_touched(const ProtectedReservations& reservations,
-                                 const Placement& placement) {
-  const auto* found = std::ranges::find_if(reservations, [&](const Reservation* reservation) {
-    return touches(*reservation, placement) || may_conflict(*reservation, placement);
-  });
-  return found == reservations.end() ? nullptr : *found;
 }
 
 }  // namespace muster::engine

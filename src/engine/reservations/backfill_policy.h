@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/reservations/protected_reservations.h"
 #include "engine/reservations/reservation_mask.h"
 #include "engine/scheduling_context.h"
 
@@ -9,7 +10,14 @@ namespace muster::engine {
 // these charges. The caller tries the modes in order.
 class BackfillPolicy {
  public:
-  enum class BackfillMode { AvoidAll, PassOutranked, Guest };
+  enum class BackfillMode {
+    AvoidAll,  // every reservation that overlaps the workload's run is protected
+    // The workload may delay a reservation that it outranks, that it has its turn before, or whose
+    // holder could evict it.
+    PassOutranked,
+    // If it has agreed to be evicted, it may also delay any reservation that is not about to start.
+    Guest,
+  };
 
   BackfillPolicy(const SchedulingContext& context, const Workload& workload, const Charges& charges,
                  const PlanningWindow& window)
@@ -22,6 +30,7 @@ class BackfillPolicy {
   // Whether the workload starts ahead of a reservation only because its time limit ends soon
   // enough.
   bool backfills(const Placement& placement) const;
+  // Whether the workload would go before the reservation's holder in the queue.
   bool outranks(const Reservation& reservation) const;
 
  private:
@@ -36,10 +45,5 @@ class BackfillPolicy {
   const Charges& charges_;
   const PlanningWindow& window_;
 };
-
-// The first reservation that has one of the placement's nodes, or may conflict with it by an
-// exclusive topology. Null if there is none.
-const Reservation* first_touched(const ProtectedReservations& reservations,
-                                 const Placement& placement);
 
 }  // namespace muster::engine

@@ -25,17 +25,16 @@ struct RankedEntry {
 };
 
 std::optional<RankedEntry> most_urgent(const EquivalenceClass& equivalence_class, int reads,
-                                       const CandidateFilter& entry, int64_t& steps) {
+                                       const CandidateFilter& filter, int64_t& steps) {
   std::optional<RankedEntry> best;
   const double size = std::pow(equivalence_class.pods, 1.5);
   const auto read = [&](const auto& entries, int most) {
-    for (const QueueEntry& ticket : entries | std::views::take(most)) {
+    for (const QueueEntry& entry : entries | std::views::take(most)) {
       ++steps;
       const double waited =
-          std::chrono::duration<double>(entry.now - ticket.created) / ticket.requested_time;
-      const RankedEntry one{0, waited * size, &ticket,
-                            ticket.due <= entry.now ? ticket.due : kNever};
-      if ((!best || one < *best) && entry.accepts_entry(equivalence_class, ticket)) best = one;
+          std::chrono::duration<double>(filter.now - entry.created) / entry.requested_time;
+      const RankedEntry one{0, waited * size, &entry, entry.due <= filter.now ? entry.due : kNever};
+      if ((!best || one < *best) && filter.accepts_entry(equivalence_class, entry)) best = one;
     }
   };
   read(equivalence_class.entries, reads);
@@ -44,7 +43,7 @@ std::optional<RankedEntry> most_urgent(const EquivalenceClass& equivalence_class
 }
 
 std::vector<RankedEntry> candidates_in(const ClassQueue& classes, bool strict,
-                                       const CandidateFilter& entry, int64_t& steps) {
+                                       const CandidateFilter& filter, int64_t& steps) {
   std::vector<RankedEntry> found;
   size_t holders = 0;
   size_t read = 0;
@@ -52,14 +51,14 @@ std::vector<RankedEntry> candidates_in(const ClassQueue& classes, bool strict,
     if (!equivalence_class.head().is_new || ++read > SchedulingQueue::kMaxUnthrottledClasses)
       return false;
     if (equivalence_class.head().is_increment) return true;
-    if (equivalence_class.priority <= entry.priority_threshold ||
+    if (equivalence_class.priority <= filter.priority_threshold ||
         (strict && &equivalence_class != classes.first_gang()))
       return false;
-    if (entry.has_reservation(equivalence_class.head().id)) {
+    if (filter.has_reservation(equivalence_class.head().id)) {
       ++holders;
-    } else if (entry.accepts_class(equivalence_class)) {
+    } else if (filter.accepts_class(equivalence_class)) {
       if (const auto one =
-              most_urgent(equivalence_class, strict ? 1 : kMaxEntriesRead, entry, steps))
+              most_urgent(equivalence_class, strict ? 1 : kMaxEntriesRead, filter, steps))
         found.push_back(*one);
     }
     return true;
@@ -72,10 +71,10 @@ std::vector<RankedEntry> candidates_in(const ClassQueue& classes, bool strict,
 }  // namespace
 
 std::vector<WorkloadId> reservation_candidates(const SchedulingQueue& queue,
-                                               const CandidateFilter& entry, int64_t& steps) {
+                                               const CandidateFilter& filter, int64_t& steps) {
   std::vector<std::vector<RankedEntry>> per_queue;
   queue.for_each_queue([&](const ClassQueue& classes, bool strict) {
-    std::vector<RankedEntry> found = candidates_in(classes, strict, entry, steps);
+    std::vector<RankedEntry> found = candidates_in(classes, strict, filter, steps);
     if (!found.empty()) per_queue.push_back(std::move(found));
   });
 

@@ -22,6 +22,6 @@ struct CandidateFilter {
 // priority and then by urgency: the time waited over the time requested, times the number of pods
 // to the power of 1.5. `steps` grows by the work done.
 std::vector<WorkloadId> reservation_candidates(const SchedulingQueue& queue,
-                                               const CandidateFilter& entry, int64_t& steps);
+                                               const CandidateFilter& filter, int64_t& steps);
 
 }  // namespace muster::engine

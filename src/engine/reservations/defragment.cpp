@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/ledger/transaction.h"
 #include "engine/placement/followers.h"
 
 namespace muster::engine {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <queue>
 
+#include "engine/reservations/empty_nodes_view.h"
+
 namespace muster::engine {
 namespace {
 

@@ -4,7 +4,7 @@
 
 #include "engine/pending/class_queue.h"
 #include "engine/workload_store.h"
-#include "model/settings.h"
+#include "model/settings/reservations.h"
 
 namespace muster::engine {
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/settings.h"
+
 namespace muster::engine {
 namespace {
 

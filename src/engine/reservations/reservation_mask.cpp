@@ -26,17 +26,6 @@ ProfileRef stand_in(const PodProfile& pod, Resources requests) {
 
 }  // namespace
 
-ProtectedReservations overlapping(const PlanningWindow& window, Time end) {
-  ProtectedReservations reservations;
-  for (const Reservation& reservation : window.ahead) {
-    if (reservation.start < end && window.start < reservation.end &&
-        reservation.id != window.self) {
-      reservations.push_back(&reservation);
-    }
-  }
-  return reservations;
-}
-
 ReservationMask::ReservationMask(Ledger& ledger, const ProtectedReservations& reservations,
                                  Time start, absl::FunctionRef<bool(NodeId)> matters)
     : ledger_(ledger), reservations_(reservations), start_(start), transaction_(ledger) {
@@ -125,31 +114,6 @@ bool ReservationMask::counts_on(const Slot& slot) const {
   return std::ranges::any_of(reservations_, [&](const Reservation* reservation) {
     return ends_between(slot, start_, reservation->start) && reservation->has_node(slot.node);
   });
-}
-
-const Reservation* deprived_of_quota(QuotaTracker& quota_tracker,
-                                     const ProtectedReservations& reservations, Time start,
-                                     const Charges& charges) {
-  if (charges.empty()) return nullptr;
-  QuotaForest& quotas = quota_tracker.quotas();
-  const QueueId root = quotas.root_of(charges);
-  for (const Reservation* reservation : reservations) {
-    if (quotas.root_of(reservation->charges) != root) continue;
-    const Time time = std::max(start, reservation->start);
-    const QuotaTracker::Returns& returns = quota_tracker.returned_by(root, time);
-    const auto simulate = [&](int sign) {
-      for (const auto& [cell, amount] : returns)
-        quotas.charge({{cell, amount}}, UsageView::AfterPreemption, -sign);
-      for (const Reservation* other : reservations) {
-        if (other->is_active(time)) quotas.charge(other->charges, UsageView::AfterPreemption, sign);
-      }
-    };
-    simulate(1);
-    const bool fits = quotas.fits(charges, UsageView::AfterPreemption);
-    simulate(-1);
-    if (!fits) return reservation;
-  }
-  return nullptr;
 }
 
 }  // namespace muster::engine

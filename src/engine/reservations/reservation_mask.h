@@ -1,20 +1,14 @@
 #pragma once
 
-#include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
 #include "engine/ledger/ledger.h"
-#include "engine/quota/quota_tracker.h"
+#include "engine/ledger/transaction.h"
+#include "engine/reservations/protected_reservations.h"
 #include "engine/reservations/reservation.h"
 #include "engine/reservations/reserved_devices.h"
 
 namespace muster::engine {
-
-// The reservations that one start must not delay.
-using ProtectedReservations = absl::InlinedVector<const Reservation*, 8>;
-
-// The window's reservations that are active at any time between its start and `end`.
-ProtectedReservations overlapping(const PlanningWindow& window, Time end);
 
 // Hides reserved capacity. While the mask exists, the ledger shows only what the reservations can
 // spare from `start` on, so the placer needs no notion of time. On each reserved node the mask adds
@@ -51,11 +45,5 @@ class ReservationMask {
   Transaction transaction_;
   int64_t steps_ = 0;
 };
-
-// The first reservation that would lack quota if these charges were taken from `start` on, or null
-// if there is none.
-const Reservation* deprived_of_quota(QuotaTracker& quota_tracker,
-                                     const ProtectedReservations& reservations, Time start,
-                                     const Charges& charges);
 
 }  // namespace muster::engine

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/ledger/transaction.h"
+#include "engine/reservations/empty_nodes_view.h"
+
 namespace muster::engine {
 namespace {
 

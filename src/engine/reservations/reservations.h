@@ -7,6 +7,7 @@
 #include "engine/reservations/reservation_depth.h"
 #include "engine/reservations/reservation_planner.h"
 #include "engine/step_rate_limiter.h"
+#include "model/settings.h"
 
 namespace muster::engine {
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/ledger/ledger.h"
+#include "engine/ledger/transaction.h"
 
 namespace muster::engine {
 

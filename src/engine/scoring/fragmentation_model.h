@@ -91,8 +91,8 @@ class FragmentationModel {
   std::vector<PodClass> classes_;
   // One shape for each distinct pair of node rules and accelerator.
   std::vector<ShapeRef> selector_classes_;
-  mutable std::vector<std::pair<uint64_t, uint64_t>>
-      node_selector_classes_;  // by node: its classes, and its revision when they were computed
+  // By node: its classes, and its revision when they were computed.
+  mutable std::vector<std::pair<uint64_t, uint64_t>> node_selector_classes_;
   mutable std::vector<CachedNode> nodes_;  // by node
   mutable absl::flat_hash_map<State, double> usable_by_state_;
 };
