@@ -27,6 +27,7 @@ NodeSelector only_node(const std::string& name);
 NodeSelector intersection(const NodeSelector& left, const NodeSelector& right);
 bool matches(const NodeSelector& selector, const Node& node);
 
+// A soft node affinity term.
 struct NodePreference {
   int weight = 1;
   NodeTerm term;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int64_t kMaxScaleDownSteps = 500'000;
 
+// A node that is idle or underused, and whose pods may all be evicted.
 struct NodeToDrain {
   NodeId node = kNone;
   size_t group = 0;
@@ -42,6 +43,8 @@ double utilization_of(const Ledger& ledger, NodeId node, std::span<const SlotId>
   return std::max(part(used[kCpu], has[kCpu]), part(used[kMemory], has[kMemory]));
 }
 
+// One run of `plan_scale_down`. Each removal stays in the transaction, so later ones are checked
+// against it.
 class ScaleDownSimulation {
  public:
   ScaleDownSimulation(const SchedulingContext& context, std::span<const ScaleDownCandidates> groups,

@@ -24,12 +24,14 @@ struct ScaleDownCandidates {
   double min_gpu_utilization = 0;
 };
 
+// A node that can be removed. `group` is an index into the list of ScaleDownCandidates.
 struct RemovableNode {
   size_t group = 0;
   std::string node = {};
   std::vector<PodId> pods = {};  // the pods to evict, all of which fit elsewhere
 };
 
+// A pod on a node that is to be drained. `has_budget` says that a PodDisruptionBudget covers it.
 struct PodToMove {
   PodId pod = PodId::None;
   bool has_budget = false;

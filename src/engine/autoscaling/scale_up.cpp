@@ -62,6 +62,8 @@ Workload loose_pods_of(const Group& pods, const Workload& workload) {
   return loose;
 }
 
+// One run of `plan_scale_up`. Each workload that is planned keeps its nodes and quota for the rest
+// of the run, so later ones see only what is left.
 class ScaleUpSimulation {
  public:
   ScaleUpSimulation(const SchedulingContext& context, std::span<const Reservation> reservations,

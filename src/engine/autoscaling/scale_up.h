@@ -48,6 +48,7 @@ struct ScaleUpPlan {
   int64_t steps = 0;
 };
 
+// What `plan_scale_up` needs besides the scheduler's own state.
 struct ScaleUpInput {
   const NodeGroups& node_groups;
   std::vector<Topology> topologies;

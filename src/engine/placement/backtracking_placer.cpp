@@ -42,7 +42,7 @@ class BacktrackingPlacer::Walk {
     for (const size_t pod : pods_) {
       const auto [nodes, added] = nodes_.try_emplace(request_.pods[pod].group);
       if (!added) continue;
-      const DomainCapacity& capacity = attempt.capacity(request_.groups[nodes->first]).capacity;
+      const DomainCapacity& capacity = attempt.capacity(request_.groups[nodes->first]);
       if (capacity[domain].pods > 0)
         list_nodes(capacity, attempt.used_domains(), domain, nodes->second);
       std::ranges::stable_sort(nodes->second, {},
@@ -187,9 +187,8 @@ class BacktrackingPlacer::Walk {
     return std::ranges::all_of(request_.pods[pod].same_domains, [&](uint32_t index) {
       const SameDomain& same_domain = request_.same_domains[index];
       return same_domain.group != group.index || attempt_.pin(index) != kNone ||
-             attempt_.capacity(group)
-                     .capacity[attempt_.tree().above(leaf, same_domain.level)]
-                     .pods >= same_domain.pod_count;
+             attempt_.capacity(group)[attempt_.tree().above(leaf, same_domain.level)].pods >=
+                 same_domain.pod_count;
     });
   }
 

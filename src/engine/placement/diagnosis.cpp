@@ -74,7 +74,7 @@ Shortfall in_domain(const PlacementAttempt& attempt, const SameDomain* same_doma
 
 std::optional<Shortfall> lack_of_room(PlacementAttempt& attempt, const GroupToPlace& pod_set) {
   const PlacementRequest& request = attempt.request();
-  const DomainCapacity& capacity = attempt.capacity(pod_set).capacity;
+  const DomainCapacity& capacity = attempt.capacity(pod_set);
   const SameDomain* same_domain = narrowest_same_domain(request, pod_set);
   const DomainId domain = roomiest_domain(capacity, same_domain, pinned_domain(request, pod_set));
   if (capacity[domain].pods >= pod_set.pod_count) return std::nullopt;
@@ -115,8 +115,7 @@ Shortfall diagnose(PlacementAttempt& attempt, BacktrackingPlacer& backtracking) 
   if (dead_end.domain == kNone) {
     // The capacity totals ruled out every domain, so none was tried. Try one to find the obstacles.
     backtracking.fill(
-        *whole,
-        roomiest_domain(attempt.capacity(request.largest_pod_set(*whole)).capacity, same_domain));
+        *whole, roomiest_domain(attempt.capacity(request.largest_pod_set(*whole)), same_domain));
   }
   const bool stuck = dead_end.domain != kNone;
   Shortfall shortfall =
@@ -134,7 +133,7 @@ Shortfall diagnose(PlacementAttempt& attempt, BacktrackingPlacer& backtracking) 
 
 int most_that_may_fit(PlacementAttempt& attempt, const BacktrackingPlacer& backtracking) {
   const GroupToPlace& pod_set = attempt.request().groups[0];
-  const DomainCapacity& capacity = attempt.capacity(pod_set).capacity;
+  const DomainCapacity& capacity = attempt.capacity(pod_set);
   const int32_t counted =
       capacity[roomiest_domain(capacity, narrowest_same_domain(attempt.request(), pod_set))].pods;
   if (counted < pod_set.pod_count) return std::max(counted, attempt.max_together());

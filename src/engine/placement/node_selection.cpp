@@ -28,6 +28,7 @@ struct SelectionTask {
   const PlacementCost* to_beat = nullptr;
 };
 
+// The recursive search behind `select_nodes`, which chooses the domains of one level at a time.
 class DomainSelector {
  public:
   DomainSelector(const DomainCapacity& capacity, const UsedDomains& used_domains, int64_t& steps)

@@ -147,7 +147,7 @@ DomainCapacity::Overlay PlacementAttempt::inter_pod_overlay(const GroupToPlace& 
   return overlay;
 }
 
-RankedCapacity& PlacementAttempt::capacity(const GroupToPlace& pod_set) {
+RankedCapacity& PlacementAttempt::ranked_capacity(const GroupToPlace& pod_set) {
   caches_.forest.update(caches_.ledger);
   RankedCapacity& ranked = *sets_[pod_set.index].capacity;
   ranked.capacity.refresh();

@@ -56,7 +56,11 @@ class PlacementAttempt {
 
   // The pod set's current capacity in every domain. It is exact for a countable pod set with no
   // inter-pod terms, and an upper bound otherwise.
-  RankedCapacity& capacity(const GroupToPlace& pod_set);
+  const DomainCapacity& capacity(const GroupToPlace& pod_set) {
+    return ranked_capacity(pod_set).capacity;
+  }
+  // The same, with the cache of its best domains.
+  RankedCapacity& ranked_capacity(const GroupToPlace& pod_set);
   // Whether the pod set's pods are interchangeable, so that nodes can be chosen by counting.
   bool countable(const GroupToPlace& pod_set) const { return sets_[pod_set.index].countable; }
   // The most pods that affinity would let into any one of the domains that `capacity` excludes.

@@ -44,6 +44,7 @@ std::string unknown_level(const TopologyForest& forest, std::span<const std::str
   return "the levels that it names belong to different Topologies";
 }
 
+// Walks a workload's groups, and fills in a PlacementRequest.
 class RequestReader {
  public:
   RequestReader(PlacementRequest& request, const Ledger& ledger, Belongs belongs,

@@ -63,7 +63,7 @@ std::optional<Proposal> PlacementSearch::place_at_level(const GroupToPlace& grou
                                                         int level) {
   if (level == tree_.level_of(scope)) return fill(group, scope);
   const GroupToPlace& largest = request_.largest_pod_set(group);
-  RankedCapacity& ranked = attempt_.capacity(largest);
+  RankedCapacity& ranked = attempt_.ranked_capacity(largest);
   const DomainCapacity& capacity = ranked.capacity;
 
   std::optional<Proposal> best;
@@ -79,9 +79,8 @@ std::optional<Proposal> PlacementSearch::place_at_level(const GroupToPlace& grou
 
   attempt_.steps() += tree_.below(scope, level).size();
   int64_t last_step = best ? attempt_.steps() + kImprovementSteps : INT64_MAX;
-  for (const auto& [domain, bound] :
-       list_candidates(attempt_.capacity(largest).capacity, attempt_.used_domains(), scope, level,
-                       largest.pod_count)) {
+  for (const auto& [domain, bound] : list_candidates(
+           attempt_.capacity(largest), attempt_.used_domains(), scope, level, largest.pod_count)) {
     if (best && (bound >= best->cost || attempt_.steps() > last_step)) break;
     if (domain != tried) keep_cheaper(best, fill(group, domain));
     if (best) last_step = std::min(last_step, attempt_.steps() + kImprovementSteps);
@@ -90,11 +89,10 @@ std::optional<Proposal> PlacementSearch::place_at_level(const GroupToPlace& grou
 }
 
 std::optional<Proposal> PlacementSearch::scatter(const GroupToPlace& pod_set) {
-  if (attempt_.capacity(pod_set).capacity[TopologyTree::kRoot].pods < pod_set.pod_count)
-    return std::nullopt;
+  if (attempt_.capacity(pod_set)[TopologyTree::kRoot].pods < pod_set.pod_count) return std::nullopt;
   const size_t mark = attempt_.mark();
   for (int32_t pod = 0; pod < pod_set.pod_count; ++pod) {
-    RankedCapacity& ranked = attempt_.capacity(pod_set);
+    RankedCapacity& ranked = attempt_.ranked_capacity(pod_set);
     attempt_.put(pod_set.first_pod + pod,
                  ranked.best_domains.best(ranked.capacity, tree_.node_level(), 1));
   }
@@ -126,9 +124,9 @@ std::optional<Proposal> PlacementSearch::fill(const GroupToPlace& group, DomainI
 bool PlacementSearch::meets_bound(const GroupToPlace& group, DomainId domain,
                                   const Proposal& proposal) {
   const GroupToPlace& largest = request_.largest_pod_set(group);
-  return proposal.cost.domains <= cost_bound(attempt_.capacity(largest).capacity,
-                                             attempt_.used_domains(), domain, largest.pod_count)
-                                      .domains;
+  return proposal.cost.domains <=
+         cost_bound(attempt_.capacity(largest), attempt_.used_domains(), domain, largest.pod_count)
+             .domains;
 }
 
 std::optional<Proposal> PlacementSearch::fill_by_count(const GroupToPlace& pod_set,
@@ -137,9 +135,8 @@ std::optional<Proposal> PlacementSearch::fill_by_count(const GroupToPlace& pod_s
   if (inter_pod_fit && pod_set.pod_count > 1 &&
       inter_pod_fit->has_changing_penalty(pod_set.first_pod))
     return std::nullopt;
-  const NodeSelection selection =
-      select_nodes(attempt_.capacity(pod_set).capacity, attempt_.used_domains(), domain,
-                   pod_set.pod_count, attempt_.steps());
+  const NodeSelection selection = select_nodes(attempt_.capacity(pod_set), attempt_.used_domains(),
+                                               domain, pod_set.pod_count, attempt_.steps());
   Proposal proposal{.cost = selection.cost};
   for (const auto& [leaf, pods] : selection.shares)
     proposal.leaves.insert(proposal.leaves.end(), pods, leaf);
@@ -177,7 +174,7 @@ std::optional<Proposal> PlacementSearch::fill_in_order(const GroupToPlace& group
 // Five workers alone would fill racks of 3 and 2, and leave their leader a third rack. So choose
 // nodes as if all six were workers, and assign them in rank order if every pod fits.
 std::optional<Proposal> PlacementSearch::fill_as_one(const GroupToPlace& group, DomainId domain) {
-  const DomainCapacity& capacity = attempt_.capacity(request_.largest_pod_set(group)).capacity;
+  const DomainCapacity& capacity = attempt_.capacity(request_.largest_pod_set(group));
   const auto needs_labelled_node = [&](uint32_t pod) {
     const GroupToPlace& pod_set = request_.groups[request_.pods[pod].group];
     return (pod_set.needs_labels || pod_set.prefers_labels) && !capacity.spec().labelled_only &&
@@ -205,7 +202,7 @@ std::optional<Proposal> PlacementSearch::fill_as_one(const GroupToPlace& group, 
 // resources for their sum.
 bool PlacementSearch::may_hold(const GroupToPlace& group, DomainId domain) {
   if (group.is_pod_set()) {
-    if (attempt_.capacity(group).capacity[domain].pods < group.pod_count) return false;
+    if (attempt_.capacity(group)[domain].pods < group.pod_count) return false;
     if (group.one_shape) return true;
   }
   for (const uint32_t child : group.children) {
@@ -229,8 +226,7 @@ bool PlacementSearch::may_hold(const GroupToPlace& group, DomainId domain) {
 }
 
 int64_t PlacementSearch::least_penalty(const GroupToPlace& group, DomainId scope) {
-  if (group.is_pod_set())
-    return int64_t{attempt_.capacity(group).capacity[scope].penalty} * group.pod_count;
+  if (group.is_pod_set()) return int64_t{attempt_.capacity(group)[scope].penalty} * group.pod_count;
   int64_t sum = 0;
   for (const uint32_t child : group.children) sum += least_penalty(request_.groups[child], scope);
   return sum;

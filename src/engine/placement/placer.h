@@ -18,6 +18,7 @@ struct Assignment {
   DeviceAllocations allocations = {};
 };
 
+// The Placer's answer. A refusal has no assignments.
 struct Placement {
   absl::InlinedVector<Assignment, 1> assignments = {};
   // The counts of other pods on which the result depended.

@@ -28,6 +28,7 @@ struct PreemptionCost {
 // How much one pod's lost time weighs: its thousandths of an accelerator, or else its whole cores.
 int64_t weight_of(const PodShape& shape);
 
+// A workload's totals. `weight` sums `weight_of` over its pods, counting each shared claim once.
 struct WorkloadSize {
   int64_t pods = 0;
   int64_t weight = 0;

@@ -31,6 +31,7 @@ bool gives_topology(const FlavorOptions::Option& option) {
   return !option.flavor->topology.empty() || option.flavor->any_topology;
 }
 
+// Walks a workload's pod sets, and lists the flavors that each could take from each resource group.
 class FlavorOptionsBuilder {
  public:
   FlavorOptionsBuilder(std::span<const std::string> flavors, QueueId queue, QuotaForest& quotas,

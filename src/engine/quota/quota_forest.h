@@ -17,6 +17,7 @@ using QueueId = uint32_t;
 // One resource of one flavor in one queue.
 using CellId = uint32_t;
 
+// An amount of quota in one cell, in the cell's own unit.
 struct Charge {
   CellId cell = kNone;
   Amount amount = 0;

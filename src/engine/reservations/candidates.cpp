@@ -12,6 +12,7 @@ constexpr size_t kMaxReservationCandidates = 1024;
 // many of each are read.
 constexpr int kMaxEntriesRead = 16;
 
+// A candidate for a reservation. The best compares lowest.
 struct RankedEntry {
   size_t turn = 0;
   double urgency = 0;

@@ -22,6 +22,7 @@ constexpr int kResolution = 16;
 // Workloads that can start only in this order.
 using EntrySequence = std::span<const QueueEntry>;
 
+// One run of `forecast`.
 class Forecaster {
  public:
   Forecaster(const SchedulingContext& context, std::span<const Reservation> reservations, Time now)
