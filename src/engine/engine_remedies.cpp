@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 #include "engine/parts.h"
-#include "engine/reservations/future_view.h"
+#include "engine/reservations/empty_nodes_view.h"
 
 namespace muster::engine {
 namespace {

@@ -7,6 +7,7 @@
 #include "engine/preemption/disruption_tracker.h"
 #include "engine/reservations/run_times.h"
 #include "engine/workload_store.h"
+#include "model/settings.h"
 
 namespace muster::engine {
 

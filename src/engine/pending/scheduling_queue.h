@@ -13,6 +13,7 @@
 #include "engine/preemption/candidate_index.h"
 #include "engine/quota/quota_tracker.h"
 #include "engine/step_rate_limiter.h"
+#include "model/settings.h"
 
 namespace muster::engine {
 
