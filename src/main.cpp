@@ -10,7 +10,7 @@
 
 int main(int argc, char** argv) {
 #ifdef MUSTER_MIMALLOC
-  // It throws no std::bad_alloc, and under a cap on memory would abort without a word.
+  // mimalloc throws no std::bad_alloc, and under a memory limit it would abort without a message.
   mi_register_error(
       [](int error, void* /*context*/) {
         if (error != ENOMEM) return;

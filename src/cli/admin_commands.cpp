@@ -40,7 +40,7 @@ using AdminAction =
 using AdminVerb = std::string (admin::Holds::*)(const admin::FoundObject&,
                                                 const admin::WaitOptions&);
 
-// As with kubectl, a name that fails does not keep the others from their turn.
+// Applies an action to several objects. As with kubectl, one that fails does not stop the others.
 class AdminBatch {
  public:
   void add(const admin::FoundObject& target) {
@@ -60,7 +60,7 @@ class AdminBatch {
   }
 
   void run(Duration timeout, const AdminAction& act) {
-    // A signal must not end us between a write and its undoing.
+    // Signals are held back, so that the command is not killed between a write and its undoing.
     const StopSignals signals;
     bool is_stopped = false;
     const admin::WaitOptions wait{
@@ -78,7 +78,7 @@ class AdminBatch {
   }
 
  private:
-  // The last is kept back, to be the command's own.
+  // Prints the previous failure. The last one is kept, to become the command's own error.
   void fail(std::string message) {
     if (!last_failure_.empty()) fmt::print(stderr, "error: {}\n", last_failure_);
     last_failure_ = status::printable(std::move(message));
@@ -88,7 +88,7 @@ class AdminBatch {
   std::string last_failure_;
 };
 
-// Also fills in the namespace.
+// Connects to the cluster, and fills in the kubeconfig's namespace if none was given.
 http::Client connect_as_admin(AdminOptions& options) {
   http::ApiServer server = http::find_api_server(options.cluster);
   if (options.ns.empty()) options.ns = server.default_namespace;
@@ -133,7 +133,8 @@ std::vector<std::string> pausable_names() {
   return names;
 }
 
-// Takes them out of `names`. A queue of the same name keeps it, unless "brake/" is put before it.
+// Removes from `names` and returns those that name a part of the brake. A queue of the same name
+// wins, unless the name begins with "brake/".
 std::vector<std::string> take_brake_names(std::vector<std::string>& names,
                                           admin::ObjectFinder& queues) {
   std::vector<std::string> known = pausable_names();
@@ -159,7 +160,7 @@ std::vector<std::string> take_brake_names(std::vector<std::string>& names,
   return taken;
 }
 
-// Takes them out of `names`, without the "node/" before each.
+// Removes from `names` and returns those that name a node, without their "node/".
 std::vector<std::string> take_node_names(std::vector<std::string>& names) {
   std::vector<std::string> taken;
   std::erase_if(names, [&](const std::string& typed) {
@@ -195,7 +196,7 @@ void save_snapshot(AdminOptions& options) {
   for (const std::string& kind : snapshot.forbidden)
     fmt::print(stderr, "warning: left out {}, which you may not list\n", status::printable(kind));
   if (options.output == "-") return fmt::print("{}", snapshot.json);
-  // A signal would leave the draft behind.
+  // Signals are held back, because one would leave the temporary file behind.
   const StopSignals signals;
   admin::write_privately(options.output, snapshot.json);
   fmt::print("saved {} to {}\n", status::counted(snapshot.objects, "object"),

@@ -2,14 +2,15 @@
 
 #include <CLI/CLI.hpp>
 
-// A thin file for each command, or family of them, with its flags. A command that fails throws.
+// Each command, or family of commands, has a file that declares its flags. A command that fails
+// throws.
 namespace muster::cli {
 
-// get, explain, plan, topology and dashboard.
+// Adds get, explain, plan, topology and dashboard.
 void add_view_commands(CLI::App& app);
-// It reads the counters of service::UsageMeter from Prometheus.
+// Adds usage, which reads the counters of service::UsageMeter from Prometheus.
 void add_usage_command(CLI::App& app);
-// hold, release, requeue, stop, resume, pause, snapshot and doctor.
+// Adds hold, release, requeue, stop, resume, pause, snapshot and doctor.
 void add_admin_commands(CLI::App& app);
 void add_migrate_command(CLI::App& app);
 void add_install_command(CLI::App& app);

@@ -11,7 +11,7 @@
 namespace muster::cli {
 namespace {
 
-// Each falls back on the names of files.
+// The completion script for each shell. Each falls back on file names.
 const std::map<std::string, std::string> kScripts = {
     {"bash",
      R"sh(_muster() { mapfile -t COMPREPLY < <(muster __complete "${COMP_WORDS[@]:1:COMP_CWORD}"); }
@@ -39,7 +39,8 @@ std::vector<std::string> flags_of(const CLI::App& command) {
   return names;
 }
 
-// A cluster that does not answer must not spoil the line that is being typed.
+// Returns nothing on any error, so that a cluster that does not answer cannot spoil the line being
+// typed.
 std::vector<std::string> workloads_for(const std::vector<std::string>& words) try {
   ViewOptions options;
   for (size_t at = 1; at + 2 < words.size(); ++at) {

@@ -5,7 +5,8 @@
 #include "dialects/muster/gpu_cluster.h"
 #include "sim/network.h"
 
-// Flags whose value is a list such as "racks=4,nodes=8". Both throw std::invalid_argument.
+// Parsers for flags whose value is a list such as "racks=4,nodes=8". Both throw
+// std::invalid_argument.
 namespace muster::cli {
 
 dialects::GpuCluster parse_cluster(const std::string& description);

@@ -10,13 +10,13 @@
 #include "clients/http/kubeconfig.h"
 #include "model/time.h"
 
-// What many commands have.
+// The flags that many commands share.
 namespace muster::cli {
 
 void add_cluster_flags(CLI::App& command, http::KubeconfigOptions& cluster);
-// It stays empty for the kubeconfig's.
+// `ns` stays empty if the flag is not given, which means the kubeconfig's namespace.
 void add_namespace_flag(CLI::App& command, std::string& ns);
-// Ends the command's help with these, a command to a line.
+// Ends the command's help with examples, one command on each line.
 void add_examples(CLI::App& command, std::string_view lines);
 
 // `Target` is a Duration, or an optional one.

@@ -9,7 +9,8 @@
 
 namespace muster::cli {
 
-// How to schedule, for `run` and `simulate`. The notices are about the configuration file.
+// Adds the scheduling flags that `run` and `simulate` share. `notices` gets the warnings about the
+// configuration file.
 void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::string>& notices);
 
 }  // namespace muster::cli

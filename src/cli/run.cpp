@@ -26,14 +26,15 @@
 namespace muster::cli {
 namespace {
 
-// A restarted pod has the same host name, and must not take its former lease for its own.
+// The name has a random part, because a restarted pod has the same host name and must not take its
+// former lease for its own.
 std::string instance_name() {
   std::array<char, 64> host{};
   gethostname(host.data(), host.size() - 1);
   return fmt::format("{}_{:08x}", host.data(), std::random_device()());
 }
 
-// It takes the others' work for its own, and has no dealings with providers or workers.
+// A dry run treats the other schedulers' work as its own, and contacts no provider or worker.
 void adapt_to_dry_run(Settings& settings) {
   if (settings.other_names.empty()) {
     settings.other_names = {"default-scheduler", std::string(dialects::kVolcano),
@@ -43,7 +44,8 @@ void adapt_to_dry_run(Settings& settings) {
   settings.multikueue = {};
 }
 
-// All that can be known to be wrong without a cluster, and that reading the flags lets through.
+// Rejects every mistake that can be found without a cluster, and that parsing the flags lets
+// through.
 void validate(const RunOptions& options) {
   const Settings& settings = options.settings;
   const loop::Scheduler scheduler({settings});
@@ -104,7 +106,8 @@ service::ViewHandlers view_handlers_of(service::Service& service, views::ViewsAp
 
 webhook::CertificateRotator::Options rotator_options(const RunOptions& options,
                                                      const service::Service& service) {
-  // A scope that is refused must leave no webhook behind.
+  // With a scope, the webhook is registered only once the service is ready, so that a refused scope
+  // leaves none behind.
   const auto may_begin = [&] { return !options.settings.scope.is_on() || service.ready(); };
   return {webhook::Address(options.webhook), options.lease_namespace, options.certificate_lifetime,
           options.views_listen.empty() ? 0 : service::split_address(options.views_listen).second,

@@ -30,7 +30,7 @@ struct RunOptions {
   bool only_validates = false;
 };
 
-// The options are the caller's, since they decide whether a failure is logged or printed.
+// The caller owns the options, because they decide whether a failure is logged or printed.
 CLI::App* add_run_command(CLI::App& app, RunOptions& options);
 
 }  // namespace muster::cli

@@ -8,7 +8,7 @@ StopSignals::StopSignals() {
   sigemptyset(&signals_);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals_, number);
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-  // A reader of our output that goes away must not end us before we have cleaned up.
+  // SIGPIPE is ignored, so that a closed output cannot end the process before it has cleaned up.
   std::signal(SIGPIPE, SIG_IGN);
 }
 

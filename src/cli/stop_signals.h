@@ -6,12 +6,12 @@
 
 namespace muster::cli {
 
-// Holds SIGINT, SIGTERM and SIGHUP back until they are asked for. Make it before any thread starts.
+// Blocks SIGINT, SIGTERM and SIGHUP until `wait` takes them. Create it before any thread starts.
 class StopSignals {
  public:
   StopSignals();
 
-  // Whether one came within the time.
+  // Returns whether a signal came within the time.
   bool wait(Duration limit) const;
 
  private:

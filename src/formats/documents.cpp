@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-// Where a JSON object or array ends, and where its items begin: simdjson knows nothing of lines.
+// Where a JSON object or array ends, and on which lines its items begin. simdjson does not report
+// lines.
 struct JsonOutline {
   size_t size = 0;
   int last_line = 0;
@@ -26,7 +27,7 @@ size_t closing_quote(std::string_view text, size_t opening) {
   return at;
 }
 
-// Nothing when the brackets never close or nest too deeply.
+// Returns nothing if the brackets never close or nest too deeply.
 std::optional<JsonOutline> outline_json(std::string_view text, int line) {
   JsonOutline outline;
   const bool is_array = text.starts_with('[');

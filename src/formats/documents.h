@@ -16,7 +16,7 @@ struct Origin {
   std::vector<int> item_lines = {};  // where its items begin, when it is a list
 
   Origin of_item(size_t index) const;
-  // "file:line"
+  // Returns "file:line".
   std::string where() const;
 
   // Throws InputError with "file:line: problem".
@@ -31,7 +31,7 @@ using Visitor = std::function<void(const Value& value, const Origin& origin)>;
 // passes through unchanged.
 void read_documents(std::string_view text, const std::string& file, const Visitor& visit);
 
-// The bytes of a file. Throws InputError when it is unreadable or too large.
+// Returns the bytes of a file. Throws InputError when it is unreadable or too large.
 std::string read_file(const std::filesystem::path& path);
 std::string read_standard_input();
 

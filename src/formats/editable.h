@@ -6,7 +6,8 @@
 
 namespace muster::formats {
 
-// Takes all that a JsonParser does, unlike Boost's own default. Throws InputError.
+// Parses JSON into a value that can be edited. Unlike Boost's default it accepts the same nesting
+// as a JsonParser. Throws InputError.
 boost::json::value parse_editable(std::string_view json);
 
 }  // namespace muster::formats

@@ -6,7 +6,8 @@ namespace muster::formats {
 
 constexpr size_t kMaxFileBytes = size_t{1} << 30;
 constexpr int kMaxNesting = 100;
-// For what a server sends. The API server stores 10,000 levels, and lists and reviews add a few.
+// The nesting limit for JSON from a server. The API server stores 10,000 levels, and lists and
+// reviews add a few.
 constexpr size_t kMaxJsonNesting = 10'100;
 
 // Aliases may add this much text to a file, up to kMaxFileBytes. Thousands of nodes can share one

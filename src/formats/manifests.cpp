@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 struct ManifestList {
   std::vector<Value> items;
-  std::string item_kind;  // empty for a plain ManifestList
+  std::string item_kind;  // empty for a plain List
   std::string api_version;
 };
 

@@ -12,7 +12,7 @@
 namespace muster::formats {
 namespace {
 
-// Text that no reader would take for a number, a truth value or a null.
+// Whether no YAML reader would take the text for a number, a boolean or a null.
 bool needs_no_quotes(const std::string& text) {
   constexpr std::array<std::string_view, 9> kSpecial = {"y",   "n",    "yes",   "no",  "on",
                                                         "off", "true", "false", "null"};

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-// Compact JSON, laid out for people.
+// These functions lay out compact JSON for people to read.
 namespace muster::formats {
 
 std::string indented_json(std::string_view json);

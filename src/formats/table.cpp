@@ -19,7 +19,7 @@ using RowCells = std::vector<std::string>;
 
 constexpr size_t kMostLinesAboveHeader = 100;
 
-// Takes a line at a time, so that a fault has a line number.
+// Splits CSV into cells. It takes one line at a time, so that an error has a line number.
 class Splitter {
  public:
   explicit Splitter(char separator) {
@@ -30,7 +30,7 @@ class Splitter {
   Splitter& operator=(const Splitter&) = delete;
   ~Splitter() { csv_free(&parser_); }
 
-  // False for a quote that is out of place.
+  // Returns false if a quote is out of place.
   bool feed(std::string_view line) {
     is_within_row_ =
         !absl::StripAsciiWhitespace({line.data(), line.size()}).empty() || is_within_row_;
@@ -122,8 +122,8 @@ bool is_grouped_by(const std::string& whole, char mark) {
                      [](const auto& group) { return group.size() == 3; });
 }
 
-// With a decimal point and no grouping. Nothing if a lone mark could be of either kind, as in
-// 1.500; only a file that is separated by commas is sure to have decimal points.
+// Rewrites a number with a decimal point and no grouping. Returns nothing if a lone mark could be
+// either, as in 1.500; only a comma-separated file is sure to use decimal points.
 std::optional<std::string> plain_number(std::string text, char separator) {
   absl::StrReplaceAll({{" ", ""}, {"\u00a0", ""}, {"\u202f", ""}, {"'", ""}, {"\u2019", ""}},
                       &text);

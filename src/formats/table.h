@@ -11,10 +11,10 @@
 
 #include "formats/documents.h"
 
-// CSV as spreadsheets save it.
+// Reads CSV as spreadsheets save it.
 namespace muster::formats {
 
-// Column names match whatever their letter case, spaces and punctuation.
+// One row of a table. Column names match whatever their letter case, spaces and punctuation.
 class TableRow {
  public:
   using Columns = std::map<std::string, std::vector<size_t>>;
@@ -25,10 +25,10 @@ class TableRow {
 
   const Origin& origin() const { return origin_; }
 
-  // Empty if the cell is, or if there is no such column.
+  // Returns an empty text if the cell is empty or there is no such column.
   std::string text(std::string_view column) const;
   std::string required_text(std::string_view column) const;
-  // From 0 to `most`.
+  // The number must be between 0 and `most`.
   std::optional<double> number(std::string_view column, double most) const;
   double required_number(std::string_view column, double most) const;
   int64_t count(std::string_view column, int64_t most) const;
@@ -40,7 +40,7 @@ class TableRow {
   Origin origin_;
 };
 
-// The columns by which a kind of table is known.
+// The columns that identify one kind of table.
 using Layout = std::vector<std::string_view>;
 
 // The header is the first line that has all the columns of a layout. Visits each row below it that
@@ -48,7 +48,7 @@ using Layout = std::vector<std::string_view>;
 void read_table(std::string_view text, const std::string& file, std::span<const Layout> layouts,
                 absl::FunctionRef<void(size_t layout, const TableRow& row)> visit);
 
-// Whatever the line ends. The text must be UTF-8, and a byte order mark is left out.
+// Splits a text at any kind of line end. The text must be UTF-8, and a byte order mark is dropped.
 std::vector<std::string_view> split_lines(std::string_view text, const std::string& file);
 
 }  // namespace muster::formats

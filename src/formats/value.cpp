@@ -134,13 +134,15 @@ JsonParser::JsonParser(JsonParser&& other) noexcept = default;
 JsonParser& JsonParser::operator=(JsonParser&& other) noexcept = default;
 JsonParser::~JsonParser() = default;
 
-// One odd object that the API server has stored must not make its whole list unreadable.
+// The parser accepts all that the API server can store, so that one odd object does not make its
+// whole list unreadable.
 Value JsonParser::parse(std::string_view json) {
   dom::parser& parser = state_->parser;
   dom::element root;
   const auto read = [&](std::string_view text) {
     simdjson::error_code error = parser.parse(text.data(), text.size()).get(root);
-    // Room for so many levels would slow down the many parsers of short texts.
+    // The parser grows to the full depth only when needed, because that would slow the many parsers
+    // of short texts.
     if (error == simdjson::DEPTH_ERROR && !parser.allocate(text.size(), kMaxJsonNesting))
       error = parser.parse(text.data(), text.size()).get(root);
     return error;

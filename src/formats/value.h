@@ -42,7 +42,7 @@ class Value {
   std::optional<int64_t> integer() const;
   std::optional<bool> boolean() const;
 
-  // Compact JSON.
+  // Returns the value as compact JSON.
   std::string json() const;
 
   [[noreturn]] void reject(std::string_view error) const;

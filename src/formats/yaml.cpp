@@ -33,8 +33,8 @@ bool is_canonical_integer(std::string_view text) {
          std::to_string(number) == text;
 }
 
-// Only what survives the round trip gets a type. 1.10, 007 and yes stay as they were typed: the
-// reader knows whether it wants a version, a number or a truth value, and this code does not.
+// A scalar becomes a JSON number or boolean only if it would print the same again. 1.10, 007 and
+// yes stay text, because only the decoder knows whether it wants a version, a number or a boolean.
 std::string plain_scalar_json(std::string_view text) {
   if (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL") {
     return "null";
@@ -116,15 +116,15 @@ class Events {
   yaml_event_t event_{};
 };
 
-[[noreturn]] void reject_expansion(const Events& events, size_t flavor_quota) {
+[[noreturn]] void reject_expansion(const Events& events, size_t allowance) {
   events.reject(events.line(),
                 fmt::format("aliases expand to more than {} MiB, the limit for a file this size",
-                            flavor_quota >> 20));
+                            allowance >> 20));
 }
 
-// Adds up what the aliases stand for without writing it, so that a refusal takes no memory. It
-// leaves out quotes and escapes, and leaves other faults to the converter.
-void weigh_aliases(std::string_view yaml, const Origin& start, size_t flavor_quota) {
+// Adds up the text that the aliases expand to without writing it, so that refusing a file takes no
+// memory. It ignores quotes and escapes, and leaves other errors to the converter.
+void weigh_aliases(std::string_view yaml, const Origin& start, size_t allowance) {
   Events events(yaml, start);
   absl::flat_hash_map<std::string, size_t> sizes;    // by anchor
   std::vector<std::pair<std::string, size_t>> open;  // anchors, and where their nodes begin
@@ -147,12 +147,13 @@ void weigh_aliases(std::string_view yaml, const Origin& start, size_t flavor_quo
         spent += sizes[anchor] = written - begin - 1;
       open.pop_back();
     }
-    if (spent > flavor_quota) reject_expansion(events, flavor_quota);
+    if (spent > allowance) reject_expansion(events, allowance);
   }
 }
 
-// Each write_ function starts on the first event of a node and ends on its last. It takes the
-// number of collections around the node and returns the number of levels in it.
+// Converts YAML events to JSON text. Each write_ function starts on the first event of a node and
+// ends on its last. It takes the number of collections around the node and returns the number of
+// levels in it.
 class Converter {
  public:
   Converter(std::string_view yaml, const Origin& start)
@@ -222,7 +223,7 @@ class Converter {
       if (json_.back() != '[') json_ += ',';
       const int line = events_.line();
       levels = std::max(levels, write_node(depth + 1));
-      // Readers skip null items.
+      // Null items get no line, because readers skip them.
       if (item_lines && !json_.ends_with("null")) item_lines->push_back(line);
     }
     json_ += ']';

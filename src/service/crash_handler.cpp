@@ -8,12 +8,12 @@
 namespace muster::service {
 namespace {
 
-// The crash may have left a lock held that the speaker needs.
+// The report has a timeout, because the crashed thread may hold a lock that the report needs.
 constexpr int kSecondsToReport = 10;
 
 std::atomic<CrashHandler*>& active_handler() {
-  static std::atomic<CrashHandler*> words = nullptr;
-  return words;
+  static std::atomic<CrashHandler*> handler = nullptr;
+  return handler;
 }
 
 }  // namespace
@@ -37,11 +37,11 @@ CrashHandler::~CrashHandler() {
 }
 
 void CrashHandler::on_failure(const char* /*trace*/) {
-  CrashHandler* words = active_handler().exchange(nullptr);
-  if (!words || words->owner_ != std::this_thread::get_id()) return;
-  words->has_crashed_ = true;
-  words->is_due_.release();
-  words->has_reported_.acquire();
+  CrashHandler* handler = active_handler().exchange(nullptr);
+  if (!handler || handler->owner_ != std::this_thread::get_id()) return;
+  handler->has_crashed_ = true;
+  handler->is_due_.release();
+  handler->has_reported_.acquire();
 }
 
 }  // namespace muster::service

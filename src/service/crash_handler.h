@@ -6,9 +6,9 @@
 
 namespace muster::service {
 
-// When the thread that made it gets a fatal signal, has `report` run before the process dies. That
-// happens on another thread, since a signal's handler may do next to nothing. There may be only
-// one.
+// Runs `report` before the process dies, when the thread that made the handler gets a fatal signal.
+// The report runs on another thread, because very little is safe inside a signal handler. A process
+// may have only one CrashHandler.
 class CrashHandler {
  public:
   explicit CrashHandler(std::function<void()> report);

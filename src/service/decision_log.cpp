@@ -13,8 +13,8 @@ namespace {
 constexpr int kRecordFormat = 1;
 constexpr Duration kBetweenWrites{50};
 
-// A pipe that is open for reading too needs no reader, and opening standard output anew keeps its
-// other users from seeing O_NONBLOCK.
+// The log is opened for reading too, so that a named pipe opens without a reader. Standard output
+// is opened again by its path, so that O_NONBLOCK does not affect its other users.
 int open_log(const std::string& path) {
   const int file = open(path == "-" ? "/dev/stdout" : path.c_str(),
                         O_RDWR | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0600);
@@ -31,7 +31,7 @@ DecisionLog::DecisionLog(const std::string& path, bool is_dry_run)
           write_waiting();
         }
         write_waiting();
-        // That may have been an earlier batch.
+        // The write above may only have finished an earlier batch.
         if (unwritten_.empty()) write_waiting();
       }) {}
 
@@ -56,7 +56,7 @@ void DecisionLog::add(const dialects::CreateEvent& decision, Time now) {
   }
 }
 
-// What is not taken now is tried again, so that no line is ever cut.
+// Bytes that the file does not accept are kept for the next call, so that no line is ever cut.
 void DecisionLog::write_waiting() {
   if (unwritten_.empty()) {
     const std::scoped_lock lock(mutex_);

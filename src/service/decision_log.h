@@ -16,7 +16,7 @@ class DecisionLog {
  public:
   static constexpr size_t kMostWaitingBytes = 8 << 20;
 
-  // "-" is standard output. Throws std::system_error.
+  // The path "-" means standard output. Throws std::system_error.
   DecisionLog(const std::string& path, bool is_dry_run);
   DecisionLog(const DecisionLog&) = delete;
   DecisionLog& operator=(const DecisionLog&) = delete;
@@ -33,7 +33,7 @@ class DecisionLog {
   std::atomic<int64_t> dropped_ = 0;
   std::mutex mutex_;
   std::string waiting_;
-  std::string unwritten_;  // the writer's
+  std::string unwritten_;  // used only by the writer's thread
   std::jthread writer_;
 };
 

@@ -2,11 +2,11 @@
 
 namespace muster::service {
 
-void EventQueue::put(WatchEvent events) {
+void EventQueue::put(WatchEvent event) {
   std::unique_lock lock(mutex_);
   has_room_.wait(lock, [&] { return closed_ || events_.size() < kCapacity; });
   if (closed_) return;
-  events_.push_back(std::move(events));
+  events_.push_back(std::move(event));
   if (events_.size() == 1) notify_();
 }
 

@@ -18,30 +18,32 @@ struct ObjectDeleted {
   dialects::Object object;
 };
 
-// Whether what came before of this kind is all there is to know.
+// Says whether the events so far give the full, current set of objects of a kind.
 struct SyncState {
   const dialects::Kind* kind;
   bool is_synced;
-  bool is_served = false;  // it is installed, and may be read
+  bool is_served = false;  // the kind is installed, and Muster may read it
 };
 
-// The lease is won. It comes this way so as to stay behind the news that the pods are to catch up.
+// This replica has won the lease. The event goes through the queue so that it arrives after the
+// SyncStates that say which watches must catch up first.
 struct Elected {};
 
 using WatchEvent = std::variant<ObjectChanged, ObjectDeleted, SyncState, Elected>;
 
-// Carries news from the watches' thread to the engine's. When it is full the watches wait.
+// Carries watch events from the watches' thread to the scheduler's. A full queue blocks the
+// watches, which bounds the memory that decoded objects take.
 class EventQueue {
  public:
   static constexpr size_t kCapacity = 256;
 
-  // `notify` runs on the sender's thread when there is news where there was none.
+  // `notify` runs on the sender's thread when the queue stops being empty.
   explicit EventQueue(std::function<void()> notify) : notify_(std::move(notify)) {}
 
-  void put(WatchEvent events);
-  // Replaces the contents of `events`, whose memory is used again.
+  void put(WatchEvent event);
+  // Replaces the contents of `events` with all queued events, and reuses the vector's memory.
   void take(std::vector<WatchEvent>& events);
-  // From now on news is dropped, and nobody waits.
+  // Makes `put` drop its event and return at once, so that the watches' thread can end.
   void close();
 
  private:

@@ -15,12 +15,12 @@ ExternalSources::ExternalSources(const http::ApiServer& cluster, const Settings&
   if (!settings.extenders.empty()) extenders_.emplace(cluster, settings.extenders);
 }
 
-// A standby reads metrics too, since it serves as an extender and may have to take over.
+// A standby reads metrics too, because it serves as an extender and may have to take over.
 void ExternalSources::sync(loop::Scheduler& scheduler, bool leads, Time now) {
   for (cache::ExtenderCall& extender_call : scheduler.extender_calls().take_due(leads, now)) {
-    const auto on_answer = [this, name = extender_call.key](NodeVerdicts node_verdicts) {
-      post_([name, node_verdicts = std::move(node_verdicts)](loop::Scheduler& asker, Time time) {
-        asker.extender_calls().record_result(name, node_verdicts, time);
+    const auto on_answer = [this, name = extender_call.key](NodeVerdicts verdicts) {
+      post_([name, verdicts = std::move(verdicts)](loop::Scheduler& asker, Time time) {
+        asker.extender_calls().record_result(name, verdicts, time);
       });
     };
     extenders_->ask({std::move(extender_call.extenders), std::move(extender_call.pod),

@@ -10,13 +10,13 @@
 
 namespace muster::service {
 
-// Passes the scheduler's questions to the metrics sources and the extenders, and their answers
-// back.
+// Connects the scheduler to the metrics sources and the extenders: it starts the calls that the
+// scheduler wants, and posts their results back to it.
 class ExternalSources {
  public:
   using LoopTask = std::function<void(loop::Scheduler&, Time)>;
 
-  // `post` must have them run on the scheduler's thread, and be safe on any.
+  // `post` must run its task on the scheduler's thread, and be safe to call from any thread.
   ExternalSources(const http::ApiServer& cluster, const Settings& settings,
                   std::function<void(LoopTask)> post);
 
@@ -31,7 +31,7 @@ class ExternalSources {
   std::optional<http::ApiServer> prometheus_server_;
   std::function<void(LoopTask)> post_;
   std::set<std::string> wanted_;
-  // Each has threads, and is started only when it is needed.
+  // Each of these clients has threads of its own, so it is started only when it is needed.
   std::optional<clients::MetricsPoller> prometheus_;
   std::optional<clients::MetricsPoller> custom_metrics_;
   std::optional<clients::Extenders> extenders_;

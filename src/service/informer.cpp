@@ -45,7 +45,7 @@ void Informer::changed(const formats::Value& object) {
   if (std::optional<Name> name = forward(object)) last_seen_[std::move(*name)] = lists_;
 }
 
-// Its last state may be the only word that a pod succeeded.
+// The object's last state is forwarded first, because it may be the only sign that a pod succeeded.
 void Informer::deleted(const formats::Value& object) {
   if (std::optional<Name> name = forward(object)) forward_deletion(std::move(*name));
 }
@@ -78,12 +78,12 @@ std::optional<Informer::Name> Informer::forward(const formats::Value& object) {
     if (work) work->endpoint.version = kind_.versions[version_];
     const dialects::ObjectMeta& metadata = dialects::metadata_of(decoded);
     Name name(metadata.ns, metadata.name);
-    const std::string& problem = dialects::error_of(decoded);
-    // A workload states its problem in its condition, if it is Muster's at all.
+    const std::string& error = dialects::error_of(decoded);
+    // Errors in workloads are not logged: Muster's own show theirs in a condition.
     const bool silent = work || kind_.name == "Pod" || kind_.name == "Workload";
-    if (!problem.empty() && !silent) {
+    if (!error.empty() && !silent) {
       log::warning("an object is of no use",
-                   {{"kind", kind_.name}, {"name", metadata.key()}, {"cause", problem}});
+                   {{"kind", kind_.name}, {"name", metadata.key()}, {"cause", error}});
     }
     listener_.on_event(ObjectChanged{std::move(decoded)});
     return name;
@@ -98,7 +98,8 @@ void Informer::forward_deletion(Name name) {
   listener_.on_event(ObjectDeleted{kind_.blank({std::move(name.first), std::move(name.second)})});
 }
 
-// The broken CRD of one operator must not stop the whole cluster.
+// An interrupted watch of an add-on kind counts as synced, so that one operator's broken CRD does
+// not stop scheduling in the whole cluster.
 void Informer::report_sync_state() {
   listener_.on_event(SyncState{&kind_, interrupted_ ? kind_.is_add_on : listed_, is_served_});
 }

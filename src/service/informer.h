@@ -13,7 +13,8 @@
 
 namespace muster::service {
 
-// Decodes one kind, and works out what a new list says is gone.
+// Turns a reflector's list and watch of one kind into decoded WatchEvents. After a relist it also
+// reports the objects that were deleted while it was not watching.
 class Informer final : public kube::Sink {
  public:
   struct Listener {
@@ -25,7 +26,7 @@ class Informer final : public kube::Sink {
   Informer(const dialects::Kind& kind, Listener listener)
       : kind_(kind), listener_(std::move(listener)) {}
 
-  // What it holds does not count until the next list has ended, or it has caught up.
+  // Reports the kind as not synced until the next list has ended or the watch has caught up.
   void await_list();
 
   void list_began() override;
@@ -40,7 +41,7 @@ class Informer final : public kube::Sink {
   bool missing() override;
 
  private:
-  using Name = std::pair<std::string, std::string>;  // with its namespace
+  using Name = std::pair<std::string, std::string>;  // namespace and name
 
   std::optional<Name> forward(const formats::Value& object);
   void forward_deletion(Name name);
@@ -48,7 +49,7 @@ class Informer final : public kube::Sink {
 
   const dialects::Kind& kind_;
   Listener listener_;
-  absl::flat_hash_map<Name, uint64_t> last_seen_;  // in or after which list
+  absl::flat_hash_map<Name, uint64_t> last_seen_;  // the number of the last list that had it
   uint64_t lists_ = 0;
   size_t version_ = 0;
   bool is_served_ = false;

@@ -7,8 +7,8 @@
 
 namespace muster::service {
 
-// Stands for election on a thread and a connection of its own, so that no load delays a renewal.
-// The callbacks run on that thread.
+// Runs leader election on a thread and a connection of its own, so that no load delays a renewal of
+// the lease. The callbacks run on that thread.
 class LeaderElector {
  public:
   LeaderElector(http::ApiServer server, kube::ElectionOptions options,
@@ -18,7 +18,7 @@ class LeaderElector {
 
   bool leads() const { return std::chrono::steady_clock::now() < election_.leads_until(); }
 
-  // Frees the lease, so that a standby need not wait for it to run out.
+  // Releases the lease, so that a standby need not wait for it to expire.
   void resign();
 
  private:

@@ -7,7 +7,8 @@
 namespace muster::service::log {
 namespace {
 
-// A reader that falls behind loses the oldest lines, and stalls nobody.
+// Log lines go through a bounded queue, so that a slow reader loses the oldest lines and blocks no
+// thread of Muster.
 const std::shared_ptr<spdlog::details::thread_pool>& backlog() {
   constexpr size_t kMostLines = 2048;
   static const auto pool = std::make_shared<spdlog::details::thread_pool>(kMostLines, 1);

@@ -6,15 +6,15 @@
 #include <string_view>
 #include <utility>
 
-// One JSON object to a line, on standard error. Safe on any thread.
+// The log has one JSON object on each line, on standard error. It is safe to use from any thread.
 namespace muster::service::log {
 
 using Fields = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
-// "debug", "info", "warning" or "error".
+// The level is "debug", "info", "warning" or "error".
 void set_level(const std::string& level);
 
-// Lines that standard error did not take in time.
+// How many lines were dropped because standard error did not accept them in time.
 int64_t dropped();
 
 void debug(std::string_view message, Fields fields = {});

@@ -13,22 +13,23 @@
 
 namespace muster::service {
 
-// Talks to one provider of node groups on a thread of its own, so that one that hangs holds up
-// nothing else. It reads the groups in every interval, and after every change that it makes.
+// Calls one provider of node groups on a thread of its own, so that a provider that hangs delays
+// nothing else. It lists the groups once in every interval, and after each resize.
 class NodeGroupWorker {
  public:
   struct Report {
-    std::optional<std::vector<dialects::NodeGroupObject>> groups = {};  // if they could be read
-    std::optional<loop::PendingWrite> pending = {};                     // that came just before
+    std::optional<std::vector<dialects::NodeGroupObject>> groups = {};  // if the list succeeded
+    std::optional<loop::PendingWrite> pending = {};  // the resize just before the list
     controllers::Outcome outcome = {};
   };
 
-  // `deliver` runs on that thread.
+  // `deliver` runs on the worker's thread.
   NodeGroupWorker(std::unique_ptr<clients::NodeGroupProvider> provider, Duration interval,
                   std::function<void(Report)> deliver)
       : provider_(std::move(provider)), interval_(interval), deliver_(std::move(deliver)) {}
 
-  // For the leader only, whose first reading must come after the last leader's writes.
+  // Only the leader may call this, because the first list must come after the previous leader's
+  // writes.
   void start();
   void resize(loop::PendingWrite pending);
 
@@ -47,7 +48,7 @@ class NodeGroupWorker {
   std::jthread thread_;
 };
 
-// Throws std::runtime_error for one that is wrongly configured.
+// Makes the providers that the settings name. Throws std::runtime_error if one is misconfigured.
 std::vector<std::unique_ptr<clients::NodeGroupProvider>> providers_for(
     const http::ApiServer& cluster, const AutoscalingSettings& settings);
 

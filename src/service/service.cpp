@@ -66,7 +66,7 @@ kube::ElectionCallbacks Service::election_callbacks() {
   return {.won =
               [this] {
                 log::info("won the lease");
-                watches_.pass_on_election();
+                watches_.report_election();
               },
           .lost =
               [this](const std::string& cause) {

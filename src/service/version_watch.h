@@ -8,11 +8,11 @@
 
 namespace muster::service {
 
-// Logs a warning when a kind comes to be served only in versions that Muster does not read. To a
-// reflector that looks like a kind that is not installed.
+// Logs a warning when a kind is served only in versions that Muster does not read. A reflector
+// cannot tell such a kind from one that is not installed.
 class VersionWatch {
  public:
-  // Starts at once. The transport and the kinds must outlive it.
+  // Starts at once. The transport and the kinds must outlive the watch.
   VersionWatch(kube::Transport& transport, std::span<const dialects::Kind> kinds);
   VersionWatch(const VersionWatch&) = delete;
   VersionWatch& operator=(const VersionWatch&) = delete;
@@ -26,8 +26,8 @@ class VersionWatch {
 
   kube::Transport& transport_;
   std::span<const dialects::Kind> kinds_;
-  dialects::VersionDiscovery survey_;
-  std::set<std::string> warnings_;  // of the last survey
+  dialects::VersionDiscovery discovery_;
+  std::set<std::string> warnings_;  // from the last discovery
   kube::Transport::Ticket pending_ = 0;
 };
 

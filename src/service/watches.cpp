@@ -37,7 +37,7 @@ Watches::Watches(http::ApiServer server, const dialects::Catalog& catalog, Event
 
 Watches::~Watches() { event_queue_.close(); }
 
-void Watches::pass_on_election() {
+void Watches::report_election() {
   transport_.post([this] {
     for (Watch& watch : watches_) {
       if (!dialects::stores_decisions(watch.kind.blank({}))) continue;

@@ -19,9 +19,10 @@ class Watches {
   Watches& operator=(const Watches&) = delete;
   ~Watches();
 
-  // Safe on any thread. Pods and Workloads catch up first, since our watches may lag behind
-  // the last binds and admissions of the leader before us.
-  void pass_on_election();
+  // Reports a won election to the scheduler's thread. The watches of Pods and Workloads must catch
+  // up first, because they may lag behind the previous leader's last binds and admissions. Safe to
+  // call from any thread.
+  void report_election();
 
  private:
   struct Watch {

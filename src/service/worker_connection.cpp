@@ -13,8 +13,8 @@ namespace {
 
 constexpr Duration kSecretInterval = std::chrono::seconds(3);
 
-// A kind that cannot be listed is out of sight, and not empty: it may be a proxy that says 404, and
-// its copies may well be running.
+// On a worker, a kind that cannot be listed must count as unknown rather than empty. The 404 may
+// come from a proxy while the copies of that kind are still running.
 dialects::Kind required(dialects::Kind kind) {
   kind.is_optional = kind.is_add_on = kind.may_be_missing = false;
   return kind;
@@ -51,7 +51,8 @@ WorkerConnection::WorkerConnection(Options options, const dialects::Catalog& cat
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
-// The answer is given when the last hold on it goes, which a transport that ends lets go too.
+// `on_done` runs when the last reference to the response is dropped, so that it also runs when the
+// transport is destroyed with the request still pending.
 void WorkerConnection::send(kube::Request request, kube::Transport::OnDone on_done) {
   const std::shared_ptr<kube::Response> answer(
       new kube::Response{.error = "there is no connection"},
@@ -82,7 +83,7 @@ void WorkerConnection::run(const std::stop_token& stop) {
   }
 }
 
-// A manager that does not answer for a moment is no reason to hang up on the worker.
+// An error from the manager's API server leaves an existing connection to the worker as it is.
 void WorkerConnection::sync_secret(http::Client& manager) try {
   const kube::Response response =
       manager.call({.path = options_.secret_path, .timeout = kSecretInterval});
@@ -118,7 +119,7 @@ void WorkerConnection::connect(http::ApiServer server) {
   transport_ = std::move(transport);
 }
 
-// The feeds stay, so that the next list tells what has gone meanwhile.
+// The informers are kept, so that the next list shows which objects were deleted meanwhile.
 void WorkerConnection::disconnect(const std::string& cause) {
   for (Watch& watch : watches_) {
     watch.reflector.reset();

@@ -13,8 +13,9 @@
 
 namespace muster::service {
 
-// The connection to one worker cluster, on a thread of its own, so that one that hangs holds up no
-// other. It watches the copies there, and follows the Secret that holds its kubeconfig.
+// The connection to one MultiKueue worker cluster. It watches the copies of jobs there, and
+// reconnects when the Secret with its kubeconfig changes. Each connection has its own thread, so
+// that a worker that hangs delays no other.
 class WorkerConnection {
  public:
   struct Options {
@@ -23,17 +24,17 @@ class WorkerConnection {
     std::string origin;
   };
 
-  // Both run on that thread.
+  // Both callbacks run on the connection's thread.
   struct Callbacks {
     std::function<void(dialects::Object object, bool exists)> on_object;
-    // As `WorkerCache::set_sight` takes it.
+    // Says why the watch of a type has failed, or with no failure that it has synced.
     std::function<void(const std::string& type, std::optional<std::string> failure)>
         on_watch_health;
   };
 
   WorkerConnection(Options options, const dialects::Catalog& catalog, Callbacks callbacks);
 
-  // `on_done` runs exactly once, on any thread, even if the link ends first.
+  // `on_done` runs exactly once, on any thread, even if the connection ends first.
   void send(kube::Request request, kube::Transport::OnDone on_done);
 
  private:
@@ -52,8 +53,8 @@ class WorkerConnection {
 
   Options options_;
   Callbacks callbacks_;
-  std::optional<std::string> kubeconfig_;  // as the Secret has it
-  std::mutex mutex_;                       // for replacing the transport
+  std::optional<std::string> kubeconfig_;  // as last read from the Secret
+  std::mutex mutex_;                       // guards replacing the transport
   std::unique_ptr<http::CurlTransport> transport_;
   std::list<Watch> watches_;
   std::jthread thread_;

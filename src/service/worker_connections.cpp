@@ -9,7 +9,7 @@ namespace {
 
 using dialects::Bid;
 
-// Twenty of them make one message.
+// A worker's refusal is cut short, because one message may hold those of twenty workers.
 constexpr size_t kLongestRefusal = 400;
 
 Bid bid_in(const kube::Response& response) {

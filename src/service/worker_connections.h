@@ -10,12 +10,12 @@
 
 namespace muster::service {
 
-// Keeps a link for each MultiKueueCluster, and carries the dispatcher's writes over them.
+// Keeps a connection for each MultiKueueCluster, and sends the dispatcher's writes over them.
 class WorkerConnections {
  public:
   using OnOutcome = std::function<void(const controllers::Outcome&)>;
 
-  // `post` must have what it is given run on the scheduler's thread, and be safe on any.
+  // `post` must run its task on the scheduler's thread, and be safe to call from any thread.
   WorkerConnections(http::ApiServer manager, MultiKueueSettings settings,
                     const dialects::Catalog& catalog,
                     std::function<void(ExternalSources::LoopTask)> post)
@@ -24,7 +24,8 @@ class WorkerConnections {
         catalog_(catalog),
         post_(std::move(post)) {}
 
-  // For the leader only, whose first lists must come after the last leader's writes.
+  // Opens and closes connections to match the cache. Only the leader may call this, because the
+  // first lists must come after the previous leader's writes.
   void sync(loop::Scheduler& scheduler);
   // `on_outcome` runs later, on the scheduler's thread.
   void send(const dialects::WorkerWrite& write, OnOutcome on_outcome);
@@ -32,7 +33,7 @@ class WorkerConnections {
  private:
   struct Entry {
     std::string secret;
-    // What a link has posted is dropped once this is gone.
+    // Tasks that the connection has posted are dropped once this token is destroyed.
     std::shared_ptr<bool> is_connected = std::make_shared<bool>(true);
     std::unique_ptr<WorkerConnection> connection = {};
   };

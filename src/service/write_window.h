@@ -6,8 +6,9 @@
 
 namespace muster::service {
 
-// How many writes may await an answer. A server that had too few seats for one burst has too few
-// for the next, and asks for a longer pause each time.
+// Limits how many writes may await a response. The limit shrinks when the API server's priority and
+// fairness rejects writes, and then doubles at intervals. Without that the next burst would be
+// rejected too, with a longer Retry-After each time.
 class WriteWindow {
  public:
   bool has_capacity(Time now) const { return in_flight_ < size(now); }
@@ -15,7 +16,8 @@ class WriteWindow {
 
   void on_sent() { ++in_flight_; }
   void on_answered() { --in_flight_; }
-  // Refusals come back first, so what is still out is what the server had seats for.
+  // Call this on a 429. Rejections return first, so the writes that are still in flight are about
+  // as many as the server has seats for.
   void narrow(Time now) {
     narrowed_to_ = std::max(1, std::min(size(now) - 1, in_flight_));
     narrowed_at_ = now;

@@ -35,7 +35,7 @@ export const currentRoute = (): Route => current;
 
 export function watchRoute(onChange: NonNullable<typeof listener>): void {
   listener = onChange;
-  // Unlike hashchange, this comes before a pending write could undo the link.
+  // Unlike hashchange, popstate fires before a pending write could undo the link.
   addEventListener("popstate", () => {
     clearTimeout(writeTimer);
     current = parse(location.hash);

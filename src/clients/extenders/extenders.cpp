@@ -18,15 +18,15 @@ constexpr int kCallers = 4;
 constexpr Duration kNodesLifetime = std::chrono::seconds(15);
 constexpr size_t kMostReasons = 8;
 constexpr size_t kLongestReason = 120;
-// As much as kube-scheduler makes of a point, beside preferences that weigh up to 100.
+// One point of an extender's score weighs what it does in kube-scheduler, where a preference weighs
+// up to 100.
 constexpr int kPenaltyPerPoint = 10;
 
-uint8_t add_reason(const std::string& words, NodeVerdicts& node_verdicts) {
+uint8_t add_reason(const std::string& words, NodeVerdicts& verdicts) {
   const std::string reason = "ruled out by an extender: " + kube::shortened(words, kLongestReason);
-  const size_t index =
-      std::ranges::find(node_verdicts.reasons, reason) - node_verdicts.reasons.begin();
+  const size_t index = std::ranges::find(verdicts.reasons, reason) - verdicts.reasons.begin();
   if (index == kMostReasons) return kMostReasons - 1;
-  if (index == node_verdicts.reasons.size()) node_verdicts.reasons.push_back(reason);
+  if (index == verdicts.reasons.size()) verdicts.reasons.push_back(reason);
   return static_cast<uint8_t>(index);
 }
 
@@ -58,23 +58,22 @@ void Extenders::work(const std::stop_token& stop) {
   }
 }
 
-// A node that came after the list has not been judged.
+// A node that joined after the list was made has not been checked by any extender.
 NodeVerdicts Extenders::call_all(const Question& question) {
   const auto is_needed = [&](size_t index) { return !extenders_[index].is_ignorable; };
   try {
     const std::string pod = pod_of(question);
     ExtenderNodes nodes = list_nodes();
-    NodeVerdicts node_verdicts{.reasons = {"not yet judged by an extender"},
-                               .others = {.reason = 0}};
-    for (const auto& [name, json] : nodes) node_verdicts.nodes.try_emplace(name);
+    NodeVerdicts verdicts{.reasons = {"not yet judged by an extender"}, .others = {.reason = 0}};
+    for (const auto& [name, json] : nodes) verdicts.nodes.try_emplace(name);
     for (const size_t index : question.extenders) {
       try {
-        call(index, pod, nodes, node_verdicts);
+        call(index, pod, nodes, verdicts);
       } catch (const std::runtime_error&) {
         if (is_needed(index)) throw;
       }
     }
-    return node_verdicts;
+    return verdicts;
   } catch (const std::runtime_error& error) {
     if (std::ranges::none_of(question.extenders, is_needed)) return {};
     return {.reasons = {"not judged, as an extender failed: " +
@@ -85,7 +84,7 @@ NodeVerdicts Extenders::call_all(const Question& question) {
 
 // As in kube-scheduler, a failure to prioritize costs only the scores.
 void Extenders::call(size_t index, const std::string& pod, ExtenderNodes& nodes,
-                     NodeVerdicts& node_verdicts) const {
+                     NodeVerdicts& verdicts) const {
   const ExtenderSettings& extender = extenders_[index];
   http::Client client(servers_[index], /*retries=*/0);
   formats::JsonParser parser;
@@ -104,8 +103,8 @@ void Extenders::call(size_t index, const std::string& pod, ExtenderNodes& nodes,
     const ExtenderNodes passed = dialects::decode_extender_nodes(result);
     std::erase_if(nodes, [&](const auto& node) {
       if (passed.contains(node.first)) return false;
-      node_verdicts.nodes[node.first].reason = add_reason(
-          failed.try_emplace(node.first, "it says no more").first->second, node_verdicts);
+      verdicts.nodes[node.first].reason =
+          add_reason(failed.try_emplace(node.first, "it says no more").first->second, verdicts);
       return true;
     });
   }
@@ -113,7 +112,7 @@ void Extenders::call(size_t index, const std::string& pod, ExtenderNodes& nodes,
   try {
     std::map<std::string, int> scores = dialects::decode_priorities(post(extender.prioritize_verb));
     for (const auto& [name, json] : nodes)
-      node_verdicts.nodes[name].penalty +=
+      verdicts.nodes[name].penalty +=
           kPenaltyPerPoint * extender.weight * (dialects::kBestExtenderScore - scores[name]);
   } catch (const std::runtime_error&) {
     return;

@@ -15,26 +15,26 @@
 
 namespace muster::clients {
 
-// Asks the site's extenders about pods, on a few threads of its own.
+// Calls the site's scheduler extenders about pods, on a few threads of its own.
 class Extenders {
  public:
   struct Question {
     std::vector<size_t> extenders;
     dialects::ObjectMeta pod;
-    std::shared_ptr<const std::string> source;    // stands for a pod that has no uid
-    std::function<void(NodeVerdicts)> on_answer;  // runs once, on one of those threads
+    std::shared_ptr<const std::string> source;    // the manifest of a pod that has no uid
+    std::function<void(NodeVerdicts)> on_answer;  // runs once, on one of the threads
   };
 
   Extenders(http::ApiServer cluster, std::vector<ExtenderSettings> extenders);
 
-  // Safe on any thread. The caller bounds how many are open.
+  // Safe to call from any thread. The caller must bound how many questions are open.
   void ask(Question question);
 
  private:
   void work(const std::stop_token& stop);
   NodeVerdicts call_all(const Question& question);
   void call(size_t index, const std::string& pod, dialects::ExtenderNodes& nodes,
-            NodeVerdicts& node_verdicts) const;
+            NodeVerdicts& verdicts) const;
   std::string pod_of(const Question& question) const;
   dialects::ExtenderNodes list_nodes();
 

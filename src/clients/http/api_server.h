@@ -7,7 +7,8 @@ namespace muster::http {
 
 class Credentials;
 
-// Where an API server is, how to recognise it, and who we are to it. Copies share the credentials.
+// An API server's address, the authority that signed its certificate, and the client's credentials.
+// Copies share the credentials.
 struct ApiServer {
   std::string url;                         // may end in a path prefix, but not in a slash
   std::string certificate_authority = {};  // PEM; when empty, the system's are trusted

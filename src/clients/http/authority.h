@@ -12,12 +12,13 @@ namespace muster::http {
 // A certificate authority whose key never leaves memory. Throws std::runtime_error.
 class Authority {
  public:
-  // It, and all that it issues, lasts this long.
+  // The lifetime applies to the authority and to every certificate that it issues.
   explicit Authority(Duration lifetime = std::chrono::days(365));
 
   std::string certificate() const;
 
-  // Good for serving as `subject`, and for logging in as `user`, a member of `group`.
+  // Issues a certificate that is valid both for serving as `subject` and for authenticating as
+  // `user`, a member of `group`.
   ClientIdentity issue(const std::string& user, const std::string& group,
                        const std::string& subject = "IP:127.0.0.1,DNS:localhost") const;
 

@@ -15,16 +15,17 @@ class ApiError : public std::runtime_error {
   ApiError(const kube::Request& request, const kube::Response& response);
 };
 
-// One request at a time, for commands and tests. Belongs to one thread.
+// A blocking client that sends one request at a time, for commands and tests. It belongs to one
+// thread.
 class Client {
  public:
   explicit Client(ApiServer server, int retries = 3);
 
-  // Repeats what is safe to repeat: a request that the server turned away for now, and a read that
-  // got no answer or a server error.
+  // Retries only what is safe to repeat: a request that the server throttled, and a read that got
+  // no response or a server error.
   kube::Response call(const kube::Request& request);
 
-  // The body of a successful `call`. Throws ApiError for any other.
+  // Returns the body of a successful `call`, and throws ApiError for any other.
   std::string require(const kube::Request& request);
 
  private:

@@ -15,7 +15,8 @@ using formats::InputError;
 
 constexpr Duration kRereadInterval = 1min;
 
-// A source that fails, or hands out what has already expired, is not run in a hot loop.
+// The shortest lifetime keeps a source that fails, or returns expired credentials, from running in
+// a hot loop.
 constexpr Duration kShortestLifetime = 1s;
 constexpr Duration kLongestLifetime = 24h * 365;
 
@@ -71,7 +72,8 @@ std::shared_ptr<Credentials> stored_credentials(const StoredIdentity& stored) {
     try {
       last = read_identity(stored);
     } catch (const InputError&) {
-      // A file that is being replaced must not cost us an identity that still works.
+      // The read may have failed because the file is being replaced, and the last identity may
+      // still work.
       return last;
     }
     return last;

@@ -14,7 +14,7 @@
 
 namespace muster::http {
 
-// What proves who we are. All of it is secret, and none of it may reach a log or a message.
+// What authenticates the client. All of it is secret, and none of it may reach a log or a message.
 struct ClientIdentity {
   std::string token = {};
   std::string certificate = {};  // PEM
@@ -22,16 +22,17 @@ struct ClientIdentity {
   std::optional<Duration> lifetime = {};
 };
 
-// An identity, fetched again when it expires or is refused. Safe on any thread.
+// Holds a client identity, and fetches it again when it expires or is refused. It is safe to use
+// from any thread.
 //
 // Fetching runs on a thread of its own, because a plugin may take seconds and a transport that
 // waited for it would miss its timers.
 class Credentials {
  public:
-  // Throws what went wrong. It should give up when it is asked to stop.
+  // A source throws when it fails, and should give up when the token asks it to stop.
   using Source = std::function<ClientIdentity(const std::stop_token&)>;
 
-  // Holds one of the two, or neither while a fetch is under way.
+  // Holds an identity or an error, or neither while a fetch is under way.
   struct State {
     std::shared_ptr<const ClientIdentity> identity = {};
     std::string error = {};
@@ -41,10 +42,10 @@ class Credentials {
 
   explicit Credentials(Source source) : source_(std::move(source)) {}
 
-  // Never blocks; starts a fetch when one is due.
+  // Never blocks. It starts a fetch when one is due.
   State current();
 
-  // The server answered 401. Many requests may say so of one identity, and cause one fetch.
+  // Reports that the server answered 401. Many reports about one identity cause only one fetch.
   void refused(const std::shared_ptr<const ClientIdentity>& identity);
 
  private:
@@ -54,7 +55,7 @@ class Credentials {
   std::mutex mutex_;
   State state_;
   std::chrono::steady_clock::time_point next_fetch_;
-  std::jthread fetcher_;  // last, so that it ends before what it uses
+  std::jthread fetcher_;  // last, so that it ends before the members that it uses
 };
 
 // An identity whose parts may be kept in files, which the kubelet or an operator replaces.
@@ -68,7 +69,7 @@ struct StoredIdentity {
 // Reads the files now, and then every minute. Throws InputError if the first read fails.
 std::shared_ptr<Credentials> stored_credentials(const StoredIdentity& stored);
 
-// Trims the token. Throws InputError for an identity that cannot be sent.
+// Returns the identity with its token trimmed. Throws InputError if it cannot be sent.
 ClientIdentity checked(ClientIdentity identity);
 
 }  // namespace muster::http

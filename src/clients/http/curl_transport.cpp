@@ -21,22 +21,23 @@ using Clock = std::chrono::steady_clock;
 using kube::Instant;
 using kube::Response;
 
-// How often requests that cannot start yet look at their credentials and their deadline.
+// How often requests that cannot start yet check their credentials and their deadline.
 constexpr Duration kWaitingCheck = 5ms;
 
-// On every turn libcurl makes a system call for each request in flight, however little has come.
-// When they are many, turns are spaced by this much per request, and each takes in a batch.
+// In each iteration libcurl makes a system call for every request in flight, however few bytes have
+// arrived. With many requests, iterations are spaced by this much per request, so that each handles
+// a batch.
 constexpr std::chrono::microseconds kPace = 150us;
 constexpr int kPacedFrom = 8;
 
-// Streams are paced only while they trickle, and none is so new that it may be a list. That would
-// overrun the socket's buffer in one pause, and TCP then stalls.
+// Streams are paced only while they carry little, and none is so new that it may be a list. A list
+// would overrun the socket's buffer in one pause, and TCP would then stall.
 constexpr Duration kStreamPace = 5ms;
 constexpr Duration kNewStream = 1s;
 constexpr size_t kTrickleBytes = size_t{64} << 10;
 
-// libcurl 7.88 can stop halfway through an HTTP/2 answer with nothing left on the socket to wake
-// it. So turns go on after the last bytes, from this far apart and ever more rarely.
+// libcurl 7.88 can stop halfway through an HTTP/2 response with nothing left on the socket to wake
+// it. So the loop keeps calling it after the last bytes, at intervals that grow from this one.
 constexpr Duration kFirstNudge = 10ms;
 
 using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
@@ -71,7 +72,7 @@ class CurlTransport::Loop {
   Loop(ApiServer server, Duration quiet_limit)
       : server_(std::move(server)), quiet_limit_(quiet_limit) {
     idle_.push_back(std::make_unique<Transfer>(server_));
-    test_if_quiet();
+    probe_if_quiet();
   }
 
   ~Loop() {
@@ -79,7 +80,8 @@ class CurlTransport::Loop {
   }
 
   void poll(Duration max_wait) {
-    // A request that cannot start ends here, and its sender should not wait to act on that.
+    // A request that cannot start fails here, and the loop must not sleep before its sender can
+    // react.
     if (start_waiting()) max_wait = 0ms;
     if (!waiting_.empty()) max_wait = std::min(max_wait, kWaitingCheck);
     wait_until(std::min({Clock::now() + max_wait, timers_.next_due(), next_nudge()}));
@@ -117,7 +119,7 @@ class CurlTransport::Loop {
   }
 
  private:
-  // Shared, so that a call outlives its own callback even if that cancels it.
+  // Calls are shared pointers, so that a call outlives its own callback even if that cancels it.
   using Calls = std::map<Ticket, std::shared_ptr<Call>>;
 
   Instant next_turn() const {
@@ -150,7 +152,7 @@ class CurlTransport::Loop {
     return std::exchange(posted_, {});
   }
 
-  // Returns whether any request failed instead.
+  // Starts the waiting requests that can start. Returns whether any failed instead.
   bool start_waiting() {
     if (waiting_.empty()) return false;
     Credentials::State credentials;
@@ -235,8 +237,8 @@ class CurlTransport::Loop {
     call->on_done(std::move(response));
   }
 
-  // libcurl ends only the stream that timed out, and would put the next on the same dead
-  // connection. The multi handle owns that connection.
+  // After a timeout libcurl ends only that stream, and would put the next one on the same dead
+  // connection. The multi handle owns the connection, so the handle is replaced.
   void drop_connection() {
     for (const auto& [ticket, call] : std::exchange(in_flight_, {})) {
       end_call(*call);
@@ -248,14 +250,15 @@ class CurlTransport::Loop {
     if (!posted_.empty()) curl_multi_wakeup(multi_.get());
   }
 
-  // A quiet watch looks the same as one whose server froze, and TCP keepalive cannot tell either.
-  void test_if_quiet() {
+  // Probes a quiet connection with a request. A quiet watch looks the same as one whose server has
+  // frozen, and TCP keepalive cannot tell them apart.
+  void probe_if_quiet() {
     const Duration left = until(last_heard_ + quiet_limit_);
     const auto is_open = [](const auto& entry) { return entry.second->opened; };
     if (left == 0ms && std::ranges::any_of(in_flight_, is_open)) {
       stream({.path = "/version", .timeout = quiet_limit_ / 2}, nullptr, [](const Response&) {});
     }
-    after(left == 0ms ? quiet_limit_ : left, [this] { test_if_quiet(); });
+    after(left == 0ms ? quiet_limit_ : left, [this] { probe_if_quiet(); });
   }
 
   ApiServer server_;

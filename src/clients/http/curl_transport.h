@@ -15,7 +15,7 @@ namespace muster::http {
 // A request that is refused with 401 is sent once more with fresh credentials.
 class CurlTransport final : public kube::Transport {
  public:
-  // Servers allow 100 streams on a connection. Further requests wait their turn.
+  // Servers allow 100 streams on a connection, so requests beyond this limit wait in a queue.
   static constexpr size_t kMaxInFlight = 96;
 
   // A connection that has carried nothing for `quiet_limit` while a stream is open is tested, and
@@ -29,7 +29,7 @@ class CurlTransport final : public kube::Transport {
   // Polls until it is asked to stop.
   void run(const std::stop_token& stop);
 
-  // Wakes `poll` and runs `action` in it. The only function that other threads may call.
+  // Wakes `poll` and runs `action` in it. This is the only function that other threads may call.
   void post(std::function<void()> action);
 
   Ticket stream(kube::Request request, OnBytes on_bytes, OnDone on_done) override;

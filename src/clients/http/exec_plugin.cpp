@@ -17,7 +17,7 @@ namespace json = boost::json;
 using formats::InputError;
 using formats::Value;
 
-// A credential must not expire on its way to the server.
+// A credential is renewed this long early, so that it does not expire on its way to the server.
 constexpr Duration kExpiryMargin = std::chrono::seconds(10);
 
 struct Plugin {
@@ -97,7 +97,7 @@ std::shared_ptr<Credentials> plugin_credentials(const Value& exec,
     exec.reject("interactiveMode Always is not supported: a plugin gets no terminal");
   }
 
-  // A bare name is looked up in PATH; any other is relative to the kubeconfig.
+  // A bare program name is looked up in PATH, and any other is relative to the kubeconfig.
   std::filesystem::path program = exec["command"].text();
   if (program.empty()) exec.reject("it names no command");
   if (program.has_parent_path()) program = folder / program;

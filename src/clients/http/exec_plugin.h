@@ -9,11 +9,11 @@
 
 namespace muster::http {
 
-// Reads what a plugin printed. Throws InputError.
+// Decodes the ExecCredential that a plugin printed. Throws InputError.
 ClientIdentity identity_in(const std::string& output, const std::string& api_version);
 
-// Credentials from the program that a kubeconfig's `exec` names. `folder` holds that kubeconfig,
-// and `cluster` is the entry that `server` came from. Throws InputError.
+// Returns credentials from the program that a kubeconfig's `exec` names. `folder` holds that
+// kubeconfig, and `cluster` is the entry that `server` came from. Throws InputError.
 std::shared_ptr<Credentials> plugin_credentials(const formats::Value& exec,
                                                 const std::filesystem::path& folder,
                                                 const ApiServer& server,

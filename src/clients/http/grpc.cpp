@@ -58,7 +58,7 @@ GrpcChannel::GrpcChannel(const GrpcProviderSettings& server)
   curl_easy_setopt(handle, CURLOPT_PROXY, "");
   curl_easy_setopt(handle, CURLOPT_HTTP_VERSION,
                    is_secure ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE);
-  // libcurl 7.88 cannot use such a connection again.
+  // libcurl 7.88 cannot reuse an HTTP/2 connection that has no TLS.
   curl_easy_setopt(handle, CURLOPT_FORBID_REUSE, is_secure ? 0L : 1L);
   curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, static_cast<long>(timeout_.count()));
   curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_grpc_body);
@@ -81,7 +81,7 @@ GrpcChannel::Reply GrpcChannel::call(const std::string& method, std::string_view
   for (const char* line : {"content-type: application/grpc", "te: trailers", deadline.c_str()})
     headers = curl_slist_append(headers, line);
   const std::string frame = framed(request);
-  // Such an answer is a proxy's, and the call may have been carried out.
+  // A response without a gRPC status comes from a proxy, and the call may have taken effect.
   Reply reply{Status::Unavailable, "its answer has no status"};
   std::string body;
   CURL* handle = handle_.get();
@@ -91,7 +91,8 @@ GrpcChannel::Reply GrpcChannel::call(const std::string& method, std::string_view
   curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE, static_cast<long>(frame.size()));
   curl_easy_setopt(handle, CURLOPT_WRITEDATA, &body);
   curl_easy_setopt(handle, CURLOPT_HEADERDATA, &reply);
-  // libcurl repeats a request only when a connection that it used before has broken.
+  // A call that is not idempotent gets a fresh connection, because libcurl repeats a request only
+  // when a reused connection has broken.
   curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, is_idempotent ? 0L : 1L);
   if (const CURLcode code = curl_easy_perform(handle); code != CURLE_OK)
     return {Status::Unavailable, curl_easy_strerror(code)};

@@ -8,7 +8,8 @@
 
 namespace muster::http {
 
-// Unary gRPC calls, one at a time. libcurl speaks HTTP/2 already, and this is all that gRPC adds.
+// Makes unary gRPC calls, one at a time. libcurl provides HTTP/2, and this class adds gRPC's
+// framing and status.
 class GrpcChannel {
  public:
   enum class Status {
@@ -20,16 +21,16 @@ class GrpcChannel {
   };
 
   struct Reply {
-    Status status = Status::Unknown;  // or any other of gRPC's
-    std::string message = {};         // the protobuf, or else what went wrong
+    Status status = Status::Unknown;  // may be any of gRPC's codes
+    std::string message = {};         // the protobuf, or the error's text
   };
 
   static constexpr size_t kMaxReplyBytes = size_t{64} << 20;
 
-  // Throws std::runtime_error for an address that is none.
+  // Throws std::runtime_error if the address is invalid.
   explicit GrpcChannel(const GrpcProviderSettings& server);
 
-  // One that is not idempotent is never sent twice.
+  // A call that is not idempotent is never sent twice.
   Reply call(const std::string& method, std::string_view request, bool is_idempotent);
 
  private:

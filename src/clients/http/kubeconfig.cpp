@@ -24,18 +24,19 @@ namespace fs = std::filesystem;
 using formats::InputError;
 using formats::Value;
 
-// Ignoring one of these would run Muster as someone other than who was meant.
+// These fields are refused, because ignoring one would run Muster as the wrong user.
 constexpr std::array kUnsupportedUserFields = {"auth-provider", "as",       "as-uid",  "as-groups",
                                                "as-user-extra", "username", "password"};
 
-// A named cluster, user or context, kept beyond the reading of its file.
+// A named cluster, user or context. It owns a copy of its fields, so it outlives the file's parser.
 struct KubeconfigEntry {
   KubeconfigEntry(const Value& named, std::string_view kind, const fs::path& origin)
       : title(fmt::format("{}: {} \"{}\"", origin.string(), kind, named["name"].text())),
         folder(fs::absolute(origin).parent_path()),
         fields(parser.parse(named[kind].json())) {}
 
-  // Relative to the file that defines the entry. Empty when the field is.
+  // Resolves a path field against the file that defines the entry. An empty field gives an empty
+  // path.
   fs::path path(std::string_view field) const {
     const std::string name = fields[field].text();
     return name.empty() ? fs::path() : folder / name;
@@ -52,7 +53,7 @@ bool is_set(const Value& field) {
   return field && json != "\"\"" && json != "[]" && json != "{}";
 }
 
-// Several files merged: the first to define a name wins.
+// Several kubeconfig files, merged as kubectl does: the first file to define a name wins.
 class Kubeconfig {
  public:
   void merge(std::string_view text, const fs::path& file) {
@@ -74,7 +75,7 @@ class Kubeconfig {
 
   bool has_current_context() const { return !current_context_.empty(); }
 
-  // In any entry, chosen or not.
+  // Throws if any entry has one of these fields, whether or not the context uses that entry.
   void refuse(std::span<const char* const> fields, std::string_view why) const {
     for (const auto& [name, entry] : entries_) {
       for (const char* field : fields) {
@@ -171,7 +172,7 @@ std::shared_ptr<Credentials> read_user(const KubeconfigEntry& user, const Kubeco
   if (const Url url = *parse_url(server.url); !url.secure && !url.is_loopback()) {
     throw InputError("its credentials would go unencrypted to " + server.url);
   }
-  // As in kubectl, the plugin runs only when nothing else is given.
+  // As in kubectl, the exec plugin runs only when the user has no other credentials.
   if (has_stored) return stored_credentials(stored);
   return plugin_credentials(fields["exec"], user.folder, server, cluster.fields);
 }
@@ -247,7 +248,8 @@ ApiServer read_untrusted_kubeconfig(std::string_view text) {
       "a kubeconfig in a Secret may name no file");
   if (!config.has_current_context()) throw InputError("its kubeconfig has no current-context");
   ApiServer server = server_in(config, "");
-  // The transport would take a path to a socket there, and quote a password in its errors.
+  // libcurl would take a path in the proxy's URL for a local socket, and would quote a password in
+  // its errors.
   if (const std::optional<Url> proxy = parse_url(server.proxy_url);
       !server.proxy_url.empty() && (!proxy || !proxy->prefix.empty()))
     throw InputError("its kubeconfig's proxy-url must be an HTTP or HTTPS host, with no user");

@@ -15,11 +15,11 @@ struct KubeconfigOptions {
 };
 
 // Looks where kubectl does: the given file, else the files in $KUBECONFIG, else ~/.kube/config,
-// else the service account of the pod that we run in. Throws InputError.
+// else the pod's service account. Throws InputError.
 ApiServer find_api_server(const KubeconfigOptions& options);
 
-// For one that somebody else has written: it may name no file and no program. What it throws
-// quotes none of its credentials.
+// Reads a kubeconfig that somebody else has written, so it may name no file and no program. Its
+// errors quote none of its credentials.
 ApiServer read_untrusted_kubeconfig(std::string_view text);
 
 }  // namespace muster::http

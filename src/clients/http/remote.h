@@ -5,7 +5,7 @@
 
 namespace muster::clients {
 
-// Throws std::runtime_error.
+// Returns the server that a configured URL or kubeconfig names. Throws std::runtime_error.
 http::ApiServer server_at(const RemoteEndpoint& remote);
 
 }  // namespace muster::clients

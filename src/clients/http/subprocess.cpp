@@ -45,7 +45,8 @@ pid_t spawn(const Subprocess& subprocess, int output) {
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
-  // It must not inherit our blocked signals. A group of its own lets us end its children too.
+  // The child must not inherit Muster's blocked signals. It gets a process group of its own, so
+  // that its children can be killed with it.
   sigset_t none;
   sigemptyset(&none);
   posix_spawnattr_t attributes;
@@ -64,7 +65,7 @@ pid_t spawn(const Subprocess& subprocess, int output) {
   return child;
 }
 
-// Returns whether anything came within a moment.
+// Appends what the child has written, and returns whether anything arrived within one poll.
 bool read_more(int pipe, std::string& output) {
   pollfd readable{.fd = pipe, .events = POLLIN};
   if (poll(&readable, 1, kPollMilliseconds) <= 0) return false;
@@ -90,7 +91,8 @@ std::string output_of(const Subprocess& subprocess, const std::stop_token& stop)
     waitpid(child, nullptr, 0);
   };
 
-  // We wait for the exit, not for the end of the output, which a child of its own may hold open.
+  // The loop waits for the child's exit and not for the end of its output, because a grandchild may
+  // hold the pipe open.
   const auto deadline = std::chrono::steady_clock::now() + subprocess.timeout;
   std::string output;
   int status = 0;

@@ -42,7 +42,7 @@ Transfer::Transfer(const ApiServer& server) {
   curl_easy_setopt(handle_, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(handle_, CURLOPT_TCP_KEEPIDLE, kKeepAliveSeconds);
   curl_easy_setopt(handle_, CURLOPT_TCP_KEEPINTVL, kKeepAliveSeconds);
-  // Without this, each request of a first burst opens a connection of its own.
+  // Without PIPEWAIT, each request of a first burst opens a connection of its own.
   curl_easy_setopt(handle_, CURLOPT_PIPEWAIT, url->secure ? 1L : 0L);
   curl_easy_setopt(handle_, CURLOPT_ERRORBUFFER, error_.data());
   curl_easy_setopt(handle_, CURLOPT_WRITEFUNCTION, on_bytes);
@@ -51,13 +51,14 @@ Transfer::Transfer(const ApiServer& server) {
   curl_easy_setopt(handle_, CURLOPT_PREREQDATA, this);
   trust(server);
 
-  // Otherwise libcurl follows https_proxy and no_proxy.
+  // Without these options libcurl follows https_proxy and no_proxy.
   if (!server.proxy_url.empty() || url->is_loopback()) {
     curl_easy_setopt(handle_, CURLOPT_PROXY, server.proxy_url.c_str());
     curl_easy_setopt(handle_, CURLOPT_NOPROXY, "");
   }
 
-  // libcurl checks the certificate against the URL, so the real host has to go elsewhere.
+  // libcurl checks the certificate against the URL's host, so the URL gets the server name and
+  // CONNECT_TO gets the real host.
   if (!server.tls_server_name.empty()) {
     host_header_ = fmt::format("Host: {}", url->authority());
     append(connect_to_, fmt::format("::{}", url->authority()));
@@ -79,7 +80,7 @@ void Transfer::trust(const ApiServer& server) {
     curl_easy_setopt(handle_, CURLOPT_SSL_VERIFYPEER, 0L);
     curl_easy_setopt(handle_, CURLOPT_SSL_VERIFYHOST, 0L);
   } else if (!server.certificate_authority.empty()) {
-    // In place of the system's authorities, not beside them. It is parsed once per connection.
+    // The given authority replaces the system's. libcurl parses it once for each connection.
     curl_easy_setopt(handle_, CURLOPT_CAINFO, nullptr);
     curl_easy_setopt(handle_, CURLOPT_CAPATH, nullptr);
     set_pem(handle_, CURLOPT_CAINFO_BLOB, server.certificate_authority);
@@ -114,7 +115,7 @@ void Transfer::present(const std::shared_ptr<const ClientIdentity>& identity,
 
   curl_slist_free_all(std::exchange(headers_, nullptr));
   append(headers_, "Accept: application/json, */*");
-  append(headers_, "Expect:");  // or a large body waits for leave to be sent
+  append(headers_, "Expect:");  // or a large body waits for "100 Continue"
   append(headers_, "Content-Type: " + content_type);
   if (!host_header_.empty()) append(headers_, host_header_);
   if (identity) {
@@ -163,7 +164,7 @@ size_t Transfer::on_bytes(const char* bytes, size_t /*size*/, size_t count, void
 }
 
 // When a reused connection breaks, libcurl silently sends the request again. A write may have taken
-// effect the first time, so its sender has to hear that the outcome is unknown.
+// effect the first time, so it is aborted and its sender learns that the outcome is unknown.
 int Transfer::on_sending(void* transfer, char* /*ip*/, char* /*local_ip*/, int /*port*/,
                          int /*local_port*/) {
   Transfer& self = *static_cast<Transfer*>(transfer);

@@ -15,10 +15,10 @@ namespace muster::http {
 // One libcurl handle, set up for a server once and then used for one request after another.
 class Transfer {
  public:
-  // An answer that is held whole may not be larger. A stream may be endless.
+  // The limit on a response that is held whole. A stream has no limit.
   static constexpr size_t kMaxBodyBytes = size_t{256} << 20;
 
-  // Throws std::invalid_argument when the server's URL is none.
+  // Throws std::invalid_argument if the server's URL is invalid.
   explicit Transfer(const ApiServer& server);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
@@ -27,17 +27,17 @@ class Transfer {
   void* handle() const { return handle_; }
   const std::shared_ptr<const ClientIdentity>& identity() const { return identity_; }
 
-  // The request must live until the handle has left libcurl's care.
+  // The request must live until the handle has been removed from libcurl's multi handle.
   void prepare(const kube::Request& request, const std::shared_ptr<const ClientIdentity>& identity,
                Duration timeout);
 
-  // Whether a successful answer has begun.
+  // Whether a successful response has begun.
   bool succeeding() const;
 
-  // What has arrived of the body and was not yet taken.
+  // The bytes of the body that have arrived and have not been taken yet.
   std::string& received() { return received_; }
 
-  // The answer, given the code with which libcurl ended the transfer.
+  // Returns the response, given the code with which libcurl ended the transfer.
   kube::Response finish(int code);
 
  private:
@@ -55,7 +55,7 @@ class Transfer {
   std::string url_;
   std::string host_header_;
 
-  // What `headers_` was built for.
+  // The identity and content type that `headers_` was built for.
   std::shared_ptr<const ClientIdentity> identity_;
   std::string content_type_;
 

@@ -16,7 +16,8 @@ struct Url {
   bool is_loopback() const;
 };
 
-// Reads an HTTP or HTTPS address, HTTPS when it names no scheme. Refuses one that holds a user.
+// Parses an HTTP or HTTPS address, which is HTTPS if it names no scheme. Returns nothing if it is
+// invalid or holds a user name.
 std::optional<Url> parse_url(const std::string& text);
 
 }  // namespace muster::http

@@ -17,7 +17,8 @@ Duration Backoff::next(std::optional<Duration> retry_after) {
 }
 
 Duration Backoff::between(Duration least, Duration most) {
-  // The standard's distributions differ between libraries, and a seed must replay anywhere.
+  // The standard distributions are not used, because they differ between libraries and a seed must
+  // replay anywhere.
   return least + Duration(static_cast<int64_t>(random_()) % ((most - least).count() + 1));
 }
 

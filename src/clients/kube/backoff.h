@@ -8,17 +8,17 @@
 
 namespace muster::kube {
 
-// The waits between attempts: 0.8 s doubling to 30 s, each up to a quarter longer by chance, so
-// that clients that failed together do not return together.
+// The waits between attempts: 0.8 s doubling to 30 s, each with up to a quarter of jitter, so that
+// clients that failed together do not retry together.
 class Backoff {
  public:
   explicit Backoff(uint32_t seed) : random_(seed) {}
 
-  // Waits at least as long as the server asked, within reason.
+  // Returns the next wait. It is at least the server's Retry-After, up to a limit.
   Duration next(std::optional<Duration> retry_after = std::nullopt);
   void reset() { step_ = kFirst; }
 
-  // Between `least` and `most`, by chance.
+  // Returns a random duration between `least` and `most`.
   Duration between(Duration least, Duration most);
 
  private:

@@ -11,7 +11,7 @@ namespace muster::kube {
 inline constexpr const char* kJson = "application/json";
 inline constexpr const char* kMergePatch = "application/merge-patch+json";
 inline constexpr const char* kJsonPatch = "application/json-patch+json";
-// Custom resources refuse this one.
+// Custom resources do not support strategic merge patches.
 inline constexpr const char* kStrategicMergePatch = "application/strategic-merge-patch+json";
 
 struct Request {
@@ -23,10 +23,10 @@ struct Request {
 };
 
 struct Response {
-  int status = 0;  // 0 when no whole answer came, so the outcome of a write is unknown
+  int status = 0;  // 0 when no whole response came, so a write's outcome is unknown
   std::string body = {};
   std::optional<Duration> retry_after = {};
-  std::string error = {};  // why no answer came
+  std::string error = {};  // why no response came
 
   bool ok() const { return status >= 200 && status < 300; }
 };

@@ -11,7 +11,8 @@
 namespace muster::kube {
 namespace {
 
-// A renewal that was cancelled may still land between the read and the write of a release.
+// A release is tried twice, because a cancelled renewal may still land between its read and its
+// write.
 constexpr int kReleaseAttempts = 2;
 
 Duration until(Instant instant, Instant now) {
@@ -51,14 +52,14 @@ void LeaderElection::read() {
 
 void LeaderElection::on_read(const Response& response) {
   if (response.status == 404) {
-    // The holder of a deleted Lease still leads, so its spec has to run out as usual.
+    // The holder of a deleted Lease still leads, so the last spec seen must expire as usual.
     lease_.metadata.clear();
   } else if (!observe(response)) {
     retry();
     return;
   }
 
-  // Our own name, when we do not lead, comes from a write whose answer was lost.
+  // The Lease may name this process while it does not lead, if the response to its write was lost.
   const Lease::Spec& spec = lease_.spec;
   const bool ours = spec.holder == options_.identity;
   const Duration duration =
@@ -74,7 +75,8 @@ void LeaderElection::on_read(const Response& response) {
 
 void LeaderElection::write() {
   const Instant sent = transport_.now();
-  // After a pause, a renewal would only make the standby wait longer. The deadline is about to run.
+  // After the process was paused past its deadline, a renewal would only make the standby wait
+  // longer. The deadline's timer is about to fire.
   if (leading() && sent >= leads_until()) return;
 
   Lease lease = lease_;
@@ -96,10 +98,11 @@ void LeaderElection::on_written(const Response& response, Instant sent) {
   const bool was_leading = leading();
   if (was_leading && now >= leads_until()) return;
 
-  // A conflict is no failure: another candidate was quicker, and the next read shows which.
+  // A conflict is not a failure: another candidate was quicker, and the next read shows which.
   const bool written = response.status != 409 && observe(response);
   retry();
-  // Others count from when they see the write, which is never before it was sent.
+  // The deadline counts from when the write was sent, because other candidates count from when they
+  // see it, which is never earlier.
   const Instant deadline = sent + options_.renew_deadline;
   if (!written || now >= deadline) return;
 
@@ -112,7 +115,7 @@ void LeaderElection::on_written(const Response& response, Instant sent) {
   if (!was_leading) callbacks_.won();
 }
 
-// Takes in the Lease that a response holds, or reports why it holds none.
+// Records the Lease that a response holds, or reports why it holds none.
 bool LeaderElection::observe(const Response& response) {
   try {
     if (!response.ok()) throw formats::InputError(describe(response));
@@ -178,7 +181,7 @@ Request LeaderElection::request(std::string method, std::string body) const {
   std::string path = fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases",
                                  escape(options_.lease_namespace));
   if (method != "POST") path = fmt::format("{}/{}", path, escape(options_.lease_name));
-  // One request that hangs must leave time for another.
+  // The timeout is half the deadline, so that one request that hangs leaves time for another.
   return {.method = std::move(method),
           .path = std::move(path),
           .body = std::move(body),

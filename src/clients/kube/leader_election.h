@@ -20,9 +20,10 @@ struct ElectionOptions {
 
 struct ElectionCallbacks {
   std::function<void()> won = [] {};
-  // Final: the election does not stand again, and the process should stop writing and exit.
+  // Leadership is lost for good: the election does not run again, and the process should stop
+  // writing and exit.
   std::function<void(const std::string& cause)> lost = [](const std::string&) {};
-  // A request failed and will be tried again. For the log.
+  // A request failed and will be retried. This is only for the log.
   std::function<void(const std::string& message)> failed = [](const std::string&) {};
 };
 
@@ -32,18 +33,20 @@ struct ElectionCallbacks {
 // Lease unchanged for its duration; a leader gives up sooner than that after its last renewal.
 class LeaderElection {
  public:
-  // Stands at once. Throws std::invalid_argument unless retry period < renew deadline < duration.
+  // Starts at once. Throws std::invalid_argument unless retry period < renew deadline < duration.
   LeaderElection(Transport& transport, ElectionOptions options, ElectionCallbacks callbacks);
   LeaderElection(const LeaderElection&) = delete;
   LeaderElection& operator=(const LeaderElection&) = delete;
   ~LeaderElection();
 
-  // Nobody else leads before this instant; it is in the past unless we lead. Safe on any thread.
-  // Check it before each write: after a pause of the process, `lost` may not have run yet.
+  // No other process leads before this instant, which is in the past unless this one leads. Check
+  // it before each write: after a pause of the process, `lost` may not have run yet. Safe to call
+  // from any thread.
   Instant leads_until() const { return leads_until_; }
 
-  // Withdraws, and frees the Lease if it is ours so that a standby need not wait. End all writes
-  // first. Only `done` is called after this, whether or not the server could be reached.
+  // Leaves the election, and releases the Lease if this process holds it, so that a standby need
+  // not wait. End all writes first. Only `done` is called after this, whether or not the server
+  // could be reached.
   void stop(std::function<void()> done);
 
  private:
@@ -70,9 +73,9 @@ class LeaderElection {
   std::atomic<Instant> leads_until_ = Instant::min();
 
   Lease lease_;         // as last seen
-  Instant changed_at_;  // when we first saw it so
+  Instant changed_at_;  // when its spec was first seen as it is
   Instant attempted_at_;
-  bool version_current_ = false;  // our last write made `lease_`, so a renewal needs no read
+  bool version_current_ = false;  // this process wrote `lease_`, so a renewal needs no read
   bool ever_wrote_ = false;
 };
 

@@ -11,7 +11,8 @@
 namespace muster::kube {
 namespace {
 
-// The API's integers have 32 bits; one less leaves room to count on.
+// The API's integers have 32 bits. The limit is one less, so that the count can still be
+// incremented.
 int64_t count_in(const formats::Value& value) {
   return std::clamp<int64_t>(value.integer().value_or(0), 0,
                              std::numeric_limits<int32_t>::max() - 1);

@@ -13,27 +13,33 @@ using namespace std::chrono_literals;
 using formats::InputError;
 using formats::Value;
 
-// Parsing a page takes eight times its size, and all kinds are listed at once.
+// The first page is small, because parsing a page takes eight times its size and all kinds are
+// listed at once.
 constexpr int64_t kFirstPageLimit = 128;
 constexpr size_t kLargePageBytes = size_t{8} << 20;
-// Each page costs the server a count of all that follow, so a long list has larger pages, not more.
+// Each page makes the server count all remaining objects, so a long list gets larger pages rather
+// than more of them.
 constexpr int64_t kPages = 32;
 constexpr int64_t kPagesWhileCatchingUp = 3;
 constexpr Duration kPageTimeout = 90s;  // the server gives up after a minute, and says so
 constexpr Duration kProbeInterval = 3s;
 
-// The server ends each watch at a time that we choose. One that outlasts it is dead.
+// Each watch asks the server to end it after a random time in this range. A watch that outlasts its
+// time by the grace period is dead.
 constexpr Duration kShortestWatch = 300s;
 constexpr Duration kLongestWatch = 600s;
 constexpr Duration kWatchGrace = 30s;
 
-// A watch that ends sooner and brings nothing did not work, and must not be reopened in a hot loop.
+// A watch that ends sooner than this with no event has failed, and must not be reopened in a hot
+// loop.
 constexpr Duration kWorkingWatch = 1s;
 
-// A watch opens before it replays what we missed, or says that it no longer can.
+// A watch counts as resumed only after this delay, because the server opens it before it replays
+// the missed events, or says that it no longer can.
 constexpr Duration kCatchUp = 200ms;
 
-// A watch that is silent this long may never reach a version, as all kinds share the count.
+// A watch that is silent this long may never reach a given resourceVersion, because all kinds share
+// one counter.
 constexpr Duration kLongestSilence = 250ms;
 
 std::optional<uint64_t> as_number(const std::string& version) {
@@ -41,13 +47,14 @@ std::optional<uint64_t> as_number(const std::string& version) {
   return absl::SimpleAtoi(version, &number) ? std::optional(number) : std::nullopt;
 }
 
-// Whether no watch can start from our version: it is too old, or newer than a restored etcd.
+// Whether the reflector must list again: its resourceVersion is too old to watch from, or newer
+// than a restored etcd.
 bool needs_list(const Response& failure) {
   return failure.status == 404 || failure.status == 410 ||
          failure.body.find("ResourceVersionTooLarge") != std::string::npos;
 }
 
-// An ERROR event holds the answer that the server would have given before the watch opened.
+// An ERROR event holds the Status that the server would have returned before the watch opened.
 Response failure_in(const Value& status) {
   Response failure{.status = static_cast<int>(status["code"].integer().value_or(500)),
                    .body = status.json()};
@@ -146,7 +153,7 @@ void Reflector::on_page_bytes(std::string_view bytes) {
 }
 
 void Reflector::on_page_done(const Response& response) {
-  // The core group is always installed: a 404 for it comes from something in between.
+  // The core group is always installed, so a 404 for it comes from a proxy.
   const bool may_be_absent = !paths_[path_].starts_with("/api/");
   if (response.ok()) {
     read_page();
@@ -155,7 +162,8 @@ void Reflector::on_page_done(const Response& response) {
   } else if (response.status == 403 && sink_.forbidden(describe(response))) {
     count_as_empty();
   } else if (response.status == 429 && absent_) {
-    // There are many such probes, and a busy server would always be refusing one of them.
+    // A throttled probe for an absent kind is retried without an interruption. There are many such
+    // probes, and a busy server would always be refusing one of them.
     pending_ = transport_.after(backoff_.next(response.retry_after), [this] { request_page(); });
   } else {
     const Step retry = needs_list(response) ? &Reflector::list : &Reflector::request_page;
@@ -192,7 +200,7 @@ void Reflector::read_page() {
   }
   sink_.list_ended();
 
-  // Both grew to the size of a page, and events need a small part of that.
+  // The parser and the buffer grew to the size of a page, and events need far less.
   parser_ = {};
   buffer_.clear();
   buffer_.shrink_to_fit();
@@ -266,7 +274,8 @@ bool Reflector::read_event(std::string_view line) {
     version_ = object["metadata"]["resourceVersion"].text();
     if (version_.empty()) throw InputError("it has no resourceVersion");
   } catch (const InputError& error) {
-    // Skipping it would lose a change, and resuming would meet it again.
+    // An unreadable event forces a list: skipping it would lose a change, and resuming would meet
+    // it again.
     fail(fmt::format("unreadable event: {}", error.what()), &Reflector::list);
     return false;
   }
@@ -278,7 +287,8 @@ bool Reflector::read_event(std::string_view line) {
 
 void Reflector::on_watch_done(const Response& response) {
   const bool worked = watching_since_ && transport_.now() - *watching_since_ >= kWorkingWatch;
-  // A busy server cuts off the watches that fall behind, and waiting only puts them further behind.
+  // A watch that made progress is reopened without backoff. A busy server cuts off watches that
+  // fall behind, and waiting would only put them further behind.
   const bool was_cut_off = response.ok() && version_ != watched_from_;
   if (worked || was_cut_off) backoff_.reset();
   if (response.status == 403 && sink_.forbidden(describe(response))) {

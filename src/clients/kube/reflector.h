@@ -18,25 +18,25 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
-  // An object that is not `changed` between these two no longer exists. A list that has to start
-  // over begins again without having ended.
+  // An object that is not `changed` between `list_began` and `list_ended` no longer exists. A list
+  // that has to start over begins again without having ended.
   virtual void list_began() = 0;
-  // Which of the paths the objects come from, from now on.
+  // Says which of the reflector's paths the following objects come from.
   virtual void served_at(size_t /*path*/) {}
   virtual void list_ended() = 0;
-  // In place of a list, when that was not needed to catch up.
+  // Called in place of a list when the watch alone was enough for `catch_up`.
   virtual void caught_up() {}
 
   virtual void changed(const formats::Value& object) = 0;
   virtual void deleted(const formats::Value& object) = 0;
 
-  // What the sink holds may be out of date from now on. Comes once for every failure.
+  // The sink's objects may be out of date from this call on. It is called once for every failure.
   virtual void interrupted(const std::string& message) = 0;
-  // It is current again. Comes only after `interrupted`.
+  // The sink's objects are current again. It is called only after `interrupted`.
   virtual void resumed() = 0;
-  // It may not be listed. Returns whether the sink can do without it, as if it were empty.
+  // The collection may not be listed. Returns whether the sink can treat it as empty.
   virtual bool forbidden(const std::string& /*message*/) { return false; }
-  // Likewise, when the server does not know its path.
+  // The server does not serve the collection. Returns whether the sink can treat it as empty.
   virtual bool missing() { return true; }
 };
 
@@ -44,9 +44,9 @@ class Sink {
 // A collection that is not installed counts as empty until it appears.
 class Reflector {
  public:
-  // A page that is larger is asked for again with fewer objects.
+  // A larger page is requested again with fewer objects.
   static constexpr size_t kMaxPageBytes = size_t{32} << 20;
-  // Ten times the largest object that the API server accepts.
+  // The limit on one event is ten times the largest object that the API server accepts.
   static constexpr size_t kMaxLineBytes = size_t{30} << 20;
 
   // Starts at once. `paths` name the same collection in several versions, the preferred one first;
@@ -56,10 +56,12 @@ class Reflector {
   Reflector& operator=(const Reflector&) = delete;
   ~Reflector();
 
-  // Drops whatever is under way. The next list that begins holds every write made before this call.
+  // Cancels the list or watch that is under way. The next list holds every write made before this
+  // call.
   void relist();
-  // The sink holds every write made before this call once it has `caught_up`, or a list has ended.
-  // A busy watch soon shows that it has come so far, which is when a list would take longest.
+  // Brings the sink up to date with every write made before this call, and then calls `caught_up`
+  // or ends a list. It first waits for the watch to reach the current resourceVersion, which is
+  // quick on a busy cluster, where a list would take longest.
   void catch_up();
 
  private:
@@ -101,7 +103,7 @@ class Reflector {
   std::string buffer_;                    // the page so far, or the start of a line
 
   size_t path_ = 0;
-  int64_t pages_ = 0;  // how many should follow the first
+  int64_t pages_ = 0;  // how many pages should follow the first
   int64_t page_limit_ = 0;
   std::string next_page_;
   std::string version_;

@@ -14,7 +14,7 @@ class Timers {
   void add(Transport::Ticket ticket, Instant due, std::function<void()> action);
   void cancel(Transport::Ticket ticket);
 
-  // Instant::max() when there is none.
+  // Returns Instant::max() when there is no timer.
   Instant next_due() const;
 
   // Runs the timers that are due, earliest first and then by ticket.

@@ -13,7 +13,7 @@ namespace muster::kube {
 // A reading of the monotonic clock.
 using Instant = std::chrono::steady_clock::time_point;
 
-// Requests, timers and clocks: all that the protocol needs from the world.
+// Requests, timers and clocks: all the I/O that reflectors and leader election need.
 //
 // A transport belongs to one thread. It runs callbacks one at a time, and never from inside the
 // call that registered them. A callback may start or cancel anything, itself included.
@@ -30,8 +30,8 @@ class Transport {
     return stream(std::move(request), nullptr, std::move(on_done));
   }
 
-  // The body of a successful answer goes to `on_bytes` as it arrives. The first call comes when the
-  // answer begins, and may be empty. The body of any other answer goes to `on_done`.
+  // The body of a successful response goes to `on_bytes` as it arrives. The first call comes when
+  // the response begins, and may be empty. The body of any other response goes to `on_done`.
   virtual Ticket stream(Request request, OnBytes on_bytes, OnDone on_done) = 0;
 
   virtual Ticket after(Duration delay, std::function<void()> action) = 0;

@@ -8,7 +8,7 @@ namespace {
 using dialects::MetricReadings;
 
 constexpr const char* kMetricsGroup = "/apis/custom.metrics.k8s.io";
-// Replies are handed on together, since a policy is gone through again for each delivery.
+// Replies are delivered in batches, because every delivery makes the policies run again.
 constexpr Duration kGathering{250};
 constexpr size_t kLongestError = 200;
 
@@ -77,7 +77,8 @@ void MetricsPoller::fetch(const std::string& metric) {
       transport_.stream({.path = path, .timeout = settings_.interval}, on_bytes, on_done);
 }
 
-// The problem goes into a status, so it must not change with each try, as libcurl's words do.
+// The error goes into a policy's status, so it must not change with each attempt, as libcurl's
+// message does.
 MetricReadings MetricsPoller::read(const std::string& metric, const kube::Response& response) {
   if (response.status == 404) api_version_.clear();
   if (response.status == 0)

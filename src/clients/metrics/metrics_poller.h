@@ -13,19 +13,19 @@
 
 namespace muster::clients {
 
-// Reads metrics from one server in every interval, on a thread of its own. A metric that is slow
-// to come holds up no other.
+// Reads metrics from one server once in every interval, on a thread of its own. A slow metric
+// delays no other.
 class MetricsPoller {
  public:
   enum class Protocol { Prometheus, CustomMetrics };
 
   static constexpr size_t kMaxReplyBytes = size_t{64} << 20;
 
-  // `deliver` runs on that thread.
+  // `deliver` runs on the poller's thread.
   MetricsPoller(http::ApiServer server, Protocol protocol, TelemetrySettings settings,
                 std::function<void(std::vector<dialects::MetricReadings>)> deliver);
 
-  // Safe on any thread.
+  // Replaces the set of metrics to read. Safe to call from any thread.
   void want(std::set<std::string> metrics);
 
  private:
@@ -49,7 +49,7 @@ class MetricsPoller {
   std::set<std::string> wanted_;
   std::map<std::string, Fetch> fetches_;
   std::vector<dialects::MetricReadings> finished_;
-  std::string api_version_;  // of the custom metrics; empty until discovery has said
+  std::string api_version_;  // of the custom metrics API; empty until discovered
   std::jthread thread_;
 };
 

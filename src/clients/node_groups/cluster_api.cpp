@@ -58,8 +58,9 @@ std::string ClusterApi::preferred_version(const std::string& group) {
   return read("/apis/" + kube::escape(group), parser)["preferredVersion"]["groupVersion"].text();
 }
 
-// Providers share an API group, and each serves its own versions of it. A group that needs its
-// template, and cannot have it, says so itself.
+// Reads a group's infrastructure template. Infrastructure providers share an API group, and each
+// serves its own versions of it. A missing template is no error here, because the decoder reports
+// it for a group that needs one.
 formats::Value ClusterApi::infrastructure_of(const formats::Value& group,
                                              formats::JsonParser& parser) {
   const formats::Value reference = group["spec"]["template"]["spec"]["infrastructureRef"];
@@ -82,7 +83,8 @@ formats::Value ClusterApi::infrastructure_of(const formats::Value& group,
     }
     return {};
   } catch (const std::runtime_error&) {
-    // One failed read must not hide nodes that are booting, which would be bought again.
+    // After a failed read the last template is used. Otherwise nodes that are booting would be
+    // hidden, and bought again.
     return known.empty() ? formats::Value() : parser.parse(known);
   }
 }
@@ -110,7 +112,8 @@ std::vector<NodeGroupObject> ClusterApi::list() {
   return groups;
 }
 
-// A marked Machine is on its way out only while its group has too many.
+// A Machine that is marked for deletion is leaving only while its group has more Machines than
+// replicas.
 void ClusterApi::add_machines(const std::string& api_version,
                               std::vector<NodeGroupObject>& groups) {
   formats::JsonParser parser;
@@ -151,7 +154,8 @@ NodeGroupProvider::ResizeResult ClusterApi::set_replicas(const std::string& path
   return {response.status / 100 == 4 ? Refused : Unknown, kube::describe(response)};
 }
 
-// Lowering the size removes the marked Machines first, so just the right ones must be marked.
+// Lowering the replicas removes the marked Machines first, so exactly the right ones must be
+// marked.
 NodeGroupProvider::ResizeResult ClusterApi::resize(const dialects::ObjectMeta& group,
                                                    const dialects::NodeGroupResize& change) {
   const std::string machines = collection_of(change.api_version, "Machine", group.ns);

@@ -11,7 +11,8 @@
 
 namespace muster::clients {
 
-// MachineDeployments, MachineSets and MachinePools. It has no groups while Cluster API is absent.
+// Provides Cluster API's MachineDeployments, MachineSets and MachinePools as node groups. It has no
+// groups while Cluster API is not installed.
 class ClusterApi final : public NodeGroupProvider {
  public:
   ClusterApi(http::ApiServer server, const AutoscalingSettings& settings);
@@ -22,7 +23,7 @@ class ClusterApi final : public NodeGroupProvider {
                       const dialects::NodeGroupResize& change) override;
 
  private:
-  // Absent if there is no such thing.
+  // Returns an absent value if the object does not exist.
   formats::Value read(std::string path, formats::JsonParser& parser);
   std::string preferred_version(const std::string& group);
   formats::Value infrastructure_of(const formats::Value& group, formats::JsonParser& parser);
@@ -33,7 +34,7 @@ class ClusterApi final : public NodeGroupProvider {
   std::string ns_;
   std::string cluster_;
   std::map<std::string, std::string> templates_;  // as last read, by their group's uid
-  // Machines that Muster marked to go, and that stayed; by their group's key.
+  // The Machines that Muster marked for deletion and that stayed, by their group's key.
   std::map<std::string, std::vector<std::string>> wrongly_marked_;
 };
 

@@ -21,7 +21,8 @@ bool is_unanswered(GrpcStatus status) {
 
 }  // namespace
 
-// What the server refuses concerns one group; silence concerns them all.
+// An error from the server concerns one group, while a call that gets no answer fails the whole
+// list.
 std::string ExternalGrpc::ask(const std::string& method, std::string_view request,
                               bool is_optional) {
   auto [status, message] = channel_.call(kCloudProvider + method, request, true);
@@ -68,8 +69,9 @@ std::vector<dialects::NodeGroupObject> ExternalGrpc::list() {
   std::set<std::string> lingering;
   for (dialects::NodeGroupObject& group : groups) {
     dialects::capture_error(group.error, [&] { complete(group); });
-    // One failed read must not hide nodes that are booting, which would be bought again.
-    auto& [sound, until] = last_sound_[group.metadata.name];
+    // After a failed read the last good state is used for a while. Otherwise nodes that are booting
+    // would be hidden, and bought again.
+    auto& [sound, until] = last_good_[group.metadata.name];
     if (group.error.empty()) {
       sound = group;
       until = Clock::now() + kDescriptionLifetime;
@@ -88,11 +90,11 @@ std::vector<dialects::NodeGroupObject> ExternalGrpc::list() {
                                 [&](const auto& one) { return one.metadata.name == entry.first; });
   };
   std::erase_if(descriptions_, is_gone);
-  std::erase_if(last_sound_, is_gone);
+  std::erase_if(last_good_, is_gone);
   return groups;
 }
 
-// The protocol has only differences, so the target is read just before.
+// The protocol resizes only by a delta, so the target size is checked just before.
 NodeGroupProvider::ResizeResult ExternalGrpc::resize(const dialects::ObjectMeta& group,
                                                      const dialects::NodeGroupResize& change) {
   using namespace grpc_messages;

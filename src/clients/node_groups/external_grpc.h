@@ -10,7 +10,7 @@
 
 namespace muster::clients {
 
-// The groups of a server of Cluster Autoscaler's externalgrpc protocol.
+// Provides the node groups of a server of Cluster Autoscaler's externalgrpc protocol.
 class ExternalGrpc final : public NodeGroupProvider {
  public:
   explicit ExternalGrpc(const GrpcProviderSettings& server)
@@ -24,7 +24,8 @@ class ExternalGrpc final : public NodeGroupProvider {
  private:
   using Clock = std::chrono::steady_clock;
 
-  // What seldom changes, and may cost the provider calls to its cloud.
+  // The parts of a group that are cached, because they seldom change and may cost the provider
+  // calls to its cloud.
   struct Description {
     Node machine = {};
     std::optional<double> price = {};
@@ -32,7 +33,7 @@ class ExternalGrpc final : public NodeGroupProvider {
     Clock::time_point expires = {};
   };
 
-  // An optional call that the server refuses gives an empty message.
+  // An optional call that the server refuses returns an empty message.
   std::string ask(const std::string& method, std::string_view request, bool is_optional = false);
   ResizeResult tell(const std::string& method, std::string_view request);
   void complete(dialects::NodeGroupObject& group);
@@ -40,7 +41,7 @@ class ExternalGrpc final : public NodeGroupProvider {
   http::GrpcChannel channel_;
   std::string address_;
   std::map<std::string, Description> descriptions_;
-  std::map<std::string, std::pair<dialects::NodeGroupObject, Clock::time_point>> last_sound_;
+  std::map<std::string, std::pair<dialects::NodeGroupObject, Clock::time_point>> last_good_;
   std::set<std::string> deleted_;  // instances, which may be listed as running for a while yet
 };
 

@@ -15,7 +15,7 @@ using formats::InputError;
 using protozero::pbf_wire_type;
 using protozero::pbf_writer;
 
-// A view of a message's fields, by number. One that is absent is zero or empty.
+// A view of a protobuf message's fields, by number. An absent field reads as zero or empty.
 class Message {
  public:
   explicit Message(std::string_view bytes) try {
@@ -127,8 +127,8 @@ std::string encode_price_request(const Node& node, Time start) {
   return bytes;
 }
 
-// With defaults of zero, whatever comes back set is the group's own. The durations must be there,
-// since servers in Go read them unchecked.
+// The request gives zero for every default, so any value in the reply is the group's own. The
+// durations must be present, because servers in Go read them without a check.
 std::string encode_options_request(const std::string& group) {
   std::string defaults;
   for (const uint32_t tag : {3, 4, 5, 8, 9, 10})

@@ -15,11 +15,11 @@ namespace muster::clients::grpc_messages {
 std::string encode_id(const std::string& group);
 std::string encode_delta(const std::string& group, int delta);
 std::string encode_deletion(const std::string& group, std::span<const dialects::Instance> leaving);
-// For the hour from `start`.
+// Asks for the node's price for one hour from `start`.
 std::string encode_price_request(const Node& node, Time start);
 std::string encode_options_request(const std::string& group);
 
-// With only their names and limits.
+// The groups have only their names and size limits.
 std::vector<dialects::NodeGroupObject> decode_groups(std::string_view reply);
 int decode_target(std::string_view reply);
 std::vector<dialects::Instance> decode_instances(std::string_view reply);

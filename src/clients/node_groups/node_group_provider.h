@@ -7,7 +7,7 @@
 
 namespace muster::clients {
 
-// Where node groups come from. Its calls block, and are made one at a time.
+// A source of node groups that Muster can resize. Its calls block, and are made one at a time.
 class NodeGroupProvider {
  public:
   struct ResizeResult {
@@ -20,7 +20,7 @@ class NodeGroupProvider {
   virtual ~NodeGroupProvider() = default;
 
   virtual std::string name() const = 0;
-  // Both throw std::runtime_error, but `resize` only while the size is sure to be unchanged.
+  // Both throw std::runtime_error, but `resize` throws only when the size is certainly unchanged.
   virtual std::vector<dialects::NodeGroupObject> list() = 0;
   virtual ResizeResult resize(const dialects::ObjectMeta& group,
                               const dialects::NodeGroupResize& change) = 0;

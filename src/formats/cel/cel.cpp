@@ -14,7 +14,8 @@ namespace {
 
 using SyntaxKind = Syntax::Kind;
 
-// An exception is slow, and a loop could ignore one in every round.
+// An ignored error has a cost, because an exception is slow and a loop could ignore one in every
+// iteration.
 constexpr int64_t kCostOfIgnoredError = 1'000;
 
 // A comprehension goes over a list's items or a map's keys.
@@ -30,7 +31,7 @@ class Evaluator {
  public:
   explicit Evaluator(const CelValue& device) : variables_{{"device", device}} {}
 
-  // Every value is paid for by its size, so none can grow far.
+  // Every value is charged by its size, so the cost limit also bounds memory.
   CelValue evaluate(const Syntax& syntax) { return paid(compute(syntax)); }
 
  private:
@@ -150,7 +151,8 @@ class Evaluator {
     return value;
   }
 
-  // An error in one operand does not count if another decides.
+  // Evaluates && or ||. As CEL specifies, an error in one operand is ignored if another decides the
+  // result.
   bool decide(size_t operands, bool decisive, absl::FunctionRef<CelValue(size_t)> operand) {
     std::optional<std::string> failure;
     const size_t variables = variables_.size();

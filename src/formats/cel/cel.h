@@ -38,7 +38,7 @@ using CelList = std::shared_ptr<const std::vector<CelValue>>;
 struct Map;
 using MapRef = std::shared_ptr<const Map>;
 
-// What `.?name` and `[?key]` give.
+// The result of `.?name` and `[?key]`.
 struct Optional {
   std::shared_ptr<const CelValue> value = {};  // null for none
 };
@@ -50,7 +50,7 @@ struct CelValue : std::variant<bool, int64_t, double, std::string, Quantity, Ver
 
 struct Map {
   std::map<std::string, CelValue, std::less<>> entries = {};
-  bool is_open = false;  // any other key has an empty map
+  bool is_open = false;  // any other key gives an empty map
 };
 
 // Both throw Error.
@@ -61,11 +61,11 @@ struct Syntax;
 
 class Expression {
  public:
-  // Throws Error, which names what is not supported.
+  // Throws Error, whose message names the syntax or function that is not supported.
   explicit Expression(std::string text);
 
   const std::string& text() const { return text_; }
-  // Throws Error, as for a key that the device lacks.
+  // Throws Error if evaluation fails, such as on a key that the device lacks.
   bool holds_for(const CelValue& device) const;
 
  private:

@@ -17,7 +17,8 @@ namespace {
                           string ? fmt::format("\"{:.64}\"", *string) : "this value", type));
 }
 
-// Null unless it is a string with no space around it, which Abseil would accept and CEL does not.
+// Returns the string, or null if it is not one or has space around it. Abseil's parsers would
+// accept that space, and CEL does not.
 const std::string* bare_text(const CelValue& value) {
   const auto* string = std::get_if<std::string>(&value);
   return string && absl::StripAsciiWhitespace(*string) == *string ? string : nullptr;
@@ -44,7 +45,7 @@ CelValue to_double(Arguments all) {
   refuse_conversion(all[0], "double");
 }
 
-// The result is that of Go's %g.
+// Formats a number as Go's %g does.
 std::string decimal_text(double real) {
   if (std::isnan(real)) return "NaN";
   if (std::isinf(real)) return real > 0 ? "+Inf" : "-Inf";

@@ -21,7 +21,7 @@ CelValue value_of(Arguments all) {
   throw Error("an optional value is absent");
 }
 
-// These work on several types, or on optional values.
+// The functions that work on several types, or on optional values.
 std::vector<Function> general_functions() {
   return {
       {"size", 1, 1, size_of},

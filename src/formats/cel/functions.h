@@ -17,11 +17,12 @@ struct Function {
   size_t fewest_arguments = 1;
   size_t most_arguments = 1;
   CelValue (*call)(Arguments) = nullptr;  // throws Error
-  // Set if the work or the result can outgrow the arguments. It is charged before the call.
+  // Set for a function whose work or result can outgrow its arguments. It is charged before the
+  // call.
   int64_t (*cost)(Arguments) = nullptr;
 };
 
-// Null if there is none.
+// Returns null if no function has that name and number of arguments.
 const Function* find_function(std::string_view name, size_t arguments);
 
 // The cost of trying each part of the second argument at each place in the first.

@@ -7,7 +7,7 @@
 namespace muster::cel {
 namespace {
 
-// A driver may turn a scalar attribute into a list, and this works on both.
+// `includes` accepts a scalar too, because a driver may turn a scalar attribute into a list.
 CelValue includes(Arguments all) {
   const auto* list = std::get_if<CelList>(all.data());
   return list ? is_among(all[1], **list) : equal(all[0], all[1]);
@@ -46,7 +46,7 @@ CelValue extreme(Arguments all) {
   });
 }
 
-// The heaviest item may be compared with every other.
+// `min` and `max` may compare the largest item with every other.
 int64_t cost_of_extreme(Arguments all) {
   int64_t heaviest = 0;
   for (const CelValue& item : items(all[0])) heaviest = std::max(heaviest, weight_of(item));

@@ -9,7 +9,8 @@
 namespace muster::cel {
 namespace {
 
-// A release comes after its prereleases, in which numbers go by their value.
+// As in Semantic Versioning, a release comes after its prereleases, whose numeric parts compare by
+// value.
 std::partial_ordering order_of(const Version& left, const Version& right) {
   const auto key = [](const Version& version) {
     std::vector<std::tuple<bool, int64_t, std::string>> parts;
@@ -65,7 +66,7 @@ CelValue concatenate(std::vector<CelValue> left, const std::vector<CelValue>& ri
   return list_of(std::move(left));
 }
 
-// Null if the key is absent, or if the container is neither a list nor a map.
+// Returns null if the key is absent, or if the container is neither a list nor a map.
 const CelValue* entry_in(const CelValue& container, const CelValue& key) {
   static const CelValue empty_map = std::make_shared<const Map>();
   if (const auto* list = std::get_if<CelList>(&container)) {

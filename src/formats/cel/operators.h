@@ -31,7 +31,7 @@ inline CelValue optional_of(CelValue value) {
 
 // Values of different types are unequal, unless both are numbers.
 bool equal(const CelValue& left, const CelValue& right);
-// -1, 0 or 1.
+// Returns -1, 0 or 1.
 int64_t compare(const CelValue& left, const CelValue& right);
 bool is_among(const CelValue& value, const std::vector<CelValue>& values);
 CelValue apply(const std::string& sign, const CelValue& left, const CelValue& right);

@@ -63,7 +63,7 @@ int64_t index_in_list(const std::vector<CelValue>& list, const CelValue& wanted,
   return found;
 }
 
-// Lists have a method of the same name.
+// `indexOf` and `lastIndexOf` are methods of both strings and lists.
 template <bool IsLast>
 CelValue index_of(Arguments all) {
   if (std::holds_alternative<CelList>(all[0]) && all.size() == 2)
@@ -108,7 +108,7 @@ int64_t cost_of_replace(Arguments all) {
   return cost_of_search(all) + weight_of(all[0]) * weight_of(all[2]);
 }
 
-// The last of a limited number of parts has the rest of the string.
+// When the number of parts is limited, the last part holds the rest of the string.
 CelValue split(Arguments all) {
   const std::string& string = text(all[0]);
   const std::string& separator = text(all[1]);

@@ -8,7 +8,8 @@
 
 namespace muster::cel {
 
-// A run of operators is one node, so that a tree is no deeper than its text is nested.
+// A node of the syntax tree. A run of operators is one node, so that the tree is no deeper than its
+// text is nested.
 struct Syntax {
   enum class Kind {
     Literal,
@@ -37,7 +38,7 @@ struct Syntax {
 Syntax parse(std::string_view text);
 // Throws Error for a name or a function that is not known.
 void check(const Syntax& syntax);
-// Whether a step of a Member is one like `.all(x, x > 0)`.
+// Whether a step of a Member is a macro such as `.all(x, x > 0)`.
 bool is_comprehension(const Syntax& step);
 
 }  // namespace muster::cel

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// The files that the build makes from web/.
+// The dashboard's files, which the build bundles from web/.
 namespace muster::service {
 
 std::string_view dashboard_page();

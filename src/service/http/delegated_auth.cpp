@@ -22,7 +22,8 @@ using views::HttpError;
 constexpr Duration kCacheLifetime = std::chrono::seconds(20);
 constexpr size_t kMostAnswers = 20'000;
 
-// A browser can ask for a password by itself, so the token may come as one.
+// The token may come as the password of basic authentication, because a browser can prompt for
+// that.
 std::string token_in(const httplib::Request& request) {
   const std::string header = request.get_header_value("Authorization");
   std::string value = header.substr(header.find(' ') + 1);
@@ -33,7 +34,7 @@ std::string token_in(const httplib::Request& request) {
   return login.substr(login.find(':') + 1);
 }
 
-// The name in the client's certificate, if one of these authorities issued it.
+// Returns the common name of the client's certificate, if one of these authorities issued it.
 std::optional<std::string> certified_name(const SSL* connection, const std::string& authorities) {
   X509* certificate = SSL_get0_peer_certificate(connection);
   const std::shared_ptr<X509_STORE> store(X509_STORE_new(), X509_STORE_free);
@@ -49,7 +50,8 @@ std::optional<std::string> certified_name(const SSL* connection, const std::stri
                        X509_STORE_CTX_init(check.get(), store.get(), certificate,
                                            SSL_get_peer_cert_chain(connection)) == 1 &&
                        X509_verify_cert(check.get()) == 1;
-  ERR_clear_error();  // the end of the PEM counts as one, and would spoil the connection
+  // OpenSSL records the end of the PEM as an error, which would break the connection.
+  ERR_clear_error();
   if (!is_good) return std::nullopt;
   std::array<char, 256> name{};
   X509_NAME_get_text_by_NID(X509_get_subject_name(certificate), NID_commonName, name.data(),
@@ -57,7 +59,7 @@ std::optional<std::string> certified_name(const SSL* connection, const std::stri
   return name.data();
 }
 
-// The ConfigMap has its lists as JSON.
+// The ConfigMap stores each of its lists as JSON text.
 std::vector<std::string> listed_in(const formats::Value& field) {
   formats::JsonParser parser;
   return field ? parser.parse(field.text()).texts() : std::vector<std::string>();

@@ -12,21 +12,22 @@
 
 namespace muster::service {
 
-// Has the API server say who a caller is, and what they may see. Safe on any thread.
+// Has the API server authenticate and authorise callers, by TokenReview and SubjectAccessReview. It
+// is safe to use from any thread.
 class DelegatedAuth {
  public:
   explicit DelegatedAuth(http::ApiServer server) : client_(std::move(server), 0) {}
 
-  // A caller shows a token, or is vouched for by the API server that passes the request on. The
-  // request must have come over TLS, and the pass lasts as long as this object. Throws Declined.
+  // Accepts a bearer token, or the user that the API server's aggregation proxy names. The request
+  // must have come over TLS, and the result must not outlive this object. Throws HttpError.
   Permissions authenticate(const httplib::Request& request);
 
  private:
-  // These two return the fields of a SubjectAccessReview that name the caller.
+  // Both return the fields of a SubjectAccessReview that name the caller.
   boost::json::object user_of_token(const std::string& token);
   boost::json::object user_from_proxy(const httplib::Request& request);
   bool allows(boost::json::object caller, std::string_view kind, boost::json::object attributes);
-  // The API server's answer, which is remembered for a short while.
+  // Returns the API server's response, which is cached for a short time.
   std::string ask(kube::Request request);
 
   std::mutex mutex_;

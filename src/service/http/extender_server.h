@@ -7,8 +7,9 @@
 
 namespace muster::service {
 
-// Serves /scheduler/filter and /scheduler/prioritize. `answer` hears whether it is the first, and
-// the body. It throws InputError for a bad request, and std::runtime_error when it cannot answer.
+// Serves /scheduler/filter and /scheduler/prioritize for kube-scheduler. `answer` gets whether the
+// call is a filter, and its body. It throws InputError for a bad request, and std::runtime_error
+// when it cannot answer.
 Listener serve_extender(const std::string& address,
                         std::function<std::string(bool, const std::string&)> answer);
 

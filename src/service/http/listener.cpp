@@ -58,7 +58,7 @@ void limit_bodies(httplib::Server& server, size_t most_bytes) {
     return httplib::Server::HandlerResponse::Handled;
   };
   server.set_error_handler(explain);
-  // The library would read such a body, or unpack it, past that limit.
+  // cpp-httplib would read a chunked body, or decompress an encoded one, past the limit.
   server.set_pre_routing_handler([](const httplib::Request& request, httplib::Response& response) {
     if (!request.has_header("Transfer-Encoding") && !request.has_header("Content-Encoding") &&
         (request.method == "GET" || request.method == "HEAD" ||
@@ -74,7 +74,7 @@ Listener::Listener(std::unique_ptr<httplib::Server> server, const std::string& a
   server_->new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   server_->set_tcp_nodelay(true);
   server_->set_keep_alive_timeout(1);
-  // The library's default would let two processes share the port without a word.
+  // cpp-httplib's default options would silently let two processes share the port.
   const auto listening = std::make_shared<socket_t>();
   server_->set_socket_options([listening](socket_t socket) {
     *listening = socket;
@@ -86,10 +86,10 @@ Listener::Listener(std::unique_ptr<httplib::Server> server, const std::string& a
   const bool has_both_families = address.starts_with(':') && server_->bind_to_port("::", port);
   if (!has_both_families && !server_->bind_to_port(host, port))
     throw std::runtime_error("cannot listen on " + address);
-  // The library lets only five connections wait, and a burst of submissions opens hundreds.
+  // cpp-httplib's backlog is five connections, and a burst of submissions opens hundreds.
   listen(*listening, SOMAXCONN);
   thread_ = std::jthread([this] { server_->listen_after_bind(); });
-  // Until then a call of `stop` would be missed.
+  // The server ignores a call of `stop` until it is running.
   while (!server_->is_running()) std::this_thread::yield();
 }
 

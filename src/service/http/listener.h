@@ -13,20 +13,20 @@ struct Response;
 
 namespace muster::service {
 
-// With a charset the library does not compress, which it would do slowly.
+// The charset keeps cpp-httplib from compressing the response, which it does slowly.
 inline constexpr const char* kJsonText = "application/json; charset=utf-8";
 
-// The host and the port, as a listener takes them. Throws std::runtime_error.
+// Splits an address into the host and port to listen on. Throws std::runtime_error.
 std::pair<std::string, int> split_address(const std::string& address);
 bool is_loopback(const std::string& address);
 
-// Answers 413 to a longer body, and 411 to one whose length is not known beforehand.
+// Makes the server answer 413 to a longer body, and 411 to a body without a Content-Length.
 void limit_bodies(httplib::Server& server, size_t most_bytes);
 
-// Answers with a Status, as the API server would.
+// Replies with a Status object, as the API server would.
 void reply_with_error(httplib::Response& response, int status, std::string_view message);
 
-// Runs a server, whose routes are set, for as long as it lives.
+// Runs an HTTP server on a thread until the listener is destroyed. Set the server's routes first.
 class Listener {
  public:
   // Takes "host:port", "[ipv6]:port" or ":port". Throws std::runtime_error.

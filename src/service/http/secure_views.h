@@ -7,7 +7,8 @@
 
 namespace muster::service {
 
-// Serves the sights over TLS, with the webhook's certificate, to callers that Kubernetes knows.
+// Serves the views over TLS, with the webhook's certificate, to callers that the API server
+// authenticates.
 class SecureViews {
  public:
   SecureViews(const std::string& address, http::ApiServer api_server, WebhookServer& webhook,

@@ -30,7 +30,7 @@ Listener serve_status(const std::string& address, const Probes& probes,
                 response.set_content(metrics(), "text/plain; version=0.0.4");
               });
   limit_bodies(*server, 0);
-  // A client that kept its connection would keep a thread.
+  // Keep-alive is off, because each open connection occupies a thread.
   server->set_keep_alive_max_count(1);
   return {std::move(server), address};
 }

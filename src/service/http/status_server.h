@@ -7,15 +7,15 @@
 
 namespace muster::service {
 
-// Called on the server's threads.
+// The probes are called on the server's threads.
 struct Probes {
   std::function<bool()> healthy;
   std::function<bool()> ready;
   std::function<std::string()> metrics;
 };
 
-// Serves /healthz and /readyz. On loopback it serves the sights too, and elsewhere only those
-// metrics, which name nobody.
+// Serves /healthz and /readyz. On loopback it serves the views too. On any other address it adds
+// only the metrics of `probes`, which name no user or workload.
 Listener serve_status(const std::string& address, const Probes& probes,
                       const ViewHandlers& handlers);
 

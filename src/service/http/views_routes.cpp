@@ -14,12 +14,12 @@ namespace {
 
 using views::HttpError;
 
-// Together they leave some of a listener's threads, so that probes are always answered.
+// These limits add up to fewer than a listener's threads, so that probes are always answered.
 constexpr ptrdiff_t kMostViewers = 8;
 constexpr ptrdiff_t kMostMonitors = 6;
 constexpr size_t kMaxManifestBytes = size_t{3} << 20;
-// What an API server asks of every API behind it. Nothing in it can be listed, so no controller
-// tries.
+// The discovery document, which the API server requires of every aggregated API. It has no resource
+// that can be listed, so that no controller tries to watch one.
 constexpr const char* kDiscovery =
     R"({"kind":"APIResourceList","apiVersion":"v1","groupVersion":"views.muster.dev/v1","resources":)"
     R"([{"name":"plans","singularName":"plan","namespaced":false,"kind":"Plan","verbs":["create"]}]})";
@@ -28,8 +28,8 @@ class Router {
  public:
   using Body = std::function<std::string(const httplib::Request&, const Permissions&)>;
 
-  Router(Authenticator doorman, ptrdiff_t most_at_once)
-      : doorman_(std::move(doorman)),
+  Router(Authenticator authenticator, ptrdiff_t most_at_once)
+      : authenticator_(std::move(authenticator)),
         slots_(std::make_shared<std::counting_semaphore<>>(most_at_once)) {}
 
   httplib::Server::Handler serve(const char* type, Body body) const {
@@ -39,7 +39,7 @@ class Router {
         return reply_with_error(response, 429, "too many requests; ask again");
       const absl::Cleanup leave = [&] { slots_->release(); };
       try {
-        response.set_content(body(request, doorman_(request)), type);
+        response.set_content(body(request, authenticator_(request)), type);
       } catch (const HttpError& http_error) {
         reply_with_error(response, http_error.status, http_error.what());
       } catch (const std::runtime_error& error) {
@@ -54,13 +54,13 @@ class Router {
   }
 
  private:
-  Authenticator doorman_;
+  Authenticator authenticator_;
   std::shared_ptr<std::counting_semaphore<>> slots_;
 };
 
 void set_bounds(httplib::Server& server) {
   limit_bodies(server, kMaxManifestBytes);
-  // A client that kept its connection would keep a thread.
+  // Keep-alive is off, because each open connection occupies a thread.
   server.set_keep_alive_max_count(1);
   server.set_default_headers({{"Content-Security-Policy",
                                "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"},
@@ -71,18 +71,19 @@ void set_bounds(httplib::Server& server) {
 }  // namespace
 
 Permissions authenticate_local(const httplib::Request& request) {
-  // A scraper may come through a proxy, under any name.
+  // The Host check does not apply to /metrics, which a scraper may reach through a proxy.
   if (request.path == "/metrics") return {};
   const std::optional<http::Url> host = http::parse_url(request.get_header_value("Host"));
   if (!host || !host->is_loopback()) throw HttpError(403, "use the address 127.0.0.1 or localhost");
   return {};
 }
 
-void add_views(httplib::Server& server, const ViewHandlers& handlers, Authenticator doorman) {
+void add_views(httplib::Server& server, const ViewHandlers& handlers, Authenticator authenticator) {
   set_bounds(server);
-  const Router router(doorman, kMostViewers);
-  // An API server that is turned away takes the whole API for dead.
-  const Router monitors(std::move(doorman), kMostMonitors);
+  const Router router(authenticator, kMostViewers);
+  // Monitors have their own limit, because the API server marks the whole API unavailable if its
+  // discovery request is rejected.
+  const Router monitors(std::move(authenticator), kMostMonitors);
   server.Get("/", router.serve("text/html; charset=utf-8", dashboard_page()));
   server.Get("/app.js", router.serve("application/javascript; charset=utf-8", dashboard_script()));
   server.Get("/app.css", router.serve("text/css; charset=utf-8", dashboard_style()));

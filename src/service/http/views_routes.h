@@ -13,8 +13,8 @@ struct Request;
 
 namespace muster::service {
 
-// What shows people's work. Each is called on the server's threads, and may throw Declined or
-// std::runtime_error. The last two may be missing.
+// The handlers of the routes that show users' work. Each is called on the server's threads, and may
+// throw HttpError or std::runtime_error. `metrics` and `yunikorn` may be empty.
 struct ViewHandlers {
   std::function<std::string(const views::ViewQuery&, const views::MayRead&)> views;
   std::function<std::string()> metrics = {};
@@ -27,16 +27,17 @@ struct Permissions {
   std::function<bool()> may_scrape = [] { return true; };
 };
 
-// Throws Declined.
+// Says what the sender of a request may see, or throws HttpError.
 using Authenticator = std::function<Permissions(const httplib::Request&)>;
 
-// For loopback. It turns away only the page of another site whose name has been pointed there.
+// The authenticator for loopback. It allows everything, but rejects a Host that is not loopback, as
+// a guard against DNS rebinding.
 Permissions authenticate_local(const httplib::Request& request);
 
-// The dashboard, the JSON views, /metrics and YuniKorn's routes.
-void add_views(httplib::Server& server, const ViewHandlers& handlers, Authenticator doorman);
+// Adds the routes of the dashboard, the JSON views, /metrics and YuniKorn's REST API.
+void add_views(httplib::Server& server, const ViewHandlers& handlers, Authenticator authenticator);
 
-// Those alone, on loopback.
+// Serves only the routes of `add_views`, on loopback.
 Listener serve_locally(const std::string& address, const ViewHandlers& handlers);
 
 }  // namespace muster::service

@@ -11,7 +11,8 @@ namespace muster::service {
 namespace {
 
 constexpr Duration kRotatorInterval = std::chrono::seconds(3);
-// Twice the largest object that the API server accepts, since an update carries the old one too.
+// The limit is twice the largest object that the API server accepts, because the review of an
+// update carries the old object too.
 constexpr size_t kMaxReviewBytes = size_t{7} << 20;
 
 template <typename T>
@@ -64,7 +65,8 @@ std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& sett
 std::unique_ptr<httplib::Server> WebhookServer::make_tls_server(bool asks_for_certificate) {
   return std::make_unique<httplib::SSLServer>([&](SSL_CTX& context) {
     if (asks_for_certificate) {
-      // Any will do for now. It is checked with each request, against authorities that may change.
+      // The handshake accepts any client certificate. It is verified with each request, because the
+      // trusted authorities may change.
       SSL_CTX_set_verify(&context, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
       SSL_CTX_set_session_cache_mode(&context, SSL_SESS_CACHE_OFF);
       SSL_CTX_set_options(&context, SSL_OP_NO_TICKET);

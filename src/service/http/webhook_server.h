@@ -14,7 +14,7 @@
 
 namespace muster::service {
 
-// Serves the webhook over TLS, and runs its keeper on a thread of its own.
+// Serves the webhook over TLS, and runs the CertificateRotator on a thread of its own.
 class WebhookServer {
  public:
   using OnFailure = std::function<void(const std::string&)>;
@@ -23,10 +23,10 @@ class WebhookServer {
                 webhook::CertificateRotator::Options options, const Settings& settings,
                 const webhook::SchedulerHooks& hooks, OnFailure on_failure);
 
-  // Whether it has a certificate that the API server trusts.
+  // Whether the server has a certificate that the API server trusts.
   bool ready() const { return ready_; }
 
-  // Another server with the same certificate, which must end before this one.
+  // Makes another server with the same certificate. It must be destroyed before this one.
   std::unique_ptr<httplib::Server> make_tls_server(bool asks_for_certificate);
 
  private:

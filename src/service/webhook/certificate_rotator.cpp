@@ -20,7 +20,7 @@ namespace json = boost::json;
 using formats::Value;
 
 constexpr const char* kSecretName = "muster-webhook";
-// Each takes a request for every kind.
+// Permissions are reviewed seldom, because each review takes a request for every kind.
 constexpr Duration kBetweenReviewsOfRights = std::chrono::seconds(20);
 constexpr const char* kViewsService = "muster-views";
 
@@ -36,7 +36,8 @@ http::ClientIdentity CertificateRotator::refresh(Time now) {
   put_configuration("ValidatingWebhookConfiguration",
                     validating_webhooks(registration, settings_.scope));
   if (options_.views_port != 0) register_views(registration.authorities);
-  // The API server takes a moment to read its new list, so the certificate follows one turn later.
+  // A renewed certificate is served one refresh later, because the API server takes a moment to
+  // load the new authority.
   return std::exchange(trusted_, stored.identity).value_or(stored.identity);
 }
 
@@ -46,7 +47,8 @@ std::string CertificateRotator::subject() const {
   return fmt::format("{},DNS:{}.{}.svc", address.subject, kViewsService, options_.ns);
 }
 
-// The API server reaches other APIs only by a Service, so one is made for a URL to stand behind.
+// The API server reaches an aggregated API only through a Service, so a webhook that is given as a
+// URL gets a Service that points there.
 void CertificateRotator::register_views(const std::string& authorities) {
   const auto apply = [&](const std::string& collection, const char* api_version, const char* kind,
                          const char* name, json::object spec) {
@@ -101,7 +103,8 @@ CertificateRotator::Stored CertificateRotator::read_secret() {
           secret["metadata"]["resourceVersion"].text()};
 }
 
-// Of two replicas that do this at once, one is refused, and reads the other's at its next turn.
+// If two replicas renew at once, one gets a conflict and reads the other's certificate at its next
+// refresh.
 void CertificateRotator::renew(Stored& stored, Time now) {
   const http::Authority authority(options_.lifetime);
   stored.identity = authority.issue("muster", "muster", subject());
@@ -151,7 +154,7 @@ std::vector<dialects::UnknownVersions> CertificateRotator::unknown_versions() {
   return survey.result();
 }
 
-// An account that may not even ask is taken to have the right.
+// If the access review itself is forbidden, Muster is assumed to have the permission.
 bool CertificateRotator::may_list(const dialects::ApiResource& api) {
   json::value review;
   dialects::mapping_at(review, {"spec", "resourceAttributes"}) = {
@@ -164,7 +167,8 @@ bool CertificateRotator::may_list(const dialects::ApiResource& api) {
   return formats::JsonParser().parse(response.body)["status"]["allowed"].boolean() == true;
 }
 
-// A kind that is not installed counts, so that its first object cannot go round its queue.
+// A kind that is not installed yet is registered too, so that its first object cannot bypass its
+// queue.
 void CertificateRotator::add_kinds(Registration& registration, Time now) {
   registration.unknown_versions = unknown_versions();
   if (review_rights_at_ <= now) {
@@ -184,7 +188,7 @@ void CertificateRotator::add_kinds(Registration& registration, Time now) {
   }
 }
 
-// The API server stores nothing for a patch that changes nothing.
+// The patch is sent at every refresh, since the API server stores nothing if it changes nothing.
 void CertificateRotator::put_configuration(const std::string& kind, const std::string& webhooks) {
   const std::string collection =
       fmt::format("/apis/admissionregistration.k8s.io/v1/{}s", absl::AsciiStrToLower(kind));

@@ -10,18 +10,18 @@
 
 namespace muster::webhook {
 
-// Keeps the webhook's certificate fresh and its registration true. Every replica runs one: they
-// share the certificate through a Secret, and all write the same registration.
+// Renews the webhook's certificate, and keeps the webhook configurations up to date. Every replica
+// runs one: they share the certificate through a Secret, and all write the same configurations.
 //
 // At two thirds of its life a certificate is replaced by one from a new authority. The API server
-// is told to trust both authorities before anybody serves the new certificate.
+// is told to trust both authorities before any replica serves the new certificate.
 class CertificateRotator {
  public:
   struct Options {
     Address address;
     std::string ns;  // of the Secret
     Duration lifetime = std::chrono::days(365);
-    int views_port = 0;  // with one, the API server is told to pass the views on
+    int views_port = 0;  // if set, the views are registered as an aggregated API
     std::function<bool()> may_begin = [] { return true; };
   };
 
@@ -32,7 +32,7 @@ class CertificateRotator {
         catalog_(settings_) {}
 
   bool may_begin() const { return options_.may_begin(); }
-  // Returns what to serve from now on. Throws std::runtime_error.
+  // Returns the certificate and key to serve until the next call. Throws std::runtime_error.
   http::ClientIdentity refresh(Time now);
 
  private:
@@ -63,7 +63,7 @@ class CertificateRotator {
   dialects::Catalog catalog_;
   std::vector<const dialects::JobKind*> listable_kinds_;
   Time review_rights_at_ = {};
-  std::optional<http::ClientIdentity> trusted_;  // at the last refresh
+  std::optional<http::ClientIdentity> trusted_;  // registered by the last refresh
 };
 
 }  // namespace muster::webhook

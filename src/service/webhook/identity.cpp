@@ -15,7 +15,8 @@ namespace {
 namespace json = boost::json;
 using formats::Value;
 
-// They only copy templates, which have been through here.
+// Controllers may set the user stamp, because they only copy it from templates that this webhook
+// has already reviewed.
 bool is_trusted(const std::string& user, const YuniKornSettings& settings) {
   return user == "system:kube-controller-manager" ||
          (user.starts_with("system:serviceaccount:kube-system:") &&

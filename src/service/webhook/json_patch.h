@@ -10,7 +10,7 @@
 
 namespace muster::webhook {
 
-// A JSON patch that makes the mappings on the way to a field where they are missing.
+// Builds a JSON patch for an object. Setting a field also creates any missing parents.
 class JsonPatch {
  public:
   using More = std::initializer_list<std::string_view>;
@@ -18,18 +18,19 @@ class JsonPatch {
   explicit JsonPatch(const formats::Value& object);
 
   void set(dialects::FieldKeys keys, More more, const boost::json::value& value);
-  // Unless the list has it already.
+  // Appends the item, unless the list has it already.
   void append(dialects::FieldKeys keys, More more, const boost::json::value& item);
-  // The way to the item of a list whose field has that value. It is added if there is none.
+  // Returns the path to the list item whose field has that value, and adds the item if there is
+  // none.
   dialects::FieldKeys item_with(dialects::FieldKeys list, std::string_view field,
                                 std::string_view value);
-  // The object with the patch applied.
+  // Returns the object with the patch applied.
   std::string result() const;
-  // An AdmissionReview with this response, and the patch in it.
+  // Returns an AdmissionReview that holds this response and the patch.
   std::string answer(boost::json::object response) const;
 
  private:
-  // Empty if there is none.
+  // Returns an empty list if the field is missing.
   boost::json::array list_at(const dialects::FieldKeys& keys) const;
 
   boost::json::array steps_;

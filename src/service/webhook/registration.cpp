@@ -33,14 +33,16 @@ json::object rule(std::string_view group, std::initializer_list<std::string_view
           {"operations", list_of(operations)}};
 }
 
-// The API server converts an object of any other version that it serves to one of these.
+// Limits a rule to these versions. The API server converts an object of any other served version to
+// one of them.
 template <typename Versions>
 json::object in_versions(json::object rule, const Versions& versions) {
   rule["apiVersions"] = json::array(versions.begin(), versions.end());
   return rule;
 }
 
-// What cannot be suspended only passes its label on, which an update may have dropped.
+// A kind that cannot be suspended is reviewed on updates too, because the webhook passes its queue
+// label on to its pods, and an update may have dropped that label.
 json::array work_rules(const Registration& registration, bool is_labelled) {
   json::array rules;
   rules.push_back(in_versions(rule("batch", {"jobs"}), std::array{"v1"}));
@@ -85,7 +87,8 @@ json::object webhook(const Registration& registration, std::string_view name, co
           {"timeoutSeconds", 5}};
 }
 
-// It is sent what is YuniKorn's or has a stamp when that is created, and any change of a stamp.
+// The identity webhook gets the creation of objects that are YuniKorn's or carry a user stamp, and
+// any update that changes a stamp.
 void add_identity_webhooks(const Registration& registration, const Settings& settings,
                            json::array& webhooks) {
   const auto add = [&](std::string_view name, std::string_view way,
@@ -143,7 +146,7 @@ json::object fraction_webhook(const Registration& registration, const Settings& 
   return entry;
 }
 
-// It only warns, so an outage need not keep anybody from creating such an object.
+// This webhook only warns, so it fails open: an outage of Muster must not block such objects.
 json::object version_webhook(const Registration& registration) {
   json::array rules;
   for (const auto& [kind, versions] : registration.unknown_versions)
@@ -214,8 +217,8 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
   return json::serialize(webhooks);
 }
 
-// Muster copes with a bad queue, so an outage need not keep anybody from editing one. In a pilot
-// the other scheduler has the word on what they share.
+// The validating webhook fails open, because Muster copes with an invalid queue and an outage must
+// not block edits. With a managed scope, the other scheduler validates the objects that both use.
 std::string validating_webhooks(const Registration& registration,
                                 const ManagedScope& managed_scope) {
   json::array rules;

@@ -16,7 +16,7 @@ class Address {
   // Takes "https://HOST:PORT" or "NAMESPACE/SERVICE". Throws std::runtime_error.
   explicit Address(const std::string& text);
 
-  // As a certificate names it: "DNS:muster.kube-system.svc" or "IP:127.0.0.1".
+  // The name that the certificate must have: "DNS:muster.kube-system.svc" or "IP:127.0.0.1".
   std::string subject;
   std::string url;
   std::string ns;
@@ -29,13 +29,14 @@ struct Registration {
   Address address;
   std::string authorities = {};  // PEM
   std::vector<std::string> default_queue_namespaces = {};
-  // The described kinds that Muster watches, or will once they are installed. Nothing would resume
-  // an object of any other.
+  // The described kinds that Muster watches, or will once they are installed. The webhook must not
+  // suspend any other kind, because nothing would resume it.
   std::vector<const dialects::JobKind*> watched_kinds = {};
   std::vector<dialects::UnknownVersions> unknown_versions = {};
 };
 
-// The lists of webhooks, as JSON. They select only work that is meant for Muster, and its queues.
+// Both return a configuration's list of webhooks as JSON. The webhooks select only work that is
+// meant for Muster, and its queues.
 std::string mutating_webhooks(const Registration& registration, const Settings& settings);
 std::string validating_webhooks(const Registration& registration,
                                 const ManagedScope& managed_scope);

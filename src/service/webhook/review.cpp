@@ -29,8 +29,10 @@ void patch_owner(const dialects::OwnerObject& owner, const Defaulting& defaultin
   for (const FieldKeys& field : owner.endpoint.api->suspend_at) patch.set(field, {}, true);
 }
 
-// Its JobSet gets the label, and so an intake. The API server drops the field that its version
-// lacks. A manager may have only one patch, which an exported TrainJob has already.
+// Makes a TrainJob pass its queue label to its JobSet, which the webhook then defaults. Both
+// versions' fields are set, and the API server drops the one that it lacks. The patch is merged
+// into the manager's entry, because a manager may have only one and an exported TrainJob has it
+// already.
 void label_job_set(const std::string& queue, JsonPatch& patch) {
   patch.set({"spec", "labels"}, {dialects::kQueueNameLabel}, json::string(queue));
   const FieldKeys own =
@@ -45,7 +47,8 @@ void refuse(const std::string& error, json::object& response) {
   response["status"] = {{"code", 422}, {"message", error}};
 }
 
-// With no roles to label, and no way to be suspended, its pods would start with no quota.
+// An unreadable job that has no roles to label and cannot be suspended would start its pods without
+// quota.
 bool would_leave_its_queue(const dialects::FrameworkJob& framework) {
   return !framework.queue_request.queue.empty() && !framework.error.empty() &&
          framework.roles.empty() && !framework.suspendable && !framework.volcano_job;
@@ -70,7 +73,8 @@ void patch_framework(dialects::FrameworkJob framework, const Defaulting& default
   }
 }
 
-// A kubelet asks a plugin or a driver only for what a container names.
+// Adds the resource for a GPU fraction to the container, because a kubelet asks a device plugin or
+// driver only for what a container requests.
 void name_fraction(const dialects::Pod& pod, const Settings& settings, JsonPatch& patch) {
   const dialects::SharedGpuRequest* cards = pod.spec.common->cards.get();
   if (!cards || !cards->is_fraction) return;
@@ -82,7 +86,8 @@ void name_fraction(const dialects::Pod& pod, const Settings& settings, JsonPatch
   }
 }
 
-// Its pods are the worker's to edit. Returns whether it was delegated.
+// Hands a job of a MultiKueue queue to the dispatcher, and leaves its pod templates for the worker
+// to edit. Returns whether it did so.
 bool delegate(const dialects::OwnerObject& work, const Defaulting& defaulting,
               const SchedulerHooks& hooks, JsonPatch& patch) {
   const std::string& queue = defaulting.queue.empty() ? work.queue_request.queue : defaulting.queue;
@@ -93,7 +98,7 @@ bool delegate(const dialects::OwnerObject& work, const Defaulting& defaulting,
   return true;
 }
 
-// The bid is for the work as it would be stored, so it is decoded again with the patch.
+// The bid must be for the object as it would be stored, so the patched object is decoded again.
 void add_bid(const dialects::Kind& kind, const SchedulerHooks& hooks, JsonPatch& patch) {
   formats::JsonParser parser;
   dialects::Object work = kind.decode(parser.parse(patch.result()));

@@ -9,14 +9,14 @@
 
 namespace muster::webhook {
 
-// What only the scheduler knows.
+// The questions that the webhook asks the scheduler.
 struct SchedulerHooks {
   std::function<bool(const std::string& ns, const std::string& queue)> dispatches;
   std::function<std::string(dialects::Object work)> bid;
 };
 
-// Answers an AdmissionReview: work is given its intake as a patch, and a queue object that cannot
-// be used is denied. Throws InputError for a body that is no review.
+// Answers an AdmissionReview. Work gets its defaults as a patch, and an invalid queue object is
+// denied. Throws InputError if the body is not a review.
 std::string review(std::string_view body, const Settings& settings,
                    const dialects::Catalog& catalog, dialects::UnlabelledPolicy unlabelled,
                    const SchedulerHooks& hooks);

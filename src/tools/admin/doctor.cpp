@@ -19,7 +19,8 @@ namespace {
 
 using formats::Value;
 
-// The webhook suspends a Job with this label, whether or not the queue exists.
+// The Job that tests the webhook, which suspends a Job with a queue label whether or not the queue
+// exists.
 constexpr const char* kProbe = R"({
   "metadata": {"generateName": "muster-doctor-", "labels": {"kueue.x-k8s.io/queue-name": "doctor"}},
   "spec": {"template": {"spec": {
@@ -125,7 +126,7 @@ class Doctor {
   Finding other_schedulers() { return check_other_schedulers(client_); }
 
  private:
-  // By discovery, which every user may read.
+  // Whether the CRD is served. It asks discovery, which every user may read.
   bool is_served(const Value& crd) {
     return std::ranges::any_of(crd["versions"].items(), [&](const Value& version) {
       const std::string api = crd["group"].text() + '/' + version["name"].text();
@@ -137,7 +138,7 @@ class Doctor {
     });
   }
 
-  // The live ones first.
+  // Returns Muster's Leases, the live ones first.
   std::vector<LeaseInfo> own_leases() {
     if (const std::string& ns = options_.lease_namespace; !ns.empty()) {
       const std::optional<std::string> lease = read_object(
@@ -150,7 +151,8 @@ class Doctor {
     return std::move(*leases);
   }
 
-  // A holder's name begins with that of its host, which in a cluster is its pod.
+  // Finds the account of a Lease's holder. The holder's name begins with its host name, which in a
+  // cluster is its pod's name.
   std::optional<ServiceAccount> account_of(const LeaseInfo& lease) {
     const std::string host = lease.holder.substr(0, lease.holder.rfind('_'));
     const std::string path = collection_path("v1", lease.ns, "pods") + '/' + kube::escape(host);
@@ -160,7 +162,7 @@ class Doctor {
     return ServiceAccount{lease.ns, parser_.parse(*pod)["spec"]["serviceAccountName"].text()};
   }
 
-  // In any namespace, if `ns` is empty.
+  // Finds the account named `muster`, in any namespace if `ns` is empty.
   std::optional<ServiceAccount> usual_account(const std::string& ns) {
     std::optional<ServiceAccount> account;
     const std::string path = fmt::format("{}?fieldSelector=metadata.name%3D{}",
@@ -213,7 +215,8 @@ std::vector<Check> run_checks(http::Client& client, const DoctorOptions& options
                                   std::pair("views", &Doctor::views),
                                   std::pair("topology", &Doctor::topology),
                                   std::pair("rivals", &Doctor::other_schedulers)};
-  // Without a login every check would be unknown, which is no failure.
+  // A missing login is an error at once. Otherwise every check would be unknown, and the command
+  // would succeed.
   client.require({.path = "/api"});
   Doctor doctor(client, options);
   std::vector<Check> checks;

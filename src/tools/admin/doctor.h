@@ -20,10 +20,11 @@ struct Check {
   Finding finding;
 };
 
-// Changes nothing. Throws http::ApiError if the API server does not answer or know the user.
+// Runs every check of `muster doctor`, and changes nothing. Throws http::ApiError if the API server
+// does not answer or does not know the user.
 std::vector<Check> run_checks(http::Client& client, const DoctorOptions& options);
 
-// A line for each.
+// Returns a line for each check.
 std::string to_text(const std::vector<Check>& checks);
 
 }  // namespace muster::admin

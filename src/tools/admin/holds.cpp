@@ -21,7 +21,7 @@ constexpr const char* kHeldAlready = "is held already";
 constexpr const char* kNotHeld = "is not held";
 constexpr const char* kWaitsAlready = "is waiting already";
 constexpr const char* kReleaseFirst = "it is held; `muster release` queues it again";
-// Owners can form a loop.
+// The walk up the owners is bounded, because owner references can form a cycle.
 constexpr int kMostOwners = 8;
 
 std::vector<const dialects::Kind*> kinds_of_work(const dialects::Catalog& catalog) {
@@ -33,7 +33,7 @@ std::vector<const dialects::Kind*> kinds_of_work(const dialects::Catalog& catalo
   return kinds;
 }
 
-// Null for a pod or a Workload.
+// Returns null for a pod or a Workload.
 const OwnerObject* owner_object_of(const FoundObject& work) {
   if (const auto* job = std::get_if<dialects::Job>(&work.object)) return job;
   return std::get_if<FrameworkJob>(&work.object);
@@ -66,7 +66,7 @@ bool has_ended(const FoundObject& work) {
   return pod ? pod->ended() : kueue_workload_in(&work).finished();
 }
 
-// Muster's own suspensions have a mark, and end by themselves.
+// A suspension by Muster itself is not a hold: it is marked, and ends by itself.
 bool is_held(const OwnerObject& work) { return work.suspended && !work.suspended_by_us; }
 
 bool is_left_to_default_scheduler(const FoundObject& work) {
@@ -78,8 +78,9 @@ bool is_left_to_default_scheduler(const FoundObject& work) {
   return !roles.empty() && std::ranges::all_of(roles, is_left, &dialects::Role::pods);
 }
 
-void set_active(http::Client& client, const std::vector<const FoundObject*>& records, bool active) {
-  for (const FoundObject* record : records)
+void set_active(http::Client& client, const std::vector<const FoundObject*>& workloads,
+                bool active) {
+  for (const FoundObject* record : workloads)
     patch(client, *record, {{"spec", {{"active", active}}}});
 }
 
@@ -96,7 +97,7 @@ void set_suspension(http::Client& client, const FoundObject& work, Suspension su
   patch(client, work, std::move(changes));
 }
 
-// Tries for longer than the client does, since work that is left held never runs.
+// Retries for longer than the client does, because work that is left held never runs.
 void undo_hold(absl::FunctionRef<void()> undo) {
   constexpr int kAttempts = 5;
   for (int attempt = 1;; ++attempt) {
@@ -111,7 +112,7 @@ void undo_hold(absl::FunctionRef<void()> undo) {
   }
 }
 
-// As in Volcano, a Job fails when it is started again with no retry left.
+// The command is refused if it would use the Job's last retry, because Volcano then fails the Job.
 void command_job(http::Client& client, const FoundObject& work, dialects::volcano::JobAction action,
                  const WaitOptions& wait) {
   const dialects::volcano::VolcanoJob& job = *volcano_job_in(work.object);
@@ -145,18 +146,20 @@ std::vector<const FoundObject*> Holds::select(const std::string& labels) {
     if (const OwnerObject* owner_object = owner_object_of(*work)) return owner_object->has_parent();
     const auto* pod = std::get_if<dialects::Pod>(&work->object);
     if (!pod || pod->owner) return true;
-    // One pod stands for its group.
+    // Only one pod of each group is selected, since an action on it applies to the group.
     return !pod->membership->group.empty() && !groups.insert(pod->membership->group).second;
   });
   return selected;
 }
 
 std::string Holds::hold(const FoundObject& work, const WaitOptions& wait) {
-  if (const std::vector<const FoundObject*> records = kueue_workloads_of(work); !records.empty()) {
-    if (std::ranges::none_of(records, is_active)) return kHeldAlready;
-    set_active(client_, records, false);
-    const bool evicts = std::ranges::any_of(records, is_admitted);
-    if (evicts && is_of_bare_pods(records[0])) return "held; its running pods are deleted for good";
+  if (const std::vector<const FoundObject*> workloads = kueue_workloads_of(work);
+      !workloads.empty()) {
+    if (std::ranges::none_of(workloads, is_active)) return kHeldAlready;
+    set_active(client_, workloads, false);
+    const bool evicts = std::ranges::any_of(workloads, is_admitted);
+    if (evicts && is_of_bare_pods(workloads[0]))
+      return "held; its running pods are deleted for good";
     return describe_hold(evicts);
   }
   if (is_held(*owner_object_of(work))) return kHeldAlready;
@@ -170,9 +173,10 @@ std::string Holds::hold(const FoundObject& work, const WaitOptions& wait) {
 }
 
 std::string Holds::release(const FoundObject& work, const WaitOptions& wait) {
-  if (const std::vector<const FoundObject*> records = kueue_workloads_of(work); !records.empty()) {
-    if (std::ranges::all_of(records, is_active)) return kNotHeld;
-    set_active(client_, records, true);
+  if (const std::vector<const FoundObject*> workloads = kueue_workloads_of(work);
+      !workloads.empty()) {
+    if (std::ranges::all_of(workloads, is_active)) return kNotHeld;
+    set_active(client_, workloads, true);
   } else if (!is_held(*owner_object_of(work))) {
     return kNotHeld;
   } else if (volcano_job_in(work.object)) {
@@ -184,8 +188,9 @@ std::string Holds::release(const FoundObject& work, const WaitOptions& wait) {
 }
 
 std::string Holds::requeue(const FoundObject& work, const WaitOptions& wait) {
-  if (const std::vector<const FoundObject*> records = kueue_workloads_of(work); !records.empty())
-    return requeue_kueue_workloads(records, wait);
+  if (const std::vector<const FoundObject*> workloads = kueue_workloads_of(work);
+      !workloads.empty())
+    return requeue_kueue_workloads(workloads, wait);
   if (is_held(*owner_object_of(work))) throw std::runtime_error(kReleaseFirst);
   if (runs(work) == false) return kWaitsAlready;
   if (!volcano_job_in(work.object)) return requeue_suspendable(work, wait);
@@ -193,18 +198,19 @@ std::string Holds::requeue(const FoundObject& work, const WaitOptions& wait) {
   return "requeued";
 }
 
-// Once an eviction is recorded it runs its course, so the hold need last no longer.
-std::string Holds::requeue_kueue_workloads(const std::vector<const FoundObject*>& records,
+// Requeues by deactivating the Workloads only until their eviction is recorded, since a recorded
+// eviction always completes.
+std::string Holds::requeue_kueue_workloads(const std::vector<const FoundObject*>& workloads,
                                            const WaitOptions& wait) {
-  if (!std::ranges::all_of(records, is_active)) throw std::runtime_error(kReleaseFirst);
-  if (std::ranges::none_of(records, holds_quota, kueue_workload_in)) return kWaitsAlready;
-  if (is_of_bare_pods(records[0]))
+  if (!std::ranges::all_of(workloads, is_active)) throw std::runtime_error(kReleaseFirst);
+  if (std::ranges::none_of(workloads, holds_quota, kueue_workload_in)) return kWaitsAlready;
+  if (is_of_bare_pods(workloads[0]))
     throw std::runtime_error("evicting bare pods deletes them, and nothing would be left to queue");
-  const auto reactivate = [&] { set_active(client_, records, true); };
+  const auto reactivate = [&] { set_active(client_, workloads, true); };
   try {
-    set_active(client_, records, false);
+    set_active(client_, workloads, false);
     wait.wait_for("Muster to evict it", [&] {
-      return std::ranges::none_of(records, [&](const FoundObject* record) {
+      return std::ranges::none_of(workloads, [&](const FoundObject* record) {
         return holds_quota(std::get<KueueWorkload>(read_again(client_, *record)));
       });
     });
@@ -216,7 +222,8 @@ std::string Holds::requeue_kueue_workloads(const std::vector<const FoundObject*>
   return "requeued";
 }
 
-// This is how Muster itself evicts such work, so it resumes it even if we are killed.
+// Suspends the work in the way that Muster's own evictions do, so that Muster resumes it even if
+// this command is killed.
 std::string Holds::requeue_suspendable(const FoundObject& work, const WaitOptions& wait) {
   if (is_left_to_default_scheduler(work))
     throw std::runtime_error("it has no queue, and Muster is not its scheduler");
@@ -238,15 +245,15 @@ std::vector<const FoundObject*> Holds::kueue_workloads_of(const FoundObject& wor
   if (work.kind == &workloads_) return {&work};
   const std::vector<FoundObject>* all = finder_.entries_of(workloads_);
   if (!all) throw std::runtime_error("you may not list workloads.kueue.x-k8s.io");
-  std::vector<const FoundObject*> records;
+  std::vector<const FoundObject*> workloads;
   for (const FoundObject& entry : *all) {
     const KueueWorkload& record = kueue_workload_in(&entry);
     if (!record.finished() && !record.metadata.deleting &&
         std::ranges::count(record.owners, work.metadata().uid, &dialects::OwnerReference::uid) > 0)
-      records.push_back(&entry);
+      workloads.push_back(&entry);
   }
-  if (records.empty()) require_own_switch(work);
-  return records;
+  if (workloads.empty()) require_own_switch(work);
+  return workloads;
 }
 
 void Holds::require_own_switch(const FoundObject& work) {

@@ -15,22 +15,23 @@ class Holds {
   Holds(http::Client& client, const dialects::Catalog& catalog, std::string ns);
 
   const FoundObject& find(const std::string& typed) { return finder_.find(typed); }
-  // The work with these labels that has not ended and is no part of other work.
+  // Returns the work with these labels that has not ended and is not part of other work.
   std::vector<const FoundObject*> select(const std::string& labels);
 
-  // These return what became of it, to follow its label.
+  // Each returns the result as text, to be printed after the work's label.
   std::string hold(const FoundObject& work, const WaitOptions& wait);
   std::string release(const FoundObject& work, const WaitOptions& wait);
   std::string requeue(const FoundObject& work, const WaitOptions& wait);
 
  private:
-  // Its Workloads. With none, it is a Volcano Job or can be suspended; anything else is refused.
+  // Returns the work's Kueue Workloads. Work that has none must be a Volcano Job or suspendable, or
+  // this throws.
   std::vector<const FoundObject*> kueue_workloads_of(const FoundObject& work);
   void require_own_switch(const FoundObject& work);
-  // Whether some of its pods have nodes; nothing if the user may not see that.
+  // Whether any of the work's pods has a node. Returns nothing if the user may not list pods.
   std::optional<bool> runs(const FoundObject& work);
 
-  std::string requeue_kueue_workloads(const std::vector<const FoundObject*>& records,
+  std::string requeue_kueue_workloads(const std::vector<const FoundObject*>& workloads,
                                       const WaitOptions& wait);
   std::string requeue_suspendable(const FoundObject& work, const WaitOptions& wait);
 

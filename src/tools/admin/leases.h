@@ -7,7 +7,8 @@
 
 namespace muster::admin {
 
-// Of Muster's Lease and webhook configurations, and by default of its Deployment and account.
+// The name of Muster's Lease and webhook configurations, and by default of its Deployment and
+// account.
 inline constexpr const char* kOwnName = "muster";
 
 struct LeaseInfo {
@@ -19,10 +20,11 @@ struct LeaseInfo {
   std::string key() const { return ns + '/' + name; }
 };
 
-// Those of all namespaces, but for the nodes'. Nothing if the user may not list them.
+// Lists the Leases of all namespaces, except those of nodes. Returns nothing if the user may not
+// list them.
 std::optional<std::vector<LeaseInfo>> list_leases(http::Client& client);
 
-// Those that are Muster's, the live ones first.
+// Lists Muster's own Leases, the live ones first.
 std::optional<std::vector<LeaseInfo>> list_own_leases(http::Client& client);
 
 LeaseInfo decode_lease_info(const formats::Value& object);

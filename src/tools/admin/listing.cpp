@@ -18,12 +18,11 @@ std::vector<std::string_view> versions_of(const dialects::Kind& kind) {
   return kind.versions;
 }
 
-std::string query_for(const dialects::Kind& kind, const ListOptions& list_options) {
+std::string query_for(const dialects::Kind& kind, const ListOptions& options) {
   std::vector<std::string> terms;
   if (!kind.only_name.empty())
     terms.push_back(fmt::format("fieldSelector=metadata.name%3D{}", kind.only_name));
-  if (!list_options.labels.empty())
-    terms.push_back("labelSelector=" + kube::escape(list_options.labels));
+  if (!options.labels.empty()) terms.push_back("labelSelector=" + kube::escape(options.labels));
   return terms.empty() ? "" : fmt::format("?{}", fmt::join(terms, "&"));
 }
 
@@ -39,7 +38,7 @@ Listed list(http::Client& client, const std::string& path, ItemVisitor visit) {
                             next.empty() ? "" : "&continue=", kube::escape(next))};
     const kube::Response response = client.call(request);
     if (next.empty() && response.status == 403) return Listed::Forbidden;
-    // The core group is always installed: a 404 for it comes from something in between.
+    // The core group is always installed, so a 404 for it comes from a proxy.
     if (next.empty() && response.status == 404 && !path.starts_with("/api/"))
       return Listed::NotServed;
     if (!response.ok()) throw http::ApiError(request, response);
@@ -50,20 +49,20 @@ Listed list(http::Client& client, const std::string& path, ItemVisitor visit) {
   return Listed::All;
 }
 
-Listed list(http::Client& client, const dialects::Kind& kind, const ListOptions& list_options,
+Listed list(http::Client& client, const dialects::Kind& kind, const ListOptions& options,
             ItemVisitor visit) {
   formats::JsonParser parser;
   for (const std::string_view version : versions_of(kind)) {
     const std::string api_version =
         kind.group.empty() ? std::string(version) : fmt::format("{}/{}", kind.group, version);
-    // The items of a built-in kind's list do not say what they are.
+    // The items of a built-in kind's list have no `kind` or `apiVersion`, so both are added.
     const auto visit_typed = [&](const formats::Value& item) {
       if (item["kind"]) return visit(item);
       visit(parser.parse(fmt::format(R"({{"apiVersion":"{}","kind":"{}",{})", api_version,
                                      kind.name, item.json().substr(1))));
     };
-    const std::string path = collection_path(api_version, list_options.ns, kind.plural);
-    const Listed listed = list(client, path + query_for(kind, list_options), visit_typed);
+    const std::string path = collection_path(api_version, options.ns, kind.plural);
+    const Listed listed = list(client, path + query_for(kind, options), visit_typed);
     if (listed != Listed::NotServed) return listed;
   }
   return Listed::NotServed;

@@ -23,15 +23,16 @@ struct ListOptions {
   std::string labels = {};  // as kubectl's -l takes them
 };
 
-// In the first of its versions that is served. Each item has its `apiVersion` and `kind`.
-Listed list(http::Client& client, const dialects::Kind& kind, const ListOptions& list_options,
+// Lists a kind in the first of its versions that is served. Each item has its `apiVersion` and
+// `kind`.
+Listed list(http::Client& client, const dialects::Kind& kind, const ListOptions& options,
             ItemVisitor visit);
 
-// "/apis/batch/v1/namespaces/team/jobs". An empty `ns` is left out.
+// Returns a path such as "/apis/batch/v1/namespaces/team/jobs". An empty `ns` is left out.
 std::string collection_path(std::string_view api_version, std::string_view ns,
                             std::string_view plural);
 
-// As kubectl names it: "jobs.batch", "pods".
+// Returns a resource's name as kubectl has it: "jobs.batch", "pods".
 std::string resource_name(std::string_view plural, std::string_view group);
 
 // The catalog's kind of that group and name, which must exist.

@@ -17,7 +17,7 @@ namespace {
 
 using dialects::Kind;
 
-// The short names that kubectl knows them by.
+// The short names that kubectl accepts for these kinds.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kShortNames = {{
     {"cq", "clusterqueue"},
     {"deploy", "deployment"},
@@ -35,7 +35,8 @@ bool is_called(const Kind& kind, std::string_view word) {
   });
 }
 
-// A TrainJob's JobSet has the same name, and it is the TrainJob that is meant.
+// Drops the matches that another match controls. A TrainJob's JobSet has the same name, and the
+// user means the TrainJob.
 void drop_parts(std::vector<const FoundObject*>& matches) {
   std::set<std::string> uids;
   for (const FoundObject* match : matches) uids.insert(match->metadata().uid);

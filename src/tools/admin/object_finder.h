@@ -22,22 +22,22 @@ struct FoundObject {
   std::string path() const;
 };
 
-// Finds what the user names, among some kinds in one namespace. A kind is listed once, when it is
-// first needed. Entries live as long as the directory.
+// Finds the objects that a user names, among some kinds in one namespace. Each kind is listed once,
+// when it is first needed. Results live as long as the finder.
 class ObjectFinder {
  public:
-  // `noun` is what the user calls any of them. Of two kinds with one name, the first goes by it.
+  // `noun` names any of these kinds in errors. If two kinds have the same name, it means the first.
   ObjectFinder(http::Client& client, std::string ns, std::string noun,
                std::vector<const dialects::Kind*> kinds);
 
   // Takes NAME or KIND/NAME. Throws std::runtime_error with a message for people.
   const FoundObject& find(const std::string& typed);
-  // Those that have the labels.
+  // Returns the objects that match a label selector.
   std::vector<const FoundObject*> select(const std::string& labels);
 
-  // Null if the user may not list it.
+  // Returns null if the user may not list the kind.
   const std::vector<FoundObject>* entries_of(const dialects::Kind& kind);
-  // Null if it has none among these kinds.
+  // Returns null if the object has no controller among these kinds.
   const FoundObject* controller_of(const FoundObject& entry);
 
  private:
@@ -53,10 +53,10 @@ class ObjectFinder {
   std::map<std::string, const FoundObject*> by_uid_;
 };
 
-// A merge patch that fails if another object has taken the name. Throws http::ApiError.
+// Sends a merge patch, which fails if another object has taken the name. Throws http::ApiError.
 void patch(http::Client& client, const FoundObject& entry, boost::json::value changes);
 
-// As it is now. Throws http::ApiError.
+// Reads the object's current state. Throws http::ApiError.
 dialects::Object read_again(http::Client& client, const FoundObject& entry);
 
 }  // namespace muster::admin

@@ -38,12 +38,11 @@ constexpr std::array kFingerprints = {
 
 }  // namespace
 
-const Fingerprint* find_fingerprint(FingerprintSource fingerprint_source, std::string_view name) {
+const Fingerprint* find_fingerprint(FingerprintSource source, std::string_view name) {
   for (const Fingerprint& fingerprint : kFingerprints) {
-    if (fingerprint.source != fingerprint_source) continue;
-    if (fingerprint_source == FingerprintSource::Image
-            ? name.find(fingerprint.pattern) != std::string::npos
-            : name.ends_with(fingerprint.pattern))
+    if (fingerprint.source != source) continue;
+    if (source == FingerprintSource::Image ? name.find(fingerprint.pattern) != std::string::npos
+                                           : name.ends_with(fingerprint.pattern))
       return &fingerprint;
   }
   return nullptr;
@@ -52,9 +51,8 @@ const Fingerprint* find_fingerprint(FingerprintSource fingerprint_source, std::s
 Detections detect_other_schedulers(http::Client& client) {
   using formats::Value;
   Detections detections;
-  const auto look_at = [&](FingerprintSource fingerprint_source, std::string_view name,
-                           std::string object) {
-    if (const Fingerprint* fingerprint = find_fingerprint(fingerprint_source, name))
+  const auto look_at = [&](FingerprintSource source, std::string_view name, std::string object) {
+    if (const Fingerprint* fingerprint = find_fingerprint(source, name))
       detections.all.push_back({*fingerprint, std::move(object)});
   };
   const auto look_through = [&](const char* version, const char* plural, ItemVisitor visit) {
@@ -84,24 +82,24 @@ Detections detect_other_schedulers(http::Client& client) {
   return detections;
 }
 
-// Muster can be set to leave Volcano Jobs to Volcano's controllers. The webhooks of Volcano and
-// YuniKorn only edit or refuse what is new.
+// Only another scheduler fails the check. Muster can be set to leave Volcano Jobs to Volcano's
+// controllers, and the webhooks of Volcano and YuniKorn only edit or refuse new objects.
 Finding check_other_schedulers(http::Client& client) {
   const Detections detections = detect_other_schedulers(client);
-  std::vector<std::string> grave;
-  std::vector<std::string> mild;
+  std::vector<std::string> failures;
+  std::vector<std::string> warnings;
   for (const auto& [fingerprint, object] : detections.all) {
     std::vector<std::string>& seen =
-        fingerprint.part == SchedulerComponent::Scheduler ? grave : mild;
+        fingerprint.part == SchedulerComponent::Scheduler ? failures : warnings;
     const std::string sighting = fmt::format("{}'s {}", fingerprint.scheduler, object);
     if (std::ranges::count(seen, sighting) == 0) seen.push_back(sighting);
   }
-  if (!grave.empty()) {
-    return {CheckStatus::Failed, "found " + some_of(grave),
+  if (!failures.empty()) {
+    return {CheckStatus::Failed, "found " + some_of(failures),
             "scale that controller to zero and delete its webhooks, but keep its CRDs"};
   }
-  if (!mild.empty()) {
-    return {CheckStatus::Warning, "found " + some_of(mild),
+  if (!warnings.empty()) {
+    return {CheckStatus::Warning, "found " + some_of(warnings),
             "remove it; Volcano's controllers may stay with `volcano.controllers: false`"};
   }
   if (!detections.unseen.empty()) throw NotAllowed("list " + some_of(detections.unseen));

@@ -6,7 +6,7 @@
 
 #include "tools/admin/finding.h"
 
-// How Kueue, Volcano and YuniKorn are known: by their usual names.
+// Detects Kueue, Volcano and YuniKorn in a cluster, by the usual names of their objects.
 namespace muster::admin {
 
 enum class FingerprintSource { Lease, Webhook, Image };
@@ -14,13 +14,13 @@ enum class SchedulerComponent { Scheduler, Controllers, Admission };
 
 struct Fingerprint {
   FingerprintSource source;
-  std::string_view pattern;  // how a lease's or a webhook's name ends, or a part of an image's
+  std::string_view pattern;  // the end of a lease's or webhook's name, or part of an image's
   std::string_view scheduler;
   SchedulerComponent part = SchedulerComponent::Scheduler;
 };
 
-// Null if that name is no rival's.
-const Fingerprint* find_fingerprint(FingerprintSource fingerprint_source, std::string_view name);
+// Returns null if the name belongs to no other scheduler.
+const Fingerprint* find_fingerprint(FingerprintSource source, std::string_view name);
 
 struct Detection {
   Fingerprint fingerprint;

@@ -14,7 +14,7 @@ namespace muster::admin {
 
 std::string find_own_namespace(http::Client& client) {
   const std::vector<LeaseInfo> leases = list_own_leases(client).value_or(std::vector<LeaseInfo>());
-  // One that is live goes before any number that have run out.
+  // One live Lease is chosen over any number of expired ones.
   if (leases.size() > 1 && leases[0].is_live == leases[1].is_live) {
     throw std::runtime_error(
         fmt::format("found the Leases {} and {}; choose with --lease-namespace", leases[0].key(),
@@ -32,7 +32,7 @@ std::string set_pause(http::Client& client, const std::string& ns, std::string_v
     formats::JsonParser parser;
     return text ? dialects::decode_brake(parser.parse(*text)) : dialects::BrakeObject{};
   };
-  // Each field has a manager of its own, so that applying one leaves the others.
+  // Each field has a field manager of its own, so that applying one leaves the others as they are.
   const auto apply = [&](std::string_view field, std::string_view value) {
     const boost::json::object body = {
         {"apiVersion", "v1"},

@@ -8,13 +8,14 @@
 
 namespace muster::admin {
 
-// What `resume` takes besides the names of `kPausable`: the workloads that crashed Muster.
+// The name that `resume` accepts, besides those of `kPausable`, for the workloads that crashed
+// Muster.
 inline constexpr std::string_view kSetAside = "set-aside";
 
-// That of Muster's Lease, or else the usual one.
+// Returns the namespace of Muster's Lease, or the default one if there is no Lease.
 std::string find_own_namespace(http::Client& client);
 
-// Returns the outcome, for people. Throws std::runtime_error.
+// Pauses or resumes `what`, and returns the result as text. Throws std::runtime_error.
 std::string set_pause(http::Client& client, const std::string& ns, std::string_view what,
                       bool pauses, const WaitOptions& wait);
 

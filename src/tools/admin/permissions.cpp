@@ -40,13 +40,14 @@ void add_permissions(const formats::Value& rule, const std::string& ns,
 std::vector<Permission> needed_permissions(const std::string& lease_namespace, bool has_webhook) {
   std::vector<Permission> permissions;
   const auto add_role = [&](const formats::Value& role, const formats::Origin& /*origin*/) {
-    // The roles of optional features have other names.
+    // Only the role `muster` is checked, since the other roles are for optional features.
     if (role["metadata"]["name"].text() != "muster") return;
     for (const formats::Value& rule : role["rules"].items())
       add_permissions(rule, role["kind"].text() == "Role" ? lease_namespace : "", permissions);
   };
   formats::read_documents(account_manifests(), "deploy", add_role);
-  // Configurations that exist need not be created, and the chart's account may not.
+  // Webhook configurations that exist need not be created, and the chart's account may not create
+  // them.
   std::erase_if(permissions, [&](const Permission& permission) {
     return has_webhook ? permission.is_on_webhooks() && permission.verb == "create"
                        : permission.is_on_webhooks() || permission.resource == "secrets";

@@ -17,7 +17,7 @@ struct ServiceAccount {
 Finding check_permissions(http::Client& client, const ServiceAccount& account,
                           const std::string& lease_namespace, bool has_webhook);
 
-// The files of deploy, as YAML documents.
+// Returns the files of deploy/, as YAML documents.
 std::string_view account_manifests();
 
 }  // namespace muster::admin

@@ -16,7 +16,7 @@ void write_privately(const std::filesystem::path& file, std::string_view text) {
   const auto require = [&](bool has_worked) {
     if (!has_worked) throw fmt::system_error(errno, "cannot write {}", file.string());
   };
-  // A rename would put a file in the place of a device or a link.
+  // Only a regular file may be replaced, because the rename would also replace a device or a link.
   if (const auto status = std::filesystem::symlink_status(file);
       exists(status) && !is_regular_file(status))
     throw std::runtime_error(fmt::format("{} is not a regular file", file.string()));

@@ -5,7 +5,7 @@
 
 namespace muster::admin {
 
-// The file appears whole or not at all, and only its owner can read it. Throws std::runtime_error.
+// Writes a file atomically, readable only by its owner. Throws std::runtime_error.
 void write_privately(const std::filesystem::path& file, std::string_view text);
 
 }  // namespace muster::admin

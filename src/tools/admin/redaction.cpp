@@ -19,7 +19,7 @@ using dialects::FieldRef;
 using dialects::PathContext;
 using formats::Value;
 
-// Null if the shape does not name the field. As everywhere in Muster, letter case does not count.
+// Returns null if the shape does not name the field. As in the decoders, letter case is ignored.
 const json::value* shape_of_field(const json::object& shape, std::string_view field) {
   if (const json::value* exact = shape.if_contains(field)) return exact;
   const json::value* by_prefix = nullptr;
@@ -43,7 +43,7 @@ json::value cut_text(const Value& text, const json::value& shape) {
   }
 }
 
-// Settings may be nested in any way, so they are kept by their dotted names.
+// Properties may be nested in any way, so they are kept by their dotted names.
 json::value cut_properties(const Value& mapping, const json::value& shape) {
   json::object kept;
   for (const auto& [name, value] : dialects::Properties(mapping).under("")) {
@@ -52,7 +52,8 @@ json::value cut_properties(const Value& mapping, const json::value& shape) {
   return kept;
 }
 
-// Null for a scalar in the place of a mapping.
+// Returns the parts of a value that the shape names, or null for a scalar in the place of a
+// mapping.
 json::value cut(const Value& value, const json::value& shape) {
   if (shape.is_null()) return dialects::copy_of(value);
   if (const json::value* inner = shape.as_object().if_contains("$json"))
@@ -80,16 +81,16 @@ void keep(const Value& object, const json::value& shape, json::value& copy) {
   for (auto& field : kept.as_object()) copy.as_object()[field.key()] = std::move(field.value());
 }
 
-// Copies from an object what the paths of a description point at.
+// Copies from an object the fields that the paths of its kind's description point at.
 class Copier {
  public:
   Copier(const Value& object, json::value& copy) : object_(object), copy_(copy) {}
 
-  // Where a value of the object belongs in the copy. The way there is made.
-  json::value& slot(const FieldRef& field_ref) {
+  // Returns the place in the copy for a field of the object, and creates its parents.
+  json::value& slot(const FieldRef& field) {
     Value from = object_;
     json::value* to = &copy_;
-    for (const std::string& key : field_ref.keys) {
+    for (const std::string& key : field.keys) {
       if (from.is_array()) {
         const size_t index = std::stoul(key);
         json::array& list = to->is_array() ? to->get_array() : to->emplace_array();
@@ -104,33 +105,33 @@ class Copier {
     return *to;
   }
 
-  void copy_template(const std::string& path, const PathContext& path_context,
+  void copy_template(const std::string& path, const PathContext& context,
                      const json::value& shape) {
-    if (const FieldRef field_ref = FieldPath(path).find(path_context); field_ref.value)
-      slot(field_ref) = cut(field_ref.value, shape);
+    if (const FieldRef field = FieldPath(path).find(context); field.value)
+      slot(field) = cut(field.value, shape);
   }
 
-  // For paths and counts.
+  // Copies the values that a rule's paths point at. A count that is a plain number is skipped.
   void copy_values(const Value& rule, std::initializer_list<const char*> fields,
-                   const PathContext& path_context) {
+                   const PathContext& context) {
     for (const char* field : fields) {
       for (const std::string& path : dialects::decode_one_or_more(rule[field])) {
-        if (int number = 0; !absl::SimpleAtoi(path, &number)) copy_scalar(path, path_context);
+        if (int number = 0; !absl::SimpleAtoi(path, &number)) copy_scalar(path, context);
       }
     }
   }
 
-  // What is tested only for being there becomes `true`, unless it is in the copy already.
+  // A field that a rule only tests for presence becomes `true`, unless it is in the copy already.
   void copy_tested(const Value& rule, std::initializer_list<const char*> fields,
-                   const PathContext& path_context) {
+                   const PathContext& context) {
     for (const char* field : fields) {
       for (const std::string& test : dialects::decode_one_or_more(rule[field])) {
         if (test.starts_with("condition:")) continue;
         if (const size_t end = std::min(test.find("!="), test.find('='));
             end != std::string::npos) {
-          copy_scalar(test.substr(0, end), path_context);
-        } else if (dialects::FieldTest(test).holds(path_context)) {
-          json::value& mark = slot(FieldPath(test).find(path_context));
+          copy_scalar(test.substr(0, end), context);
+        } else if (dialects::FieldTest(test).holds(context)) {
+          json::value& mark = slot(FieldPath(test).find(context));
           if (mark.is_null()) mark = true;
         }
       }
@@ -138,17 +139,17 @@ class Copier {
   }
 
  private:
-  void copy_scalar(const std::string& path, const PathContext& path_context) {
-    const FieldRef field_ref = FieldPath(path).find(path_context);
-    if (field_ref.value && !field_ref.value.is_object() && !field_ref.value.is_array())
-      slot(field_ref) = dialects::copy_of(field_ref.value);
+  void copy_scalar(const std::string& path, const PathContext& context) {
+    const FieldRef field = FieldPath(path).find(context);
+    if (field.value && !field.value.is_object() && !field.value.is_array())
+      slot(field) = dialects::copy_of(field.value);
   }
 
   Value object_;
   json::value& copy_;
 };
 
-// The controller's last words, which may quote a container's.
+// The message of a Finished condition is dropped, because it may quote a container's output.
 void drop_final_message(json::value& workload) {
   for (json::value& condition :
        dialects::list_in(dialects::mapping_at(workload, {"status"}), "conditions")) {
@@ -181,7 +182,7 @@ json::value Redactor::redact(const Value& object) const {
       if (type == resource_name("Workload", kKueueGroup)) drop_final_message(copy);
     }
   } catch (const formats::InputError&) {  // NOLINT(bugprone-empty-catch)
-    // Muster cannot read the rest either.
+    // The scheduler could not read the rest of this object either.
   }
   return copy;
 }
@@ -202,22 +203,22 @@ void Redactor::keep_described(const Value& description, const Value& object,
     std::vector<std::string> templates = dialects::decode_one_or_more(role["template"]);
     if (templates.empty()) templates = {"template"};
     for (const FieldRef& entry : FieldPath(role["at"].text()).find_all({top, top})) {
-      const PathContext path_context{entry, top};
+      const PathContext context{entry, top};
       dialects::mapping_at(copier.slot(entry), {});
       for (const std::string& path : templates)
-        copier.copy_template(path, path_context, shape("template"));
+        copier.copy_template(path, context, shape("template"));
       if (role["dependsOn"])
-        copier.copy_template(role["dependsOn"].text(), path_context, shape("dependency"));
+        copier.copy_template(role["dependsOn"].text(), context, shape("dependency"));
       copier.copy_values(role,
                          {"nameFrom", "replicas", "size", "completions", "minimum", "maximum",
                           "firstReplica", "replicaTopology"},
-                         path_context);
+                         context);
       copier.copy_tested(role, {"when", "elasticIf", "laterIf", "unindexedIf", "sidecarIf"},
-                         path_context);
+                         context);
       for (const char* list : {"containers", "initContainers"}) {
         for (const Value& added : role[list].items()) {
-          copier.copy_template(added["resourcesFrom"].text(), path_context, nullptr);
-          copier.copy_tested(added, {"when"}, path_context);
+          copier.copy_template(added["resourcesFrom"].text(), context, nullptr);
+          copier.copy_tested(added, {"when"}, context);
         }
       }
     }
@@ -231,20 +232,20 @@ void Redactor::keep_described(const Value& description, const Value& object,
   copier.copy_tested(description["subGroups"], {"leaderExcludedIf"}, whole);
 }
 
-// An AppWrapper may wrap anything, a Secret too.
+// An AppWrapper's components are redacted one by one, because it may wrap anything, even a Secret.
 void Redactor::keep_components(const Value& wrapper, json::value& copy) const {
   Copier copier(wrapper, copy);
   for (const FieldRef& component :
        FieldPath("spec.components.*").find_all({{wrapper}, {wrapper}})) {
-    const PathContext path_context{component, component};
-    const FieldRef wrapped = FieldPath("template").find(path_context);
+    const PathContext context{component, component};
+    const FieldRef wrapped = FieldPath("template").find(context);
     if (!wrapped.value.is_object()) continue;
     const std::string type = dialects::decode_owner(wrapped.value).kind;
     const bool is_work =
         type == "Pod" || type == dialects::kJobOwner || descriptions_.contains(type);
     copier.slot(wrapped) = is_work ? redact(wrapped.value) : cut(wrapped.value, shape("every"));
     for (const Value& declared : component.value["podSets"].items())
-      copier.copy_template(declared["path"].text(), path_context, shape("template"));
+      copier.copy_template(declared["path"].text(), context, shape("template"));
   }
 }
 

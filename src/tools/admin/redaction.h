@@ -10,13 +10,13 @@
 
 namespace muster::admin {
 
-// Cuts objects down to what scheduling reads. It copies what it knows to be needed, so a field that
-// it has never heard of cannot leak.
+// Cuts objects down to what scheduling reads. It copies only known fields, so an unknown one cannot
+// leak.
 class Redactor {
  public:
   explicit Redactor(const Settings& settings);
 
-  // Of a kind that Muster does not read, only the type and the metadata are left.
+  // An object of a kind that Muster does not read keeps only its type and metadata.
   boost::json::value redact(const formats::Value& object) const;
 
  private:

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view kSnapshotFormat = "snapshot.muster.dev/v1";
 
-// A simulation starts when its youngest object was made. No real namespace can have this name.
+// Returns an object that records the snapshot's time, because a simulation starts at the creation
+// time of its youngest object. No real namespace can have this name.
 std::string clock_at(std::chrono::system_clock::time_point now) {
   return fmt::format(R"({{"apiVersion":"v1","kind":"Namespace","metadata":)"
                      R"({{"name":"snapshot.muster.dev","creationTimestamp":"{}"}}}})",

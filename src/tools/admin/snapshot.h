@@ -9,12 +9,13 @@
 namespace muster::admin {
 
 struct Snapshot {
-  std::string json;  // a List, with an object to a line
+  std::string json;  // a List, with one object on each line
   int64_t objects = 0;
-  std::vector<std::string> forbidden = {};  // the kinds that it lacks for that reason
+  std::vector<std::string> forbidden = {};  // the kinds that the user may not list
 };
 
-// Throws std::runtime_error, also if the user may list nothing at all.
+// Lists and redacts every object that scheduling reads. Throws std::runtime_error, also if the user
+// may list nothing at all.
 Snapshot take_snapshot(http::Client& client, const Settings& settings);
 
 }  // namespace muster::admin

@@ -29,10 +29,10 @@ ObjectFinder queue_finder(http::Client& client, const dialects::Catalog& catalog
 
 std::string set_stop(http::Client& client, const FoundObject& queue, StopPolicy stop,
                      const WaitOptions& wait) {
-  // By StopPolicy.
+  // Both tables are indexed by StopPolicy.
   constexpr std::array kPolicies = {"None", "Hold", "HoldAndDrain"};
   constexpr std::array kOutcomes = {"resumed", "stopped", "stopped; its running work is evicted"};
-  // The policy of a queue that makes no sense may not have been read.
+  // An invalid queue is always patched, because its policy may not have been decoded.
   if (stop_of(queue.object) == stop && dialects::error_of(queue.object).empty())
     return stop == StopPolicy::None ? "is not stopped" : "is stopped already";
   if (!std::holds_alternative<dialects::volcano::VolcanoQueue>(queue.object)) {

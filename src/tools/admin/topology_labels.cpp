@@ -12,7 +12,7 @@ namespace {
 
 struct TopologyObjects {
   std::vector<dialects::TopologyObject> topologies;
-  std::multimap<std::string, Selector> flavors;  // the nodes of each, by the name of its Topology
+  std::multimap<std::string, Selector> flavors;  // node selectors, by Topology name
   std::map<std::string, Labels> nodes;
 };
 

@@ -20,7 +20,7 @@ void give_command(http::Client& client, const FoundObject& target, std::string_v
                                          {"kind", target.kind->name},
                                          {"name", metadata.name},
                                          {"uid", metadata.uid}}}};
-  // Those for a Queue count only in this namespace.
+  // A Command for a Queue counts only in the namespace `default`.
   const std::string commands =
       collection_path(kVersion, metadata.ns.empty() ? "default" : metadata.ns, "commands");
   formats::JsonParser parser;

@@ -7,8 +7,9 @@
 
 namespace muster::admin {
 
-// Makes a Command for a Volcano Job or Queue, and waits until `is_obeyed` holds of the target. One
-// that is not obeyed is withdrawn, so that it does not strike later. Throws std::runtime_error.
+// Creates a Command for a Volcano Job or Queue, and waits until `is_obeyed` holds for the target. A
+// Command that is not obeyed in time is deleted, so that it cannot take effect later. Throws
+// std::runtime_error.
 void give_command(http::Client& client, const FoundObject& target, std::string_view action,
                   const WaitOptions& wait,
                   absl::FunctionRef<bool(const dialects::Object& target)> is_obeyed);

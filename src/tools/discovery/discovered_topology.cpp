@@ -32,7 +32,8 @@ std::map<std::string, Labels> list_labels(http::Client& client, const std::strin
           .items());
 }
 
-// An agent on each node must not list them all.
+// A topology of one node reads only that node, so that an agent on every node does not list them
+// all.
 void apply_labels(http::Client& client, const DiscoveredTopology& topology,
                   std::vector<std::string>& lines) {
   const std::map<std::string, Labels> present =
@@ -64,7 +65,7 @@ void apply_labels(http::Client& client, const DiscoveredTopology& topology,
   }
 }
 
-// Kueue's own CRDs may be older than Muster's.
+// Returns the served version of Topology, since Kueue's own CRDs may be older than Muster's.
 std::string topology_version(http::Client& client) {
   formats::JsonParser parser;
   for (const char* version :
@@ -106,7 +107,7 @@ void apply_topology(http::Client& client, std::vector<std::string> levels, const
 std::string as_label(const std::string& name) {
   constexpr size_t kMostKept = 46;
   if (!name.empty() && dialects::is_label_value(name)) return name;
-  // FNV-1a, since every node's agent must come to the same.
+  // The hash is FNV-1a, because every node's agent must compute the same value.
   uint64_t hash = 14695981039346656037U;
   std::string kept;
   for (const char c : name) {

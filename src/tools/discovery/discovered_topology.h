@@ -6,7 +6,7 @@
 
 #include "clients/http/client.h"
 
-// `muster discover`. All of it throws std::runtime_error, or InputError.
+// The parts of `muster discover`. All functions throw std::runtime_error or InputError.
 namespace muster::discovery {
 
 // Where nodes are in the network.
@@ -24,9 +24,11 @@ DiscoveredTopology discover_from_slurm(const std::string& text, const std::strin
 DiscoveredTopology discover_from_lldp(const std::string& json, const std::string& node,
                                       const std::vector<std::string>& interfaces);
 
-// Each path goes from the widest tier to the nearest. A short one stands alone in the wider tiers.
+// Builds a topology from each node's path of switches, widest tier first. A shorter path gets
+// domains of its own in the wider tiers.
 DiscoveredTopology topology_from_paths(std::map<std::string, std::vector<std::string>> paths);
-// A switch's name is untrusted text. What cannot be a label keeps what can, and gains a hash.
+// Makes a label value from a switch's name, which is untrusted text. An invalid name keeps its
+// valid characters and gains a hash.
 std::string as_label(const std::string& name);
 
 std::string draw(const DiscoveredTopology& topology);

@@ -11,7 +11,7 @@ namespace {
 
 using formats::Value;
 
-// In this format everything is a list.
+// Returns the first item, since lldpcli's json0 format wraps every value in a list.
 Value only(const Value& list) {
   const std::vector<Value> items = list.items();
   return items.empty() ? Value() : items[0];
@@ -19,8 +19,8 @@ Value only(const Value& list) {
 
 }  // namespace
 
-// Two switches may have one name, so it is the chassis that counts. Nodes with several links are
-// together if they have the same switches.
+// Switches are told apart by chassis id, because two may have the same name. Nodes with several
+// links share a domain if they have the same set of switches.
 DiscoveredTopology discover_from_lldp(const std::string& json, const std::string& node,
                                       const std::vector<std::string>& interfaces) {
   formats::JsonParser parser;

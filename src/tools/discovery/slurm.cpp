@@ -19,7 +19,7 @@ using formats::InputError;
 constexpr size_t kMaxNames = 1'000'000;
 constexpr size_t kLongestName = 253;
 
-// "gpu[01-03,7]-ib[0-1]", from its first bracket on.
+// Expands a Slurm hostlist pattern such as "gpu[01-03,7]-ib[0-1]", one bracket at a time.
 void expand_name(const std::string& pattern, std::vector<std::string>& names) {
   const size_t open = pattern.find('[');
   const size_t close = pattern.find(']');
@@ -48,7 +48,7 @@ void expand_name(const std::string& pattern, std::vector<std::string>& names) {
   }
 }
 
-// Adds to `names`, which counts against the limit.
+// Expands a comma-separated hostlist into `names`, whose earlier entries count toward the limit.
 void expand_list(const std::string& list, std::vector<std::string>& names) {
   std::string pattern;
   bool is_bracketed = false;
@@ -63,7 +63,8 @@ void expand_list(const std::string& list, std::vector<std::string>& names) {
   if (is_bracketed) throw InputError("its brackets make no sense");
 }
 
-// What hangs on several switches, as in a fat tree, goes under the first.
+// The links of a topology.conf. A node or switch with several parents, as in a fat tree, goes under
+// the first.
 struct Wiring {
   std::map<std::string, std::string> switch_of_node;
   std::map<std::string, std::string> switch_above;
@@ -86,7 +87,7 @@ struct Wiring {
     if (fields.empty() || fields.contains("blocksizes")) return;
     const std::string name = fields["switchname"] + fields["blockname"];
     if (name.empty()) throw InputError("expected SwitchName= or BlockName=");
-    // Each node below it gets a copy.
+    // The name's length is limited, because each node below it gets a copy.
     if (name.size() > kLongestName) throw InputError("the name of a switch or block is too long");
     attach(fields["nodes"], name, switch_of_node);
     attach(fields["switches"], name, switch_above);

@@ -1,4 +1,5 @@
-// YARN's capacity-scheduler.xml: flat properties, whose names hold the paths of the queues.
+// Reads YARN's capacity-scheduler.xml, which has flat properties whose names hold the queues'
+// paths.
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
@@ -45,7 +46,7 @@ class CapacityReader {
   }
 
  private:
-  // What is never taken is listed as left out.
+  // Removes and returns a property. The properties that remain at the end are reported as left out.
   std::optional<std::string> take_raw(const std::string& key) {
     auto entry = properties_.extract(std::string(kPrefix) + key);
     return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
@@ -59,7 +60,7 @@ class CapacityReader {
     tree_.left_out.push_back(fmt::format("{}{} = {}{}", kPrefix, key, value, why));
   }
 
-  // `share` is what it is guaranteed, as far as that is known.
+  // `share` is the queue's guaranteed resources, as far as they are known.
   void read_queue(const std::string& path, const Amounts& share, YarnQueue& queue) {
     check_path(path);
     note_endings(path);
@@ -137,14 +138,15 @@ class CapacityReader {
         limit_for("*", "maxresources", encode(scaled(share, parse_number(factor)))));
   }
 
-  // Mappings may name a leaf alone. It is then the first of that name.
+  // Indexes a path by its suffixes, because a mapping may name a leaf alone. That means the first
+  // queue of the name.
   void note_endings(const std::string& path) {
     paths_.try_emplace(path, path);
     for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1))
       paths_.try_emplace(path.substr(dot + 1), path);
   }
 
-  // Null if there is none for it.
+  // Returns the placement rule for one queue mapping, or null if it has no equivalent.
   json::value rule_for(const std::vector<std::string>& parts) const {
     if (parts.size() != 3 || (parts[0] != "u" && parts[0] != "g")) return nullptr;
     const std::string target = absl::AsciiStrToLower(parts[2]);
@@ -176,7 +178,7 @@ class CapacityReader {
 
   const Amounts& total_;
   std::map<std::string, std::string> properties_;
-  std::map<std::string, std::string> paths_;  // by each of their endings
+  std::map<std::string, std::string> paths_;  // by each of their suffixes
   YarnTree tree_;
 };
 

@@ -1,4 +1,4 @@
-// YARN's fair-scheduler.xml: nested queues, and settings beside them.
+// Reads YARN's fair-scheduler.xml, which has nested queues and settings beside them.
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
@@ -138,7 +138,7 @@ class FairReader {
 
   const Amounts& total_;
   YarnTree tree_;
-  std::string usual_most_;  // of a queue's applications
+  std::string usual_most_;  // the default limit on a queue's applications
 };
 
 }  // namespace

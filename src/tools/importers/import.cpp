@@ -27,7 +27,8 @@ Amounts parse_amounts(const std::string& text) {
   return amounts;
 }
 
-// The XML parser expands no entity that a document declares, and so reads no other file.
+// The XML parser expands no entity that a document declares, so it cannot be made to read another
+// file.
 ImportResult import_file(const std::filesystem::path& file, const Amounts& total) {
   const std::string text = formats::read_file(file);
   pugi::xml_document document;

@@ -6,7 +6,7 @@
 
 #include "model/resources.h"
 
-// Other schedulers' files as Muster's. All functions throw InputError.
+// Converts other schedulers' files to Muster's. All functions throw InputError.
 namespace muster::importers {
 
 struct ImportResult {
@@ -14,10 +14,11 @@ struct ImportResult {
   std::vector<std::string> left_out = {};
 };
 
-// Tells the kind of file by its content. `total` is the cluster that percentages are of.
+// Detects the kind of file from its content. `total` is the cluster's size, which percentages refer
+// to.
 ImportResult import_file(const std::filesystem::path& file, const Amounts& total);
 
-// "cpu=960, memory=10Ti"
+// Parses a list such as "cpu=960, memory=10Ti".
 Amounts parse_amounts(const std::string& text);
 
 }  // namespace muster::importers

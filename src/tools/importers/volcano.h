@@ -4,7 +4,7 @@
 
 namespace muster::importers {
 
-// Takes volcano-scheduler.conf, or the ConfigMap that holds it, and gives a configuration file.
+// Converts volcano-scheduler.conf, or the ConfigMap that holds it, to a configuration file.
 ImportResult import_volcano(const std::string& text, const std::string& file,
                             bool may_be_wrapped = true);
 

@@ -21,7 +21,7 @@ namespace {
 namespace json = boost::json;
 using formats::InputError;
 
-// YARN lets a queue's max be above its parent's, where it has no effect.
+// A queue's max is capped at its parent's. YARN allows a larger one, where it has no effect.
 json::value encode_queue(YarnQueue queue, Amounts above) {
   json::object fields = {{"name", queue.name}};
   if (queue.is_parent && queue.children.empty()) fields["parent"] = true;
@@ -43,7 +43,7 @@ json::value encode_queue(YarnQueue queue, Amounts above) {
   return fields;
 }
 
-// Lists of mappings are written as blocks, and all else as JSON, which YAML takes as it is.
+// Lists of mappings are written as YAML blocks, and everything else as JSON, which is valid YAML.
 void write_yaml(const json::object& fields, std::string indent, std::string& text) {
   for (const auto& [key, value] : fields) {
     text += fmt::format("{}{}:", indent, std::string_view(key));
@@ -136,7 +136,7 @@ json::object encode(const Amounts& amounts) {
 std::string tidy_acl(const std::string& acl) {
   std::string text = acl;
   RE2::GlobalReplace(&text, R"(\s*,\s*)", ",");
-  // Line breaks come from laying the file out, and say nothing of an empty list of users.
+  // A leading line break comes from the file's layout, and does not mean an empty list of users.
   RE2::GlobalReplace(&text, R"(^\s*\n\s*|\s+$)", "");
   RE2::GlobalReplace(&text, R"(\s+)", " ");
   return text == " *" ? "*" : text;

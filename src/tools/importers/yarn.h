@@ -33,25 +33,25 @@ struct YarnTree {
 YarnTree read_capacity_scheduler(const pugi::xml_node& configuration, const Amounts& total);
 YarnTree read_fair_scheduler(const pugi::xml_node& allocations, const Amounts& total);
 
-// As YuniKorn's ConfigMap, which is checked as Muster would read it.
+// Renders the tree as YuniKorn's ConfigMap, and checks that Muster can read the result.
 ImportResult render(const YarnTree& tree);
 
-// These serve the readers.
+// The rest are helpers for the two readers.
 
 // Refuses a queue that is too deep, or whose path is too long to copy for each of its children.
 void check_path(const std::string& path);
-// Kubernetes' name for one of YARN's resources.
+// Returns Kubernetes' name for one of YARN's resources.
 std::string resource_named(const std::string& name);
-// Without the white space around it.
+// Returns an element's text, trimmed.
 std::string text_of(const pugi::xml_node& node);
 bool is_named(const pugi::xml_node& node, std::string_view name);
 double parse_number(const std::string& text);
-// "[memory=10240,vcores=12]", "10240 mb, 12 vcores", "50%" or "50% memory, 25% cpu". Nothing if it
-// is a percentage and there is no total.
+// Parses "[memory=10240,vcores=12]", "10240 mb, 12 vcores", "50%" or "50% memory, 25% cpu". Returns
+// nothing for a percentage when there is no total.
 std::optional<Amounts> parse_resources(const std::string& text, const Amounts& total);
 Amounts scaled(Amounts amounts, double factor);
 boost::json::object encode(const Amounts& amounts);
-// With one space between the users and the groups, and no other.
+// Returns an ACL with one space between its users and its groups, and no other space.
 std::string tidy_acl(const std::string& acl);
 boost::json::object limit_for(const std::string& user, const char* field, boost::json::value most);
 

@@ -25,7 +25,7 @@ constexpr Duration kTimeout = 60s;
 
 std::string path_of(const std::string& name) { return fmt::format("{}/{}", kCollection, name); }
 
-// Repeats `attempt` until it returns no obstacle.
+// Repeats `attempt` until it returns no obstacle, and throws the last one at the timeout.
 void persist(const std::string& name, const std::function<std::string()>& attempt) {
   const auto deadline = std::chrono::steady_clock::now() + kTimeout;
   for (std::string obstacle = attempt(); !obstacle.empty(); obstacle = attempt()) {
@@ -37,7 +37,8 @@ void persist(const std::string& name, const std::function<std::string()>& attemp
   }
 }
 
-// With a `version`, a write succeeds only if nobody has changed the CRD since.
+// Labels a CRD as installed by Muster. With a `version`, the write succeeds only if nobody has
+// changed the CRD since.
 std::string marked_as_ours(const Value& manifest, const std::string& version) {
   json::value crd = formats::parse_editable(manifest.json());
   json::object& metadata = crd.at("metadata").as_object();
@@ -85,7 +86,8 @@ bool is_discoverable(http::Client& client, const std::string& api_version,
                              [&](const Value& served) { return served["name"].text() == plural; });
 }
 
-// Empty once the CRD can be used. It is judged by its own versions, which may not be ours.
+// Returns an empty text once the CRD can be used. It checks the installed CRD's versions, which may
+// differ from Muster's.
 std::string why_not_served(http::Client& client, const std::string& name) {
   formats::JsonParser parser;
   const Value crd = parser.parse(client.require({.path = path_of(name)}));

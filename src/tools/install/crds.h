@@ -16,7 +16,7 @@ enum class InstallResult {
   Foreign,  // someone else installed it, so it was left alone
 };
 
-// For people: "created", "left alone (installed by someone else)".
+// Returns text such as "created" or "left alone (installed by someone else)".
 std::string_view describe(InstallResult outcome);
 
 struct InstalledCrd {
@@ -24,14 +24,14 @@ struct InstalledCrd {
   InstallResult outcome;
 };
 
-// Whether Muster installed it.
+// Whether Muster installed the CRD.
 bool is_musters(const formats::Value& crd);
 
 // The files of deploy/crds, as YAML documents.
 std::string_view crd_manifests();
 
-// Creates those of them that are missing, and brings the ones that Muster created up to date.
-// Returns once all are served. Throws std::runtime_error with a message for people.
+// Creates the CRDs that are missing, and updates the ones that Muster created. Returns once all are
+// served. Throws std::runtime_error with a message for people.
 std::vector<InstalledCrd> install_crds(http::Client& client,
                                        std::string_view manifests = crd_manifests());
 

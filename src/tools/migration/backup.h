@@ -15,7 +15,8 @@ namespace muster::migration {
 
 enum class Direction { Migrate, RollBack };
 
-// The file that holds what a migration has taken away. Its functions throw std::runtime_error.
+// The file that holds what a migration has removed from the cluster, so that a rollback can restore
+// it. Its functions throw std::runtime_error.
 class Backup {
  public:
   struct Entry {
@@ -25,16 +26,17 @@ class Backup {
     Direction direction = Direction::Migrate;
   };
 
-  // Reads the file if there is one. Refuses that of another peer or cluster, or of a newer Muster.
+  // Reads the file if it exists. Refuses a file for another scheduler or cluster, or from a newer
+  // Muster.
   Backup(std::filesystem::path file, const OtherScheduler& other, std::string cluster);
 
   const std::filesystem::path& file() const { return file_; }
-  // The oldest first.
+  // The entries are ordered oldest first.
   const std::vector<Entry>& entries() const { return entries_; }
-  // What moving in took from that object; null if nothing.
+  // Returns what the migration removed from that object, or null if nothing.
   const boost::json::value* taken_from(const std::string& uid) const;
 
-  // Writes the file. What it has of an object already is never replaced.
+  // Adds entries and writes the file. An object's existing entry is never replaced.
   void add(Direction direction, const std::vector<Change>& changes);
   // Renames the file, so that a later migration starts afresh. Returns the new name, if any.
   std::filesystem::path retire() const;

@@ -17,14 +17,15 @@ using formats::Value;
 
 constexpr Duration kWriteTimeout = std::chrono::seconds(30);
 
-// It meets a conflict if the object has changed since it was read.
+// Makes a patch that gets a conflict if the object has changed since it was read.
 std::string conditional_patch(const Value& object, json::array operations) {
   operations.push_back(
       put("/metadata/resourceVersion", json::string(object["metadata"]["resourceVersion"].text())));
   return json::serialize(operations);
 }
 
-// Empty if the object needs none any more, or is gone.
+// Reads the object again and returns the patch that it still needs, which is empty if it needs none
+// or is gone.
 std::string fresh_patch(http::Client& client, const Change& change) {
   const auto text = admin::read_object(client, change.target.path, change.target.label);
   if (!text) return {};
@@ -109,7 +110,8 @@ void execute(http::Client& client, const Change& change) {
     if (is_conflict) {
       request.body = fresh_patch(client, change);
     } else {
-      // The API server goes on calling a webhook for a moment after it is removed.
+      // The write is retried, because the API server goes on calling a webhook for a moment after
+      // its removal.
       std::this_thread::sleep_for(std::chrono::milliseconds(200));
     }
   }

@@ -20,31 +20,32 @@ struct Target {
 Target target_in(const std::string& collection, std::string_view kind,
                  const formats::Value& object);
 
-// The JSON patch that an object still needs. It is empty once there is nothing left to do.
+// Returns the JSON patch that an object still needs, which is empty once there is nothing left to
+// do.
 using Edit = std::function<boost::json::array(const formats::Value& object)>;
 
-// One write, which is safe to repeat.
+// One write of a migration, which is safe to repeat.
 struct Change {
   std::string description;  // for people: "delete the webhooks"
   Target target;
   kube::Request request;
-  boost::json::value before = {};  // what the write takes away, to be saved
+  boost::json::value before = {};  // what the write removes, for the backup
   Edit edit = {};
 };
 
 Change creation(std::string action, const std::string& collection,
                 const boost::json::value& object);
 Change deletion(std::string action, Target target, const formats::Value& object);
-// `edit` must not be empty for the object.
+// `edit` must return at least one operation for the object.
 Change alteration(std::string action, Target target, const formats::Value& object, Edit edit,
                   boost::json::value before);
 
-// An operation of a JSON patch.
+// Returns a JSON patch operation that sets a field.
 boost::json::value put(std::string_view pointer, boost::json::value value);
-// One that sets a label or an annotation, or removes it if the value is null.
+// Returns an operation that sets a label or an annotation, or removes it if the value is null.
 boost::json::value put_entry(const formats::Value& object, std::string_view map,
                              std::string_view key, const char* value);
-// Adds the one that lifts these gates, if the pod has any of them.
+// Adds an operation that removes these scheduling gates, if the pod has any of them.
 void lift_gates(const formats::Value& pod, std::initializer_list<std::string_view> gates,
                 boost::json::array& operations);
 

@@ -21,7 +21,8 @@ bool visit_all(http::Client& client, const Collection& collection, admin::ItemVi
   return listed == admin::Listed::All;
 }
 
-// Quotes within a JSON text are escaped, so only a field can match.
+// A plain search is exact here: quotes inside a JSON string are escaped, so only a real field can
+// match.
 bool names_scheduler(std::string_view spec, std::string_view scheduler) {
   return spec.find(fmt::format(R"("schedulerName":"{}")", scheduler)) != std::string::npos;
 }

@@ -9,7 +9,8 @@
 #include "tools/migration/change.h"
 #include "tools/migration/other_scheduler.h"
 
-// Reading a cluster, for both ways. All of it throws admin::NotAllowed or http::ApiError.
+// Reads a cluster for a migration or a rollback. All functions throw admin::NotAllowed or
+// http::ApiError.
 namespace muster::migration {
 
 struct Collection {
@@ -35,21 +36,22 @@ inline constexpr Collection kConfigMaps{"v1", "ConfigMap", "configmaps"};
 
 inline constexpr std::string_view kKeepAnnotation = "helm.sh/resource-policy";
 
-// Of the policy that refuses to delete the peer's queues, and of its binding.
+// The name of the admission policy, and of its binding, that refuses to delete the other
+// scheduler's queues.
 std::string guard_name(const OtherScheduler& other);
 
-// Whether it is served. `fields` is a field selector.
+// Visits a collection, and returns whether it is served. `fields` is a field selector.
 bool visit_all(http::Client& client, const Collection& collection, admin::ItemVisitor visit,
                const std::string& fields = {});
 
-// Whether a template or a pod, anywhere in that JSON, has this.
+// Whether any template or pod in the JSON has this scheduler name, or this gate.
 bool names_scheduler(std::string_view spec, std::string_view scheduler);
 bool has_gate(std::string_view spec, std::string_view gate);
 
 bool converts_by_webhook(const formats::Value& crd);
 std::string storage_version(const formats::Value& crd);
 
-// The peer's finalizers on an object.
+// Returns the other scheduler's finalizers on an object.
 std::vector<std::string> finalizers_of(const OtherScheduler& other, const formats::Value& object);
 
 // An object that Muster reads. It lives only during the visit.
@@ -61,27 +63,27 @@ struct VisitedObject {
   const dialects::OwnerObject* work;
   Target target;
 
-  // A pod, work or a CronJob that has not ended.
+  // Whether the object is a pod, a job or a CronJob that has not ended.
   bool is_live_work() const;
   std::string spec() const { return manifest["spec"] ? manifest["spec"].json() : ""; }
 };
 
-// Lists each kind once.
+// Visits the objects that a migration may change, and lists each kind only once.
 class ClusterInventory {
  public:
   ClusterInventory(http::Client& client, const OtherScheduler& other)
       : client_(client), other_(other) {}
 
   void visit_crds(admin::ItemVisitor visit);
-  // Pods, work and the peer's own kinds. Call it after `visit_crds`.
+  // Visits pods, jobs and the other scheduler's own kinds. Call it after `visit_crds`.
   void visit_objects(const Settings& settings, absl::FunctionRef<void(const VisitedObject&)> visit);
-  // Leaves out the objects of a CRD.
+  // Makes `visit_objects` leave out the objects of a CRD.
   void skip(const std::string& crd) { versions_[crd].clear(); }
 
  private:
   http::Client& client_;
   OtherScheduler other_;
-  // By CRD, the one version that can be read without its conversion webhook.
+  // For each CRD, the one version that can be read without its conversion webhook.
   std::map<std::string, std::string> versions_;
 };
 

@@ -26,8 +26,8 @@ bool is_placeholder(const Value& pod) {
   return is_marked && pod["metadata"]["name"].text().starts_with("tg-");
 }
 
-// With nothing to convert, a field that another version spells otherwise would be dropped without
-// a word. So only the version that is stored stays served.
+// Takes the conversion webhook off a CRD, and serves only the stored version. Without conversion, a
+// field that another version spells differently would be silently dropped.
 json::array detach_crd(const Value& crd) {
   json::array operations;
   if (crd["metadata"]["annotations"][kKeepAnnotation].text() != "keep")
@@ -53,7 +53,8 @@ json::value before_detaching(const Value& crd) {
   return before;
 }
 
-// Kueue's gates stay, since Muster lifts them when it admits the work.
+// Removes the other scheduler's hold on an object. Kueue's gates stay, because Muster lifts them
+// when it admits the work.
 json::array release(const OtherScheduler& other, const Value& object) {
   json::array operations;
   if (const std::vector<std::string> theirs = finalizers_of(other, object); !theirs.empty()) {
@@ -67,7 +68,8 @@ json::array release(const OtherScheduler& other, const Value& object) {
   return operations;
 }
 
-// `helm uninstall` heeds only the annotations of its own manifests, and `kubectl delete` none.
+// A policy guards the CRDs against deletion, because `helm uninstall` heeds only the annotations of
+// its own manifests, and `kubectl delete` heeds none.
 json::object guard_policy(const OtherScheduler& other) {
   json::object rule = {{"apiGroups", json::array{"apiextensions.k8s.io"}},
                        {"apiVersions", json::array{"*"}},
@@ -95,18 +97,18 @@ json::object guard_policy(const OtherScheduler& other) {
 class MigrationPlanner {
  public:
   MigrationPlanner(http::Client& client, const OtherScheduler& other, const Setup& setup)
-      : client_(client), other_(other), setup_(setup), cluster_inventory_(client, other) {}
+      : client_(client), other_(other), setup_(setup), inventory_(client, other) {}
 
-  // Webhooks go first, since a dead one refuses the other writes.
+  // Webhooks are removed first, because one whose server is gone refuses the other writes.
   MigrationPlan plan() && {
     find_processes();
     if (!admission_stays_) remove_webhooks();
-    cluster_inventory_.visit_crds([&](const Value& crd) { take_crd(crd); });
+    inventory_.visit_crds([&](const Value& crd) { take_crd(crd); });
     add_guard(kPolicies, guard_policy(other_));
     add_guard(kBindings,
               {{"policyName", guard_name(other_)}, {"validationActions", json::array{"Deny"}}});
-    cluster_inventory_.visit_objects(
-        setup_.settings, [&](const VisitedObject& visited_object) { take_object(visited_object); });
+    inventory_.visit_objects(setup_.settings,
+                             [&](const VisitedObject& visited) { take_object(visited); });
     add_unsupported_configuration(client_, other_, setup_, plan_);
     if (!running_.empty()) {
       plan_.obstacles.push_back(fmt::format("{} still runs; scale it to zero, and wait for: {}",
@@ -151,7 +153,7 @@ class MigrationPlanner {
           remove(collection, configuration);
       });
     }
-    // One that nothing answers keeps every namespace from being deleted.
+    // An APIService that nothing answers would block the deletion of every namespace.
     visit_all(client_, kApiServices, [&](const Value& api) {
       if (api["spec"]["service"] && other_.has_group(api["spec"]["group"].text()))
         remove(kApiServices, api);
@@ -168,7 +170,7 @@ class MigrationPlanner {
           "CRD {0}: objects may still be stored as {1}, which only {2} can convert; while it runs, "
           "write each again, and then set status.storedVersions to [{3}]",
           name, fmt::join(older, ", "), other_.name, stored));
-      return cluster_inventory_.skip(name);
+      return inventory_.skip(name);
     }
     if (install::is_musters(crd) || detach_crd(crd).empty()) return;
     std::string action = "mark to be kept";
@@ -196,27 +198,26 @@ class MigrationPlanner {
                                       {"spec", std::move(spec)}}));
   }
 
-  void take_object(const VisitedObject& visited_object) {
-    const Value& manifest = visited_object.manifest;
-    if (visited_object.pod && other_ == kYuniKorn && is_placeholder(manifest)) {
-      if (!visited_object.pod->metadata.deleting)
-        plan_.changes.push_back(
-            deletion("delete the placeholders", visited_object.target, manifest));
+  void take_object(const VisitedObject& visited) {
+    const Value& manifest = visited.manifest;
+    if (visited.pod && other_ == kYuniKorn && is_placeholder(manifest)) {
+      if (!visited.pod->metadata.deleting)
+        plan_.changes.push_back(deletion("delete the placeholders", visited.target, manifest));
       return;
     }
-    // YuniKorn has no lease, and a pod outlasts the scaling of its Deployment.
-    if (visited_object.pod && visited_object.pod->bound() && !visited_object.pod->ended()) {
+    // Running pods are checked too, because YuniKorn has no lease and a pod outlives the scaling
+    // down of its Deployment.
+    if (visited.pod && visited.pod->bound() && !visited.pod->ended()) {
       for (const Value& container : manifest["spec"]["containers"].items()) {
         if (const auto* fingerprint =
                 admin::find_fingerprint(admin::FingerprintSource::Image, container["image"].text()))
-          note_process(*fingerprint, visited_object.target.label);
+          note_process(*fingerprint, visited.target.label);
       }
     }
-    add_unsupported_settings(other_, visited_object, plan_);
-    if (other_ != kKueue && visited_object.is_live_work() &&
-        names_scheduler(visited_object.spec(), other_.id))
-      ++naming_peer_;
-    if (const auto* check = std::get_if<dialects::AdmissionCheck>(&visited_object.object)) {
+    add_unsupported_settings(other_, visited, plan_);
+    if (other_ != kKueue && visited.is_live_work() && names_scheduler(visited.spec(), other_.id))
+      ++naming_other_;
+    if (const auto* check = std::get_if<dialects::AdmissionCheck>(&visited.object)) {
       if (check->provisioning_config) flags_.insert("--autoscale");
       if (check->multikueue_config) flags_.insert("--dispatch");
     }
@@ -224,17 +225,18 @@ class MigrationPlanner {
     const std::vector<std::string> finalizers = finalizers_of(other_, manifest);
     plan_.changes.push_back(alteration(
         fmt::format("remove {}'s {}", other_.name, finalizers.empty() ? "gate" : "finalizer"),
-        visited_object.target, manifest, std::bind_front(release, other_),
+        visited.target, manifest, std::bind_front(release, other_),
         json::object{{"finalizers", json::array(finalizers.begin(), finalizers.end())},
                      {"gates", dialects::copy_of(manifest["spec"]["schedulingGates"])}}));
   }
 
-  // An edit of a template would restart its pods, so Muster answers to the old name.
+  // The advice is to give Muster the old scheduler name, because editing a template would restart
+  // its pods.
   void advise() {
     if (other_ != kKueue && !setup_.settings.is_own_scheduler_name(other_.id)) {
       plan_.advice.push_back(fmt::format(
           "start Muster with --scheduler-names={}: {} it", other_.id,
-          status::counted(naming_peer_, "object") + (naming_peer_ == 1 ? " names" : " name")));
+          status::counted(naming_other_, "object") + (naming_other_ == 1 ? " names" : " name")));
     }
     if (other_ == kYuniKorn && !setup_.settings.yunikorn.takes_all)
       plan_.advice.emplace_back(
@@ -247,12 +249,12 @@ class MigrationPlanner {
   http::Client& client_;
   OtherScheduler other_;
   const Setup& setup_;
-  ClusterInventory cluster_inventory_;
+  ClusterInventory inventory_;
   MigrationPlan plan_;
   std::set<std::string> running_;
   std::set<std::string> flags_;
   bool admission_stays_ = false;
-  int64_t naming_peer_ = 0;
+  int64_t naming_other_ = 0;
 };
 
 }  // namespace

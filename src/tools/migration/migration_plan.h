@@ -19,18 +19,18 @@ struct MigrationPlan {
   std::vector<std::string> advice;
 };
 
-// How Muster is to run, or has run.
+// The settings with which Muster will run, or has run.
 struct Setup {
   Settings settings = {};
   std::string file = {};                         // its configuration, if one was given
   std::vector<std::string> ignored_fields = {};  // in that file
 };
 
-// These only read. They throw admin::NotAllowed or http::ApiError.
+// Both only read the cluster. They throw admin::NotAllowed or http::ApiError.
 MigrationPlan plan_migration(http::Client& client, const OtherScheduler& other, const Setup& setup);
 MigrationPlan plan_rollback(http::Client& client, const OtherScheduler& other, const Setup& setup,
                             const Backup& backup);
-// What tells this cluster from others.
+// Returns an id that tells this cluster from others.
 std::string cluster_identity(http::Client& client);
 
 std::string to_text(const MigrationPlan& plan);

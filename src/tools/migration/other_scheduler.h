@@ -6,10 +6,10 @@
 
 namespace muster::migration {
 
-// A system that Muster takes over from, or hands back to.
+// A scheduler that Muster migrates from, or rolls back to.
 struct OtherScheduler {
   std::string_view id;      // as it is typed, and as pods name it
-  std::string_view name;    // as admin::Sign has it
+  std::string_view name;    // as admin::Fingerprint has it
   std::string_view domain;  // of its API groups
 
   bool has_group(std::string_view group) const {

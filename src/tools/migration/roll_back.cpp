@@ -17,7 +17,7 @@ namespace {
 namespace json = boost::json;
 using formats::Value;
 
-// Kueue follows only the pods that have this label, or this annotation.
+// Kueue manages only the pods that have this label, or this annotation.
 constexpr std::string_view kManagedLabel = "kueue.x-k8s.io/managed";
 constexpr std::string_view kWorkloadAnnotation = "kueue.x-k8s.io/workload";
 
@@ -84,22 +84,20 @@ json::array restore_crd(const std::string& saved, bool converts, const Value& cr
   return operations;
 }
 
-// Work that the peer cannot start, told by its topmost owner.
-class Stranded {
+// Collects the work that the other scheduler cannot start, and reports each under its root owner.
+class UnstartableWork {
  public:
-  void add(const VisitedObject& visited_object, std::string cause) {
-    const dialects::ObjectMeta& metadata = dialects::metadata_of(visited_object.object);
+  void add(const VisitedObject& visited, std::string cause) {
+    const dialects::ObjectMeta& metadata = dialects::metadata_of(visited.object);
     const auto key = [&](std::string_view type, std::string_view name) {
       return fmt::format("{}/{}/{}", metadata.ns, type, name);
     };
     std::optional<dialects::OwnerReference> owner;
-    if (visited_object.pod) owner = visited_object.pod->controller();
-    if (visited_object.work && visited_object.work->has_parent())
-      owner = visited_object.work->owner;
-    all_[key(admin::resource_name(visited_object.kind.name, visited_object.kind.group),
-             metadata.name)] = {visited_object.target.label,
-                                owner ? key(owner->kind, owner->name) : "", std::move(cause),
-                                visited_object.pod && visited_object.pod->bound()};
+    if (visited.pod) owner = visited.pod->controller();
+    if (visited.work && visited.work->has_parent()) owner = visited.work->owner;
+    all_[key(admin::resource_name(visited.kind.name, visited.kind.group), metadata.name)] = {
+        visited.target.label, owner ? key(owner->kind, owner->name) : "", std::move(cause),
+        visited.pod && visited.pod->bound()};
   }
 
   void report(MigrationPlan& plan) {
@@ -142,7 +140,8 @@ class RollbackPlanner {
                   const Backup& backup)
       : client_(client), other_(other), setup_(setup), backup_(backup) {}
 
-  // The peer's webhooks come last, since they refuse writes until it has started.
+  // The other scheduler's webhooks are restored last, because they refuse writes until it has
+  // started.
   MigrationPlan plan() && {
     find_muster();
     for (const Collection& collection : kWebhookCollections) remove(collection, admin::kOwnName);
@@ -150,9 +149,9 @@ class RollbackPlanner {
     ClusterInventory cluster_inventory(client_, other_);
     std::vector<Change> crds;
     cluster_inventory.visit_crds([&](const Value& crd) { give_crd(crd, crds); });
-    cluster_inventory.visit_objects(
-        setup_.settings, [&](const VisitedObject& visited_object) { give_object(visited_object); });
-    stranded_.report(plan_);
+    cluster_inventory.visit_objects(setup_.settings,
+                                    [&](const VisitedObject& visited) { give_object(visited); });
+    unstartable_.report(plan_);
     std::ranges::move(crds, std::back_inserter(plan_.changes));
     for (const Collection& collection : kWebhookCollections) restore(collection);
     restore(kApiServices);
@@ -185,7 +184,7 @@ class RollbackPlanner {
                                           fmt::join(running, ", ")));
   }
 
-  // Whether there is one.
+  // Plans the deletion of one of Muster's objects, and returns whether it exists.
   bool remove(const Collection& collection, const std::string& name) {
     const size_t count = plan_.changes.size();
     const auto remove_one = [&](const Value& object) {
@@ -195,7 +194,8 @@ class RollbackPlanner {
     return plan_.changes.size() > count;
   }
 
-  // A webhook whose Service is gone would refuse writes until the peer is installed again.
+  // A webhook whose Service is gone is not restored, because it would refuse writes until the other
+  // scheduler is installed again.
   bool can_come_back(const Value& service) {
     if (!service) return true;
     const std::string path = admin::collection_path("v1", service["namespace"].text(), "services") +
@@ -243,73 +243,69 @@ class RollbackPlanner {
     if (!edit(crd).empty()) changes.push_back(alteration("restore", target, crd, edit, nullptr));
   }
 
-  void alter(const VisitedObject& visited_object, std::string action, const Edit& edit,
+  void alter(const VisitedObject& visited, std::string action, const Edit& edit,
              json::value before = {}) {
-    if (edit(visited_object.manifest).empty()) return;
-    plan_.changes.push_back(alteration(std::move(action), visited_object.target,
-                                       visited_object.manifest, edit, std::move(before)));
+    if (edit(visited.manifest).empty()) return;
+    plan_.changes.push_back(
+        alteration(std::move(action), visited.target, visited.manifest, edit, std::move(before)));
   }
 
-  void give_object(const VisitedObject& visited_object) {
-    if (visited_object.is_live_work())
-      stranded_.add(visited_object,
-                    visited_object.pod ? give_pod(visited_object) : give_work(visited_object));
-    if (other_ == kKueue) check_spelling(visited_object);
-    const json::value* before = backup_.taken_from(visited_object.target.uid);
-    const auto* record = std::get_if<dialects::KueueWorkload>(&visited_object.object);
-    if (!before || (visited_object.pod && visited_object.pod->ended()) ||
-        (record && record->finished()))
-      return;
+  void give_object(const VisitedObject& visited) {
+    if (visited.is_live_work())
+      unstartable_.add(visited, visited.pod ? give_pod(visited) : give_work(visited));
+    if (other_ == kKueue) check_spelling(visited);
+    const json::value* before = backup_.taken_from(visited.target.uid);
+    const auto* record = std::get_if<dialects::KueueWorkload>(&visited.object);
+    if (!before || (visited.pod && visited.pod->ended()) || (record && record->finished())) return;
     const std::vector<std::string> finalizers =
         formats::JsonParser().parse(json::serialize(*before))["finalizers"].texts();
-    alter(visited_object, "restore the finalizer", std::bind_front(restore_finalizers, finalizers));
+    alter(visited, "restore the finalizer", std::bind_front(restore_finalizers, finalizers));
   }
 
-  // These two return why the peer cannot start its pods, if it cannot.
-  std::string give_pod(const VisitedObject& visited_object) {
-    const dialects::Pod& pod = *visited_object.pod;
-    const Value metadata = visited_object.manifest["metadata"];
+  // Both return why the other scheduler cannot start the object's pods, or an empty text if it can.
+  std::string give_pod(const VisitedObject& visited) {
+    const dialects::Pod& pod = *visited.pod;
+    const Value metadata = visited.manifest["metadata"];
     const bool is_kueues =
         metadata["labels"][kManagedLabel] || metadata["annotations"][kWorkloadAnnotation];
     const bool is_queued_alone = other_ == kKueue && !is_kueues &&
                                  !pod.queue_request->queue.empty() &&
                                  !(pod.owner && pod.owner->kind == dialects::kJobOwner);
     if (pod.bound()) {
-      if (is_queued_alone) unfollowed_.push_back(visited_object.target.label);
-      // Its owner would make the next one alike.
+      if (is_queued_alone) unfollowed_.push_back(visited.target.label);
+      // A pod's replacement would name the same scheduler, since it comes from the same template.
       return pod.owner && pod.spec.common->scheduler == setup_.settings.scheduler_name
                  ? names_muster()
                  : "";
     }
     if (pod.spec.common->scheduler == setup_.settings.scheduler_name) return names_muster();
     if (is_kueues) return {};
-    // Without its gate it would start with no quota.
-    if (is_queued_alone && has_gate(visited_object.spec(), dialects::kAdmissionGate)) {
+    // A queued pod keeps its gate, or it would start without quota.
+    if (is_queued_alone && has_gate(visited.spec(), dialects::kAdmissionGate)) {
       if (!pod.membership->group.empty()) return "Kueue takes a group's pods only as they are made";
-      alter(visited_object, "leave the gate to Kueue", show_to_kueue);
+      alter(visited, "leave the gate to Kueue", show_to_kueue);
       return {};
     }
-    alter(visited_object, "lift Muster's gate", lift_own_gates,
-          json::object{
-              {"gates", dialects::copy_of(visited_object.manifest["spec"]["schedulingGates"])}});
+    alter(visited, "lift Muster's gate", lift_own_gates,
+          json::object{{"gates", dialects::copy_of(visited.manifest["spec"]["schedulingGates"])}});
     return {};
   }
 
-  std::string give_work(const VisitedObject& visited_object) {
-    const std::string spec = visited_object.spec();
+  std::string give_work(const VisitedObject& visited) {
+    const std::string spec = visited.spec();
     if (names_scheduler(spec, setup_.settings.scheduler_name)) return names_muster();
     const bool is_kueues =
         spec.find(fmt::format("\"{}\":", kWorkloadAnnotation)) != std::string::npos;
     if (!is_kueues &&
         (has_gate(spec, dialects::kAdmissionGate) || has_gate(spec, dialects::kTopologyGate)))
       return "its template has Muster's gate";
-    if (!visited_object.work || !visited_object.work->suspended) return {};
-    const std::vector<dialects::FieldKeys>& fields = visited_object.work->endpoint.api->suspend_at;
-    if (visited_object.work->queue_request.queue.empty()) {
-      alter(visited_object, "resume what Muster suspended", std::bind_front(resume, fields),
+    if (!visited.work || !visited.work->suspended) return {};
+    const std::vector<dialects::FieldKeys>& fields = visited.work->endpoint.api->suspend_at;
+    if (visited.work->queue_request.queue.empty()) {
+      alter(visited, "resume what Muster suspended", std::bind_front(resume, fields),
             json::object{{"suspended", true}});
     } else if (other_ == kKueue) {
-      alter(visited_object, "leave the suspension to Kueue",
+      alter(visited, "leave the suspension to Kueue",
             std::bind_front(keep_last_suspension, fields));
     } else {
       return fmt::format("it waits in a queue that {} lacks", other_.name);
@@ -321,16 +317,16 @@ class RollbackPlanner {
     return "it names the scheduler " + setup_.settings.scheduler_name;
   }
 
-  // Muster's CRDs store any version's spelling, and Kueue's drop what is not their own.
-  void check_spelling(const VisitedObject& visited_object) {
-    if (!other_.has_group(visited_object.kind.group) ||
-        dialects::metadata_of(visited_object.object).old_api)
+  // Looks for fields in another version's spelling. Muster's CRDs store those, and Kueue's would
+  // drop them.
+  void check_spelling(const VisitedObject& visited) {
+    if (!other_.has_group(visited.kind.group) || dialects::metadata_of(visited.object).old_api)
       return;
     for (const char* field : {"cohort", "parent", "admissionChecks", "kubeConfig"}) {
-      if (!visited_object.manifest["spec"][field]) continue;
+      if (!visited.manifest["spec"][field]) continue;
       plan_.unsupported.push_back(
           fmt::format("{}: Kueue's v1beta2 has no spec.{}; write it as that does",
-                      visited_object.target.label, field));
+                      visited.target.label, field));
     }
   }
 
@@ -357,7 +353,7 @@ class RollbackPlanner {
   const Setup& setup_;
   const Backup& backup_;
   MigrationPlan plan_;
-  Stranded stranded_;
+  UnstartableWork unstartable_;
   std::vector<std::string> unfollowed_;
   std::vector<std::string> own_crds_;
   bool is_uninstalled_ = false;

@@ -18,7 +18,7 @@ void add_unsupported(MigrationPlan& plan, std::string_view where, std::string_vi
   plan.unsupported.push_back(fmt::format("{}: Muster does not honour {}", where, setting));
 }
 
-// What cannot be read is a loss too.
+// A configuration that cannot be read counts as unsupported too.
 void visit_config_maps(http::Client& client, std::string_view name, MigrationPlan& plan,
                        absl::FunctionRef<void(const Value&, const std::string& label)> visit) {
   const auto visit_one = [&](const Value& map) {
@@ -33,7 +33,7 @@ void visit_config_maps(http::Client& client, std::string_view name, MigrationPla
 }
 
 void add_unsupported_of_kueue(http::Client& client, const Setup& setup, MigrationPlan& plan) {
-  // These set up Kueue's process, and decide nothing about work.
+  // These fields configure Kueue's process, and do not affect scheduling.
   static const std::set<std::string, std::less<>> harmless = {
       "clientConnection", "controller", "health",    "integrations",     "internalCertManagement",
       "leaderElection",   "metrics",    "namespace", "pprofBindAddress", "tls",
@@ -48,7 +48,7 @@ void add_unsupported_of_kueue(http::Client& client, const Setup& setup, Migratio
 }
 
 void add_unsupported_of_volcano(http::Client& client, const Setup& setup, MigrationPlan& plan) {
-  // Volcano's own defaults have these.
+  // Volcano's default configuration has these, so they are not reported.
   static const std::set<std::string> harmless = {"the plugin conformance", "the plugin overcommit",
                                                  "the switch enablePreemptable of the plugin gang",
                                                  "the switch enablePreemptable of the plugin drf"};
@@ -95,19 +95,14 @@ void add_unsupported_of_yunikorn(http::Client& client, const Setup& setup, Migra
   visit_config_maps(client, yunikorn::kDefaults, plan, read);
 }
 
-bool is_managed_by(const OtherScheduler& other, const VisitedObject& visited_object) {
-  if (const auto* record = std::get_if<dialects::KueueWorkload>(&visited_object.object))
+bool is_managed_by(const OtherScheduler& other, const VisitedObject& visited) {
+  if (const auto* record = std::get_if<dialects::KueueWorkload>(&visited.object))
     return !record->finished();
-  if (!visited_object.pod && !visited_object.work)
-    return other.has_group(visited_object.kind.group);
-  if (!visited_object.is_live_work() || (visited_object.pod && visited_object.pod->bound()))
-    return false;
+  if (!visited.pod && !visited.work) return other.has_group(visited.kind.group);
+  if (!visited.is_live_work() || (visited.pod && visited.pod->bound())) return false;
   if (other == kKueue)
-    return !(visited_object.pod ? *visited_object.pod->queue_request
-                                : visited_object.work->queue_request)
-                .queue.empty();
-  return other.has_group(visited_object.kind.group) ||
-         names_scheduler(visited_object.spec(), other.id);
+    return !(visited.pod ? *visited.pod->queue_request : visited.work->queue_request).queue.empty();
+  return other.has_group(visited.kind.group) || names_scheduler(visited.spec(), other.id);
 }
 
 }  // namespace
@@ -119,12 +114,12 @@ void add_unsupported_configuration(http::Client& client, const OtherScheduler& o
   if (other == kYuniKorn) add_unsupported_of_yunikorn(client, setup, plan);
 }
 
-void add_unsupported_settings(const OtherScheduler& other, const VisitedObject& visited_object,
+void add_unsupported_settings(const OtherScheduler& other, const VisitedObject& visited,
                               MigrationPlan& plan) {
-  if (!is_managed_by(other, visited_object)) return;
-  const std::string& label = visited_object.target.label;
-  std::string error = dialects::error_of(visited_object.object);
-  if (const auto* job = std::get_if<dialects::Job>(&visited_object.object); job && error.empty())
+  if (!is_managed_by(other, visited)) return;
+  const std::string& label = visited.target.label;
+  std::string error = dialects::error_of(visited.object);
+  if (const auto* job = std::get_if<dialects::Job>(&visited.object); job && error.empty())
     error = job->pods.common->error;
   if (!error.empty()) plan.unsupported.push_back(fmt::format("{}: {}", label, error));
   std::visit(
@@ -136,11 +131,11 @@ void add_unsupported_settings(const OtherScheduler& other, const VisitedObject& 
         if constexpr (requires { object.queue_request.unsupported; }) {
           if (!object.queue_request.unsupported.empty())
             add_unsupported(plan, label, object.queue_request.unsupported);
-          if (has_gate(visited_object.spec(), kElasticGate))
+          if (has_gate(visited.spec(), kElasticGate))
             add_unsupported(plan, label, fmt::format("the gate {}", kElasticGate));
         }
       },
-      visited_object.object);
+      visited.object);
 }
 
 }  // namespace muster::migration

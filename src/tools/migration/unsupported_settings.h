@@ -3,15 +3,15 @@
 #include "tools/migration/cluster_inventory.h"
 #include "tools/migration/migration_plan.h"
 
-// The settings of a peer that Muster cannot honour.
+// Finds the settings of another scheduler that Muster does not support.
 namespace muster::migration {
 
-// In the peer's own configuration.
+// Adds to the plan the unsupported settings of the other scheduler's own configuration.
 void add_unsupported_configuration(http::Client& client, const OtherScheduler& other,
                                    const Setup& setup, MigrationPlan& plan);
 
-// In one of its queues, or a piece of its work.
-void add_unsupported_settings(const OtherScheduler& other, const VisitedObject& visited_object,
+// Adds to the plan the unsupported settings of one queue or job.
+void add_unsupported_settings(const OtherScheduler& other, const VisitedObject& visited,
                               MigrationPlan& plan);
 
 }  // namespace muster::migration

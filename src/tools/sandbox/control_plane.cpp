@@ -13,7 +13,8 @@
 namespace muster::sandbox {
 namespace {
 
-// No node lifecycle: simulated nodes send no heartbeats, and it would evict their pods.
+// The node lifecycle controller is left out: simulated nodes send no heartbeats, so it would evict
+// their pods.
 constexpr std::array kControllers = {
     "clusterrole-aggregation-controller",
     "cronjob-controller",
@@ -57,7 +58,7 @@ ControlPlane::ControlPlane(std::string feature_gates, std::optional<ServiceNetwo
 
 void ControlPlane::start_controllers(std::vector<std::string> flags) {
   if (real_nodes_) {
-    // By default it would make the second folder under /usr.
+    // By default the controller manager would create its volume plugin folder under /usr.
     flags.insert(flags.end(), {"--root-ca-file=" + file("ca.crt"),
                                "--flex-volume-plugin-dir=" + file("volume-plugins")});
   } else {
@@ -97,9 +98,9 @@ void ControlPlane::stop_api_server() {
 std::vector<std::string> ControlPlane::flags_for_nodes() const {
   if (!real_nodes_) {
     return {"--service-cluster-ip-range=127.1.0.0/16",
-            // Some clusters have these, which give pods what their templates lack.
+            // Some clusters enable these plugins, which add to pods what their templates lack.
             "--enable-admission-plugins=ExtendedResourceToleration,PodNodeSelector",
-            // Each of these waits for a controller that does not run here.
+            // Each of these plugins waits for a controller that does not run here.
             "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
             "--disable-admission-plugins=TaintNodesByCondition"};
   }
@@ -162,7 +163,7 @@ void ControlPlane::write_credentials() {
   folder_.write("server.crt", serving.certificate);
   folder_.write("server.key", serving.key);
   folder_.write("ca.crt", authority_.certificate());
-  // By this the API server vouches for the users whose requests it passes on.
+  // With this certificate the API server vouches for the users whose requests it proxies.
   const http::Authority proxies;
   const http::ClientIdentity proxy = proxies.issue("front-proxy", "muster-sandbox");
   folder_.write("proxy-ca.crt", proxies.certificate());
@@ -180,8 +181,8 @@ void ControlPlane::start(std::optional<Process>& process, std::string_view progr
   process.emplace(std::move(flags), file(program) + ".log");
 }
 
-// It serves no port, holds no lease, and is not held back by the default of 20 to 50 requests a
-// second.
+// Starts a client of the API server with no port and no lease, and without the default limit of 20
+// to 50 requests a second.
 void ControlPlane::start_client(std::optional<Process>& process, std::string_view program,
                                 std::vector<std::string> flags) {
   flags.insert(flags.end(),

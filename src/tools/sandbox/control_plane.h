@@ -30,13 +30,14 @@ class ControlPlane {
   explicit ControlPlane(std::string feature_gates = {},
                         std::optional<ServiceNetwork> real_nodes = {});
 
-  // kube-controller-manager. The controllers that expect real nodes run only for those.
+  // Starts kube-controller-manager. The controllers that expect real nodes run only when there are
+  // any.
   void start_controllers(std::vector<std::string> flags = {});
   Process& start_kube_scheduler(std::vector<std::string> flags = {});
-  // Ends both, and leaves etcd and the API server running.
+  // Stops the controller manager and kube-scheduler, and leaves etcd and the API server running.
   void stop_clients();
 
-  // A crash, and a start on the same port with the same data.
+  // These simulate a crash, and a restart on the same port with the same data.
   void stop_api_server();
   void start_api_server();
   void restart_etcd();
@@ -45,14 +46,15 @@ class ControlPlane {
   // Throws when a program has ended by itself.
   void require_running();
 
-  // These three log in as the administrator.
+  // These three authenticate as the administrator.
   const std::filesystem::path& kubeconfig() const { return kubeconfig_; }
   const std::string& token() const { return token_; }
   http::ApiServer server() const;
 
   std::string etcd_url() const { return "http://" + etcd_port_.address(); }
   std::string url() const { return "https://" + api_host() + ':' + std::to_string(api_port()); }
-  // It signed the API server's certificate, and the API server trusts the logins that it issues.
+  // The authority that signed the API server's certificate. The API server trusts the client
+  // certificates that it issues.
   const http::Authority& authority() const { return authority_; }
   const TemporaryFolder& folder() const { return folder_; }
 
@@ -79,7 +81,7 @@ class ControlPlane {
   Port api_port_;
   bool was_interrupted_ = false;
 
-  // Last, so that they end before their folder is removed.
+  // The processes come last, so that they end before their folder is removed.
   std::optional<Process> etcd_;
   std::optional<Process> api_server_;
   std::optional<Process> controllers_;

@@ -45,7 +45,8 @@ Example::Example(http::ApiServer server, const dialects::GpuCluster& cluster)
     : client_(std::move(server)), cluster_(cluster) {
   const auto& [blocks, racks, nodes, gpus, cpus] = cluster;
   const int all = blocks * racks * nodes * gpus;
-  // The teams leave some nodes free, so that the gang that waits has something to be told.
+  // The teams' quotas leave some nodes free, so that there is a suggestion to show for the gang
+  // that waits.
   for (const std::string_view team : kTeams)
     create_queue(client_, team,
                  fmt::format(kTeamQueue, "lab", team == kTeams[0] ? all * 7 / 16 : all / 8));

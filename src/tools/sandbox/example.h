@@ -10,10 +10,10 @@ namespace muster::sandbox {
 // Made-up teams that keep a sandbox busy. Throws http::ApiError.
 class Example {
  public:
-  // Creates their queues, a gang that runs and one that cannot, and some short jobs.
+  // Creates the teams' queues, a gang that runs, one that cannot, and some short jobs.
   Example(http::ApiServer server, const dialects::GpuCluster& cluster);
 
-  // Call it each second. Now and then it submits a short job, unless enough of them wait.
+  // Call this once a second. It sometimes submits a short job, unless enough of them are waiting.
   void tick();
 
  private:

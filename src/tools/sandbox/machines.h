@@ -22,7 +22,8 @@ class MachineController {
   std::jthread thread_;
 };
 
-// The MachineDeployments `spot` and `on-demand`, of nodes like the cluster's. Each is one rack.
+// Creates the MachineDeployments `spot` and `on-demand`, of nodes like the cluster's. Each is one
+// rack.
 void create_node_groups(http::Client& client, const GpuCluster& cluster);
 
 }  // namespace muster::sandbox

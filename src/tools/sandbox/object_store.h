@@ -10,15 +10,16 @@
 
 namespace muster::sandbox {
 
-// A decoded copy of one collection, kept current. T is constructed from the object.
+// A decoded copy of one collection, which a reflector keeps current. T is constructed from an
+// object.
 template <typename T>
 class ObjectStore final : kube::Sink {
  public:
   struct Options {
     std::string path;
     std::string key_field;                                  // of `metadata`
-    std::function<void()> on_list;                          // anything may have changed
-    std::function<void(const std::string& key)> on_change;  // or deletion
+    std::function<void()> on_list;                          // after which anything may have changed
+    std::function<void(const std::string& key)> on_change;  // also for a deletion
   };
 
   ObjectStore(kube::Transport& transport, Options options)
@@ -55,7 +56,8 @@ class ObjectStore final : kube::Sink {
     options_.on_change(key);
   }
 
-  // A stale copy does no harm to a reader whose writes are conditional.
+  // Interruptions are ignored, because a stale copy does no harm to a reader whose writes are
+  // conditional.
   void interrupted(const std::string& /*message*/) override {}
   void resumed() override {}
 

@@ -77,7 +77,7 @@ BoundPod::BoundPod(const formats::Value& object)
   }
 }
 
-// A pod's start time is when its kubelet took it on, whether or not a container starts.
+// A pod's start time is when its kubelet accepted it, whether or not a container starts.
 kube::Request report_waiting(const BoundPod& pod, const std::string& reason, Time now) {
   const json::object state{{"waiting", json::object{{"reason", reason}}}};
   json::object status = status_with(pod, "Pending", state, now);

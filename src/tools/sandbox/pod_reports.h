@@ -13,8 +13,8 @@
 // What a kubelet reads of a pod, and what it writes about one.
 namespace muster::sandbox {
 
-// What the annotations of a pod or a Job say that its containers do. A value is absent where its
-// annotation is missing or malformed: a kubelet has nobody to complain to.
+// What a pod's containers do, by the annotations of the pod or its Job. A missing or malformed
+// annotation gives an absent value, because a kubelet has nowhere to report it.
 struct ContainerScript {
   explicit ContainerScript(const formats::Value& object);
 
@@ -22,7 +22,7 @@ struct ContainerScript {
 
   std::optional<Duration> runs_for;
   std::optional<int> exit_code_on_stop;
-  std::optional<std::string> cannot_start;  // the reason for which they wait
+  std::optional<std::string> cannot_start;  // the containers' waiting reason
 };
 
 struct BoundPod : dialects::Pod {

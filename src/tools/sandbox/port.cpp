@@ -20,7 +20,7 @@ Port::Port() : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   }
   number_ = ntohs(loopback.sin_port);
 
-  // We never listen, so a server that sets either option can bind beside us.
+  // This socket never listens, so a server that sets either option can bind the same port.
   const int on = 1;
   setsockopt(socket_, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   setsockopt(socket_, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on);

@@ -4,8 +4,8 @@
 
 namespace muster::sandbox {
 
-// A free port on loopback, kept for a child to listen on. Were it merely found free, the kernel
-// could hand it to someone else before the child starts, or while the child restarts.
+// A free port on loopback, reserved for a child to listen on. Without the reservation the kernel
+// could give it to another process before the child starts, or while the child restarts.
 class Port {
  public:
   Port();

@@ -31,10 +31,11 @@ int checked(int result, const std::string& subject) {
   return result;
 }
 
-// Other threads may have held locks at the fork, so this makes nothing but system calls.
-[[noreturn]] void become(char* const* command, int log, pid_t parent) {
+// Runs in the forked child. It makes only system calls, because other threads may have held locks
+// at the fork.
+[[noreturn]] void exec_child(char* const* command, int log, pid_t parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);  // it died before the line above
+  if (getppid() != parent) _exit(1);  // the parent died before the line above
   setpgid(0, 0);
 
   sigset_t none;
@@ -63,7 +64,7 @@ Process::Process(std::vector<std::string> command, std::filesystem::path log)
   const absl::Cleanup close_output = [output] { close(output); };
   const pid_t parent = getpid();
   pid_ = checked(fork(), name_);
-  if (pid_ == 0) become(words.data(), output, parent);
+  if (pid_ == 0) exec_child(words.data(), output, parent);
 }
 
 Process::~Process() {

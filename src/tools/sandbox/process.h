@@ -12,8 +12,8 @@ namespace muster::sandbox {
 
 // A child process, started without a shell, whose output is appended to a log file.
 //
-// It never outlives this object, nor the thread that made it, even when our process is killed. It
-// has its own process group, so Ctrl-C reaches only us and we can stop things in order.
+// It never outlives this object, nor the thread that made it, even when Muster is killed. It has
+// its own process group, so Ctrl-C reaches only Muster, which can then stop its children in order.
 class Process {
  public:
   // `command` is the program's path, then its arguments. Throws std::system_error.
@@ -35,7 +35,7 @@ class Process {
   // Throws std::runtime_error, with the end of the log, when the process has ended.
   void require_running();
 
-  // Polls `ready`. Throws likewise when the process ends first, or takes two minutes.
+  // Polls `ready`. Throws as `require_running` does if the process ends first, or two minutes pass.
   void wait_until(const std::function<bool()>& ready);
 
  private:

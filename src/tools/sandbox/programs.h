@@ -6,7 +6,7 @@
 
 namespace muster::sandbox {
 
-// The message says how to get the program.
+// A program of the control plane is not installed. The message says how to get it.
 class MissingProgram : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

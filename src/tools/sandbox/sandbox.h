@@ -15,7 +15,7 @@
 
 namespace muster::sandbox {
 
-// Returns once the API server serves Muster's CRDs. It has no controllers yet.
+// Starts a control plane without controllers, and returns once it serves Muster's CRDs.
 std::shared_ptr<ControlPlane> start_control_plane(const std::string& feature_gates = {});
 
 struct SandboxOptions {
@@ -41,7 +41,7 @@ class Sandbox {
   // The flags for the one scheduler that is to serve the webhook.
   std::vector<std::string> webhook_flags() const;
 
-  // One more for that scheduler, to serve the views through the API server.
+  // The further flag with which that scheduler serves the views through the API server.
   std::string views_flag() const { return "--views-listen=" + views_port_.address(); }
 
   // Throws when any program has ended, with the end of its log.

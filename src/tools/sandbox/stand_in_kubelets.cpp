@@ -23,7 +23,7 @@ constexpr Duration kRetryPeriod{500};
 constexpr int kExitOnSigterm = 143;
 constexpr int kExitOfUnstarted = 137;
 
-// A node that a test made without conditions is alive.
+// A node without conditions counts as alive, since tests make such nodes.
 bool has_dead_kubelet(const formats::Value& node) {
   const formats::Value ready = dialects::find_condition(node["status"], "Ready");
   return (ready && ready["status"].text() != "True") ||
@@ -46,12 +46,13 @@ struct Run {
   std::optional<kube::Instant> started;
   std::string lacking_resource;  // why it was rejected
   bool was_refused_by_plugin = false;
-  std::optional<VgpuPod> allocated;  // as the plugin left it, which the watch may not show yet
+  std::optional<VgpuPod> allocated;  // as the plugin left it; the watch may lag
   std::string answered_version;      // each version of the pod gets at most one write
   kube::Transport::Ticket exit_timer = 0;
 };
 
-// Every write changes the pod, and the change that comes back leads to the next write.
+// The loop that acts as every node's kubelet. Each write changes a pod, and the watch event for
+// that change leads to the next write.
 class KubeletLoop {
  public:
   KubeletLoop(kube::Transport& transport, std::atomic<int>& rejections)
@@ -86,7 +87,8 @@ class KubeletLoop {
   }
 
   void sync_where(const std::function<bool(const BoundPod&)>& concerned) {
-    // Pods that run already take their room before any other is admitted.
+    // Running pods are synced first, so that their resources are counted before another pod is
+    // admitted.
     for (const bool running : {true, false}) {
       for (const auto& [uid, pod] : pods_.items()) {
         if ((pod.phase == Phase::Running) == running && concerned(pod)) sync(uid);
@@ -123,7 +125,8 @@ class KubeletLoop {
     }
   }
 
-  // The plugin is asked for each container, and may take the shares of another pod.
+  // Asks the vGPU plugin once for each container. As the real plugin can, it may take the shares of
+  // another pod.
   bool obtain_vgpus(const BoundPod& pod) {
     if (!nodes_.find(pod.spec.node)->has_vgpu_plugin || pod.started != kNever) return true;
     for (const BoundPod::Container& container : pod.containers) {
@@ -148,24 +151,26 @@ class KubeletLoop {
     return pods;
   }
 
-  // Room is free once the API server shows it so, which is the soonest that a scheduler may know.
+  // Returns a resource that the node lacks for the pod, if any. Resources are free once the API
+  // server shows that, which is the soonest that a scheduler can know.
   std::string lacking_resource(const BoundPod& pod) {
-    std::set<std::string>& residents = pods_by_node_[pod.spec.node];
-    std::erase_if(residents, [&](const std::string& uid) {
-      const BoundPod* resident = pods_.find(uid);
-      return !resident || resident->ended();
+    std::set<std::string>& admitted = pods_by_node_[pod.spec.node];
+    std::erase_if(admitted, [&](const std::string& uid) {
+      const BoundPod* other = pods_.find(uid);
+      return !other || other->ended();
     });
     Resources used;
-    for (const std::string& uid : residents) used.add(pods_.find(uid)->spec.shape->requests);
+    for (const std::string& uid : admitted) used.add(pods_.find(uid)->spec.shape->requests);
 
     const Resources& allocatable = nodes_.find(pod.spec.node)->allocatable;
     std::string lacking;
     for (const auto& [name, amount] : pod.spec.shape->requests) {
       const bool is_claimed = pod.extended_claim && allocatable[name] == 0;
-      // No plugin offers this one, and a kubelet passes over a resource that it does not know.
+      // No plugin offers this resource, and a kubelet ignores a resource that it does not know.
       if (name == "volcano.sh/vgpu-memory-percentage") continue;
       if (amount == 0 || is_claimed || used[name] + amount <= allocatable[name]) continue;
-      // A kubelet allocates devices before it counts the rest.
+      // A lacking device is reported first, because a kubelet allocates devices before it checks
+      // the rest.
       if (lacking.empty() || is_device(name)) lacking = name;
     }
     return lacking;
@@ -224,8 +229,8 @@ class KubeletLoop {
   std::atomic<int>& rejections_;
   std::map<std::string, Run> runs_;                            // by pod uid
   std::map<std::string, std::set<std::string>> pods_by_node_;  // admitted pods' uids, by node
-  std::set<std::string> waiting_jobs_;  // uids of those with a pod that cannot start
-  bool knows_jobs_ = false;             // until then a pod might start against its Job's script
+  std::set<std::string> waiting_jobs_;  // uids of Jobs with a pod that cannot start
+  bool knows_jobs_ = false;             // until then a pod could ignore its Job's script
   ObjectStore<NodeCapacity> nodes_;
   ObjectStore<ContainerScript> jobs_;
   ObjectStore<BoundPod> pods_;

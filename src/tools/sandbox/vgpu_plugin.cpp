@@ -74,7 +74,7 @@ std::optional<VgpuAllocation> allocate_vgpus(std::vector<VgpuPod> pods, const st
 }
 
 kube::Request report_allocation(const VgpuPod& pod) {
-  // A pod is only taken for all that it has left, so nothing but the separators remains.
+  // The plugin allocates all that a pod has left at once, so only the separators remain.
   const boost::json::object annotations{
       {kDevicesToAllocate, std::string(pod.unallocated.size() - 1, ';')},
       {kVgpuTime, std::to_string(kLastVgpuTime)},

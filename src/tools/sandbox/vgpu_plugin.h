@@ -45,11 +45,12 @@ struct VgpuAllocation {
 };
 
 // Answers a kubelet that asks for `count` vGPUs for some container. The plugin takes the oldest of
-// the node's pods that have that many left in all, whatever their phase. Nothing if it fails.
+// the node's pods that have that many left in all, whatever their phase. Returns nothing if that
+// fails.
 std::optional<VgpuAllocation> allocate_vgpus(std::vector<VgpuPod> pods, const std::string& node,
                                              size_t count);
 
-// Writes down that the pod of an allocation has its devices.
+// Returns the request that marks a pod's devices as allocated.
 kube::Request report_allocation(const VgpuPod& pod);
 
 }  // namespace muster::sandbox

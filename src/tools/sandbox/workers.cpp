@@ -11,7 +11,7 @@
 namespace muster::sandbox {
 namespace {
 
-// Its quota is more than any sandbox has, so that it is nodes that decide.
+// The queue has more quota than any sandbox has nodes, so that only nodes limit its work.
 void create_ample_queue(http::Client& client, std::string_view more) {
   constexpr std::string_view kQuota = R"(namespaceSelector: {}, resourceGroups: [{
     coveredResources: [cpu, memory, nvidia.com/gpu],

@@ -3,7 +3,7 @@ import { sleep } from "./wait";
 const retryDelaysMs = [50, 100, 200, 400, 800];
 const timeoutMs = 20_000;
 
-/** The server understood and said no, so an earlier answer no longer holds. */
+/** The server refused the request, so an earlier answer is no longer valid. */
 export class Refusal extends Error {}
 
 // A standby answers 503, and the next try may reach the leader.
@@ -17,7 +17,7 @@ async function failure(response: Response): Promise<Error> {
 }
 
 async function send(path: string, signal: AbortSignal): Promise<Response> {
-  // Against the origin, since fetch refuses an address that holds a user and a password.
+  // The path is resolved against the origin, since fetch refuses an address that holds a login.
   const url = new URL(path, location.origin + location.pathname);
   try {
     return await fetch(url, {

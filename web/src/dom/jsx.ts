@@ -1,4 +1,4 @@
-// JSX describes elements as plain values, which render.ts makes real.
+// JSX describes elements as plain values, which render.ts turns into DOM nodes.
 
 export interface Props {
   /** Tells an element from its siblings when their order changes. */

@@ -9,7 +9,7 @@ const notAttributes = new Set(["key", "style", "properties", "on"]);
 const keys = new WeakMap<Node, string>();
 const currentProps = new WeakMap<Element, Props>();
 
-/** A key counts the children that are left out too, so that their siblings keep theirs. */
+/** Keys count empty children too, so that a child keeps its key when a sibling comes or goes. */
 function* flatten(child: Child, key: string): Generator<[string, Tag | string]> {
   if (Array.isArray(child)) {
     for (const [index, each] of child.entries()) {

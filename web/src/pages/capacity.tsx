@@ -2,9 +2,9 @@ import type { Cluster, Group } from "../api/types";
 import { views } from "../api/views";
 import { Fragment, h } from "../dom/jsx";
 import { nothing, number } from "../format";
-import { Badge, Card, Legend } from "../parts/basics";
-import { Meter } from "../parts/meter";
-import { Table, type Column } from "../parts/table";
+import { Badge, Card, Legend } from "../components/basics";
+import { Meter } from "../components/meter";
+import { Table, type Column } from "../components/table";
 import { definePage } from "../shell/page";
 
 const Size = ({ group: { nodes, target, minimum, maximum } }: { group: Group }) => (

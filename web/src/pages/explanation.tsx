@@ -2,8 +2,8 @@ import type { Explanation, Reservation, Time, Workload } from "../api/types";
 import { views } from "../api/views";
 import { h } from "../dom/jsx";
 import { count, dateAndTime, number, relative, sentence } from "../format";
-import { Card, Facts, When } from "../parts/basics";
-import { FilterLink, placeOf, StateBadge, WorkloadTable } from "../parts/workloads";
+import { Card, Facts, When } from "../components/basics";
+import { FilterLink, placeOf, StateBadge, WorkloadTable } from "../components/workloads";
 import { idOf, link } from "../route";
 import { definePage } from "../shell/page";
 

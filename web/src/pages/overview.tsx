@@ -2,10 +2,10 @@ import type { Overview, Queue } from "../api/types";
 import { views } from "../api/views";
 import { Fragment, h } from "../dom/jsx";
 import { count, number } from "../format";
-import { Card, Empty } from "../parts/basics";
-import { Chart } from "../parts/chart";
-import { QueueUse, resourcesOf } from "../parts/quota";
-import { WorkloadTable } from "../parts/workloads";
+import { Card, Empty } from "../components/basics";
+import { Chart } from "../components/chart";
+import { QueueUse, resourcesOf } from "../components/quota";
+import { WorkloadTable } from "../components/workloads";
 import { link } from "../route";
 import { definePage } from "../shell/page";
 

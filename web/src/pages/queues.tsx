@@ -2,12 +2,12 @@ import type { Queue } from "../api/types";
 import { views } from "../api/views";
 import { Fragment, h } from "../dom/jsx";
 import { count, nothing, number } from "../format";
-import { Card } from "../parts/basics";
-import { Choice } from "../parts/filters";
-import { Meter } from "../parts/meter";
-import { Pager, paging } from "../parts/pager";
-import { QueueUse, QuotaLegend, resourcesOf } from "../parts/quota";
-import { Table, type Column } from "../parts/table";
+import { Card } from "../components/basics";
+import { Choice } from "../components/filters";
+import { Meter } from "../components/meter";
+import { Pager, paging } from "../components/pager";
+import { QueueUse, QuotaLegend, resourcesOf } from "../components/quota";
+import { Table, type Column } from "../components/table";
 import { amend, link } from "../route";
 import { definePage } from "../shell/page";
 

@@ -1,10 +1,10 @@
 import type { Time } from "../api/types";
 import { views } from "../api/views";
 import { Fragment, h } from "../dom/jsx";
-import { Card, Empty, Legend } from "../parts/basics";
-import { Choice, TextFilter } from "../parts/filters";
-import { fitScale, Gantt, type Scale, type Span } from "../parts/gantt";
-import { Pager, paging } from "../parts/pager";
+import { Card, Empty, Legend } from "../components/basics";
+import { Choice, TextFilter } from "../components/filters";
+import { fitScale, Gantt, type Scale, type Span } from "../components/gantt";
+import { Pager, paging } from "../components/pager";
 import { definePage } from "../shell/page";
 
 const hour = 3_600_000;

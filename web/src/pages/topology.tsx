@@ -1,14 +1,14 @@
 import { views } from "../api/views";
 import { Fragment, h } from "../dom/jsx";
 import { count } from "../format";
-import { Card, Empty, Legend } from "../parts/basics";
-import { Choice, TextFilter } from "../parts/filters";
+import { Card, Empty, Legend } from "../components/basics";
+import { Choice, TextFilter } from "../components/filters";
 import { amend } from "../route";
 import { definePage } from "../shell/page";
 import { cellSizes } from "../topology/layout";
 import { NodeMap, zoomMap } from "../topology/map";
 import { GangsPanel, HealthPanel, NodePanel, RanksPanel } from "../topology/panels";
-import { survey } from "../topology/survey";
+import { buildTopology } from "../topology/model";
 
 function legend(coloring: string | undefined): Record<string, string> {
   const signs = {
@@ -52,8 +52,8 @@ export const topology = definePage({
     </>
   ),
   body: ({ list }, { query }) => {
-    const surveyed = survey(list.items);
-    const lit = surveyed.gangs.get(query.workload ?? "");
+    const topology = buildTopology(list.items);
+    const lit = topology.gangs.get(query.workload ?? "");
     const selected = list.items.findIndex(({ name }) => name === query.node);
     const node = list.items[selected];
     return (
@@ -63,7 +63,7 @@ export const topology = definePage({
             <Empty>There are no such nodes.</Empty>
           ) : (
             <NodeMap
-              survey={surveyed}
+              topology={topology}
               coloring={query.color}
               lit={lit}
               selected={node && selected}
@@ -77,9 +77,9 @@ export const topology = definePage({
         </Card>
         <aside class="stack">
           <div aria-live="polite">{node && <NodePanel node={node} levels={list.levels} />}</div>
-          {query.workload && <RanksPanel id={query.workload} survey={surveyed} />}
-          <GangsPanel gangs={[...surveyed.gangs.values()]} lit={lit} />
-          <HealthPanel nodes={surveyed.unhealthy} />
+          {query.workload && <RanksPanel id={query.workload} topology={topology} />}
+          <GangsPanel gangs={[...topology.gangs.values()]} lit={lit} />
+          <HealthPanel nodes={topology.unhealthy} />
         </aside>
       </div>
     );

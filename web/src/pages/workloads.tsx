@@ -2,10 +2,10 @@ import { states } from "../api/types";
 import { views } from "../api/views";
 import { Fragment, h } from "../dom/jsx";
 import { count } from "../format";
-import { Card } from "../parts/basics";
-import { Choice, TextFilter } from "../parts/filters";
-import { Pager, paging } from "../parts/pager";
-import { WorkloadTable } from "../parts/workloads";
+import { Card } from "../components/basics";
+import { Choice, TextFilter } from "../components/filters";
+import { Pager, paging } from "../components/pager";
+import { WorkloadTable } from "../components/workloads";
 import { link } from "../route";
 import { definePage } from "../shell/page";
 

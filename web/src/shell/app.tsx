@@ -7,7 +7,7 @@ import { pageAt } from "./sections";
 
 const typingPauseMs = 150;
 
-/** Every view has the same, such as that evictions are paused. */
+/** Every view carries the same notices, such as that evictions are paused. */
 function noticesIn(answers: Answers | undefined): string[] {
   const [first] = Object.values(answers ?? {}) as ({ notices?: string[] } | undefined)[];
   return first?.notices ?? [];
@@ -19,7 +19,7 @@ export class App {
   private readonly main: Element;
   private path = link(currentRoute().path);
   private feed = this.startFeed(0);
-  /** What is on show. It stays while a changed filter is asked for, so the page does not blink. */
+  /** The answers being shown. They stay while new ones are fetched, so the page does not blink. */
   private answers: Answers | undefined;
   private heard = false;
 

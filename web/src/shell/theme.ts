@@ -1,4 +1,4 @@
-// The theme is the reader's and not the link's, so it is kept in the browser.
+// The theme is a reader's preference, so it is stored in the browser and not in the link.
 
 type Theme = "light" | "dark";
 

@@ -5,7 +5,7 @@ import { idOf } from "../route";
 import type { Point } from "./layout";
 import type { Palette } from "./palette";
 import { shorten, square, type Pen } from "./pen";
-import type { Gang, Survey } from "./survey";
+import type { Gang, TopologyModel } from "./model";
 
 // The least sizes of a cell that leave room for each detail.
 const rankSize = 24;
@@ -28,7 +28,7 @@ const healthSigns: Record<Health, string> = {
 };
 
 export interface Scene {
-  survey: Survey;
+  topology: TopologyModel;
   /** "use" or "health"; anything else colors by gang. */
   coloring: string | undefined;
   lit: Gang | undefined;
@@ -56,8 +56,8 @@ export class CellPainter {
   }
 
   paint(node: ClusterNode, at: Point): void {
-    const { lit, survey } = this.scene;
-    const litPods = lit ? node.pods.filter((pod) => survey.gangOf.get(pod) === lit) : [];
+    const { lit, topology } = this.scene;
+    const litPods = lit ? node.pods.filter((pod) => topology.gangOf.get(pod) === lit) : [];
     this.body(node, litPods.length > 0 ? litPods : node.pods, at);
     if (lit && litPods.length === 0) this.pen.tint(square(at, this.size), this.palette.block, 0.72);
     if (node.reserved) this.reservation(at);
@@ -68,15 +68,15 @@ export class CellPainter {
     this.pen.outline(square(at, this.size, -2), this.palette.text, this.radius + 2);
   }
 
-  /** One for each band. */
+  /** Returns a color for each band of the cell. */
   private colors(node: ClusterNode, pods: Pod[]): string[] {
     const { idle, use, other, gangs, health } = this.palette;
-    const { coloring, survey } = this.scene;
+    const { coloring, topology } = this.scene;
     const busy = node.freeGpus < node.gpus;
     if (coloring === "health") return [node.health === "Ready" ? health.Ready : idle];
     if (coloring === "use") return [busy ? use : idle];
     if (pods.length === 0) return [busy ? other : idle];
-    const present = new Set(pods.map((pod) => survey.gangOf.get(pod)));
+    const present = new Set(pods.map((pod) => topology.gangOf.get(pod)));
     return [...present].map((gang) => gangs[gang?.color ?? -1] ?? other);
   }
 

@@ -1,6 +1,6 @@
 // Where blocks, racks and nodes go on the map. Blocks flow like words, and a rack is a row of cells.
 
-import type { Block, Rack } from "./survey";
+import type { Block, Rack } from "./model";
 
 export const cellSizes = [6, 10, 16, 24, 36, 52, 72, 96];
 export const padding = 12;
@@ -33,7 +33,7 @@ export interface BlockBox extends Box {
 
 interface Grid {
   size: number;
-  /** From one cell to the next. */
+  /** The distance from one cell to the next. */
   pitch: number;
   /** Cells in a row, after which a rack wraps. */
   columns: number;
@@ -66,7 +66,7 @@ function chooseGrid(blocks: Block[], size: number, width: number): Grid {
   };
 }
 
-/** At the origin. A block with many racks puts them side by side. */
+/** Lays a block out at the origin. A block with many racks puts them side by side. */
 function shapeBlock(block: Block, grid: Grid, room: number): BlockBox {
   const { size, pitch, columns, labelWidth } = grid;
   const width = Math.min(most(block.racks, nodeCount), columns) * pitch - (pitch - size);

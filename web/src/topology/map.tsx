@@ -8,7 +8,7 @@ import { paintMap } from "./paint";
 import { readPalette } from "./palette";
 
 interface Model extends Scene {
-  /** Of a cell, in pixels. Without one, the map fits its room. */
+  /** The size of a cell in pixels. Without one, the map fits the space that it has. */
   size: number | undefined;
 }
 
@@ -57,7 +57,7 @@ class MapElement extends HTMLElement {
 
   private arrange(): void {
     if (!this.shown) return;
-    const { blocks } = this.shown.survey;
+    const { blocks } = this.shown.topology;
     const size = this.shown.size ?? fittingSize(blocks, this.clientWidth, this.clientHeight);
     this.layout = layOut(blocks, size, this.clientWidth);
     this.extent.style.height = `${Math.max(this.layout.height, this.clientHeight)}px`;
@@ -66,9 +66,9 @@ class MapElement extends HTMLElement {
     this.repaint();
   }
 
-  private revealChange({ survey, selected, lit, size }: Model): void {
+  private revealChange({ topology, selected, lit, size }: Model): void {
     const before = this.revealed;
-    const now = { node: survey.nodes[selected ?? -1]?.name, gang: lit?.id, size };
+    const now = { node: topology.nodes[selected ?? -1]?.name, gang: lit?.id, size };
     this.revealed = now;
     if (now.node === before.node && now.gang === before.gang && now.size === before.size) return;
     const cell = cellOf(this.layout, selected ?? lit?.members[0]?.node ?? -1);
@@ -109,13 +109,13 @@ class MapElement extends HTMLElement {
   }
 
   private hover(event: PointerEvent): void {
-    const node = this.shown?.survey.nodes[this.nodeUnder(event) ?? -1];
+    const node = this.shown?.topology.nodes[this.nodeUnder(event) ?? -1];
     this.canvas.title = node ? [node.name, ...gangsOn(node)].join("\n") : "";
   }
 
-  /** Lighting the same node again goes on to its next gang, and then to none. */
+  /** Selecting the same node again highlights its next gang, and at last none. */
   private select(index: number | undefined, { light }: { light: boolean }): void {
-    const node = this.shown?.survey.nodes[index ?? -1];
+    const node = this.shown?.topology.nodes[index ?? -1];
     if (!light) {
       amend({ node: node?.name });
       return;

@@ -45,7 +45,7 @@ export function paintMap(
     labelRack(pen, palette.muted, layout, rack);
     for (let index = rack.first; index < rack.first + rack.count; index++) {
       const at = cellIn(layout, rack, index);
-      const node = scene.survey.nodes[index];
+      const node = scene.topology.nodes[index];
       if (node && inView(at.y, layout.size)) cells.paint(node, at);
     }
   }

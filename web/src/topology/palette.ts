@@ -1,4 +1,4 @@
-import { gangColors } from "./survey";
+import { gangColors } from "./model";
 
 /** A canvas cannot use the style sheet's variables, so they are read for it. */
 export function readPalette(element: Element) {

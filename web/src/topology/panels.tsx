@@ -1,11 +1,11 @@
-// The map in words, beside it.
+// The panels beside the map, which give its content as text.
 
 import type { ClusterNode, Health } from "../api/types";
 import { h, type Child } from "../dom/jsx";
 import { count, number } from "../format";
-import { Badge, Card, Empty, Facts, type Tone } from "../parts/basics";
+import { Badge, Card, Empty, Facts, type Tone } from "../components/basics";
 import { explanationLink, idOf, linkWith } from "../route";
-import type { Gang, Survey } from "./survey";
+import type { Gang, TopologyModel } from "./model";
 
 const mostGangs = 12;
 const mostNodes = 64;
@@ -66,8 +66,8 @@ export function NodePanel({ node, levels }: { node: ClusterNode; levels: string[
   );
 }
 
-export function RanksPanel({ id, survey }: { id: string; survey: Survey }) {
-  const gang = survey.gangs.get(id);
+export function RanksPanel({ id, topology }: { id: string; topology: TopologyModel }) {
+  const gang = topology.gangs.get(id);
   const members = [...(gang?.members ?? [])].sort((a, b) => a.rank - b.rank);
   return (
     <Card title={id} aside={<a href={linkWith({ workload: "" })}>Clear</a>}>
@@ -85,7 +85,7 @@ export function RanksPanel({ id, survey }: { id: string; survey: Survey }) {
         most={mostNodes}
         row={({ rank, node }) => (
           <li>
-            <NodeLink name={survey.nodes[node]?.name ?? ""} />
+            <NodeLink name={topology.nodes[node]?.name ?? ""} />
             <small>rank {rank}</small>
           </li>
         )}

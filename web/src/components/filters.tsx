@@ -25,7 +25,7 @@ interface ChoiceProps {
   label: string;
   /** Values and their labels. */
   options: (readonly [string, string])[];
-  /** What holds when the route says nothing. */
+  /** The value to use when the route has none. */
   fallback?: string;
 }
 

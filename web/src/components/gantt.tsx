@@ -20,7 +20,7 @@ export interface Scale {
   to: number;
 }
 
-/** Takes in all the spans, but gives the past at most half, since the future matters more. */
+/** Fits all the spans, but gives the past at most half the width, since the future matters more. */
 export function fitScale(spans: Span[], now: number): Scale {
   const times = spans.flatMap(({ start, end }) => [start, end]).filter(Number.isFinite);
   const past = now - Math.min(now, ...times);

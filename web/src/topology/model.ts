@@ -7,7 +7,7 @@ export const gangColors = 10;
 
 export interface Rack {
   name: string;
-  /** Its nodes are a run of the list. */
+  /** The rack's nodes are a contiguous range of the list. */
   first: number;
   count: number;
 }
@@ -26,12 +26,12 @@ export interface Gang extends Named {
   members: { rank: number; node: number }[];
 }
 
-export interface Survey {
+export interface TopologyModel {
   nodes: ClusterNode[];
   blocks: Block[];
   /** By id, the largest first. */
   gangs: Map<string, Gang>;
-  /** Spares each frame of the map from hashing names. */
+  /** Each pod's gang, kept so that drawing a frame hashes no names. */
   gangOf: Map<Pod, Gang>;
   unhealthy: ClusterNode[];
 }
@@ -89,9 +89,9 @@ function assignColors(gangs: Gang[], before: Map<string, Gang> | undefined): voi
   for (const gang of newcomers) paint(gang, uses.indexOf(Math.min(...uses)));
 }
 
-let latest: Survey | undefined;
+let latest: TopologyModel | undefined;
 
-export function survey(nodes: ClusterNode[]): Survey {
+export function buildTopology(nodes: ClusterNode[]): TopologyModel {
   if (latest?.nodes === nodes) return latest;
   const gangOf = findGangs(nodes);
   const gangs = [...new Set(gangOf.values())];

@@ -16,7 +16,7 @@ export function Pager({ total, parameter = "offset" }: { total: number; paramete
   const last = Math.max(Math.ceil(total / pageSize) - 1, 0) * pageSize;
   const step = (label: string, wanted: number) => {
     const to = Math.min(Math.max(wanted, 0), last);
-    // A step that leads nowhere stays a link, so as not to drop the focus.
+    // A disabled button stays a link, so that it keeps the focus.
     return (
       <a class="button" href={linkWith({ [parameter]: to })} aria-disabled={to === offset}>
         {label}

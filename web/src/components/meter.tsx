@@ -8,7 +8,7 @@ interface MeterProps {
   mark?: number;
 }
 
-/** Only illustrates: the figures are always beside it in text. */
+/** A meter is hidden from screen readers, since its figures are always beside it in text. */
 export const Meter = ({ whole, segments, mark }: MeterProps) => (
   <div class="meter" aria-hidden="true">
     {Object.entries(segments).map(
