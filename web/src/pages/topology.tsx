@@ -52,8 +52,8 @@ export const topology = definePage({
     </>
   ),
   body: ({ list }, { query }) => {
-    const topology = buildTopology(list.items);
-    const lit = topology.gangs.get(query.workload ?? "");
+    const model = buildTopology(list.items);
+    const lit = model.gangs.get(query.workload ?? "");
     const selected = list.items.findIndex(({ name }) => name === query.node);
     const node = list.items[selected];
     return (
@@ -63,7 +63,7 @@ export const topology = definePage({
             <Empty>There are no such nodes.</Empty>
           ) : (
             <NodeMap
-              topology={topology}
+              topology={model}
               coloring={query.color}
               lit={lit}
               selected={node && selected}
@@ -77,9 +77,9 @@ export const topology = definePage({
         </Card>
         <aside class="stack">
           <div aria-live="polite">{node && <NodePanel node={node} levels={list.levels} />}</div>
-          {query.workload && <RanksPanel id={query.workload} topology={topology} />}
-          <GangsPanel gangs={[...topology.gangs.values()]} lit={lit} />
-          <HealthPanel nodes={topology.unhealthy} />
+          {query.workload && <RanksPanel id={query.workload} topology={model} />}
+          <GangsPanel gangs={[...model.gangs.values()]} lit={lit} />
+          <HealthPanel nodes={model.unhealthy} />
         </aside>
       </div>
     );
