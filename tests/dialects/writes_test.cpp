@@ -2,10 +2,13 @@
 
 #include <set>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "dialects/core/job.h"
 #include "formats/value.h"
 
 namespace muster::dialects {
@@ -17,6 +20,8 @@ std::string sent_for(const AnyWrite& write) {
   EXPECT_EQ(requests.size(), 1);
   return fmt::format("{} {} {}", requests.at(0).method, requests.at(0).path, requests.at(0).body);
 }
+
+auto has_path(const std::string& path) { return testing::Field(&kube::Request::path, path); }
 
 ObjectMeta seen_object() { return {"team", "a", "u1", "7"}; }
 
@@ -86,6 +91,44 @@ TEST(Writes, AResourceOfAVolcanoJobIsUpdatedOnlyIfTheJobOwnsIt) {
   hosts.changing_field = "data";
   EXPECT_EQ(sent_for(update_resource(hosts, seen_object())),
             test + R"(,{"op":"add","path":"/data","value":1}])");
+}
+
+TEST(Writes, AProvisioningRequestIsAppliedAfterItsPodTemplates) {
+  formats::JsonParser parser;
+  const PodTemplate pods = decode_pod_template(parser.parse(R"({"spec": {"containers": [{}]}})"));
+  const CreateProvisioningRequest request{.object = {"team", "train-1"}, .pod_sets = {{2, pods}}};
+  EXPECT_THAT(
+      requests_for(request, {}),
+      testing::ElementsAre(
+          has_path(
+              "/api/v1/namespaces/team/podtemplates/train-set0?fieldManager=muster&force=true"),
+          has_path("/apis/autoscaling.x-k8s.io/v1/namespaces/team/provisioningrequests/"
+                   "train-1?fieldManager=muster&force=true")));
+}
+
+// The conformance test sends only the writes that the simulator applies.
+TEST(Writes, ThoseThatTheSimulatorIgnoresGoToTheirObjects) {
+  formats::JsonParser parser;
+  const PodTemplate pods = decode_pod_template(parser.parse(R"({"spec": {"containers": [{}]}})"));
+  const ApiEndpoint jobs = Job().endpoint;
+  const std::vector<std::pair<AnyWrite, std::string>> paths = {
+      {DryRunPod{seen_object(), {pods}}, "/api/v1/namespaces/team/pods?dryRun=All"},
+      {CreatePlaceholder{seen_object(), pods}, "/api/v1/namespaces/team/pods"},
+      {CreateEvent{seen_object()}, "/apis/events.k8s.io/v1/namespaces/team/events"},
+      {SetQueueStatus{{.name = "a"}}, "/apis/kueue.x-k8s.io/v1beta2/clusterqueues/a/status"},
+      {SetQueueStatus{seen_object(), SetQueueStatus::Kind::ElasticQuota},
+       "/apis/scheduling.x-k8s.io/v1alpha1/namespaces/team/elasticquotas/a/status"},
+      {SetConditions{{.name = "a"}}, "/apis/kueue.x-k8s.io/v1beta2/admissionchecks/a/status"},
+      {WorkerWrite{seen_object(), WorkerWrite::Verb::RequestBid, jobs},
+       "/apis/batch/v1/namespaces/team/jobs?dryRun=All"},
+      {WorkerWrite{seen_object(), WorkerWrite::Verb::Delete, jobs},
+       "/apis/batch/v1/namespaces/team/jobs/a"},
+      {SetScaleDownDisabled{{.name = "a"}}, "/api/v1/nodes/a"},
+      {SaveBrake{seen_object()},
+       "/api/v1/namespaces/team/configmaps/a?fieldManager=muster&force=true"},
+  };
+  for (const auto& [write, path] : paths)
+    EXPECT_THAT(requests_for(write, {}), testing::ElementsAre(has_path(path)));
 }
 
 TEST(Writes, HaveTheDocumentedMetricLabels) {

@@ -444,7 +444,7 @@ class RealConformance : public ClusterTest {};
 
 TEST_F(RealConformance, TheChecksPass) {
   // Controllers would give the objects versions that the checks do not expect.
-  start({.controllers = false});
+  start({.controllers = false, .control_plane = take_control_plane("DRAExtendedResource=true")});
   RealServer server(api());
   check_all(server);
 

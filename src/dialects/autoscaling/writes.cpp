@@ -66,7 +66,7 @@ void drop_commands(json::object& spec) {
 
 Requests encode(const ResizeNodeGroup& /*resize*/, const WriteContext& /*context*/) { return {}; }
 
-Requests encode(const ToggleScaleDownTaint& mark, const WriteContext& context) {
+Requests encode(const ToggleScaleDownTaint& toggle, const WriteContext& context) {
   const auto seconds = context.time.time_since_epoch() / std::chrono::seconds(1);
   const json::object taint = {
       {"key", kToBeDeletedTaint}, {"value", std::to_string(seconds)}, {"effect", "NoSchedule"}};
@@ -75,32 +75,33 @@ Requests encode(const ToggleScaleDownTaint& mark, const WriteContext& context) {
     patch.push_back(
         json::object{{"op", op}, {"path", "/spec/taints" + path}, {"value", std::move(value)}});
   };
-  if (const std::optional<size_t> index = mark.current.leaving_at) {
+  if (const std::optional<size_t> index = toggle.current.leaving_at) {
     step("test", fmt::format("/{}/key", *index), json::string(kToBeDeletedTaint));
     step("remove", fmt::format("/{}", *index), nullptr);
-  } else if (mark.current.has_taints) {
+  } else if (toggle.current.has_taints) {
     step("add", "/-", taint);
   } else {
     step("test", "", nullptr);
     step("add", "", json::array(1, taint));
   }
-  return {{"PATCH", path_of("v1", "nodes", mark.object), json::serialize(patch), kube::kJsonPatch}};
+  return {
+      {"PATCH", path_of("v1", "nodes", toggle.object), json::serialize(patch), kube::kJsonPatch}};
 }
 
-Requests encode(const SetScaleDownDisabled& keep, const WriteContext& /*signature*/) {
-  const json::value mark = keep.disabled ? json::value("true") : json::value();
+Requests encode(const SetScaleDownDisabled& change, const WriteContext& /*context*/) {
+  const json::value mark = change.disabled ? json::value("true") : json::value();
   json::object annotations;
   for (size_t index = 0; index < kScaleDownAnnotations.size(); ++index) {
-    const auto& [is_stated, is_ours] = keep.current.guards[index];
-    if (keep.disabled ? is_stated : !is_ours) continue;
+    const auto& [is_stated, is_ours] = change.current.guards[index];
+    if (change.disabled ? is_stated : !is_ours) continue;
     annotations[kScaleDownAnnotations[index].annotation] = mark;
     annotations[kScaleDownAnnotations[index].ownership_marker] = mark;
   }
-  return {merge_patch(path_of("v1", "nodes", keep.object),
+  return {merge_patch(path_of("v1", "nodes", change.object),
                       {{"metadata", json::object{{"annotations", annotations}}}})};
 }
 
-Requests encode(const CreateProvisioningRequest& request, const WriteContext& /*signature*/) {
+Requests encode(const CreateProvisioningRequest& request, const WriteContext& /*context*/) {
   const auto& [kind, owner_name, uid] = request.owner;
   const json::object owner = {{"apiVersion", request.owner_api_version},
                               {"kind", kind},
@@ -124,20 +125,17 @@ Requests encode(const CreateProvisioningRequest& request, const WriteContext& /*
     pod_sets.push_back(
         json::object{{"podTemplateRef", json::object{{"name", shared}}}, {"count", count}});
   }
-  json::object parameters;
-  for (const auto& [key, value] : request.parameters) parameters[key] = value;
   json::object own = metadata(name);
   own["annotations"] = json::object{{kAttemptAnnotation, std::to_string(request.attempt)},
                                     {kFailuresAnnotation, std::to_string(request.failures)}};
   const json::object spec = {{"provisioningClassName", request.provisioning_class},
-                             {"parameters", parameters},
+                             {"parameters", mapping_of(request.parameters)},
                              {"podSets", pod_sets}};
-  requests.push_back(apply_request(
-      path_of(fmt::format("/apis/{}", kProvisioningApi), "provisioningrequests", request.object),
-      {{"apiVersion", kProvisioningApi},
-       {"kind", "ProvisioningRequest"},
-       {"metadata", own},
-       {"spec", spec}}));
+  requests.push_back(
+      apply_request(provisioning_request_path(request.object), {{"apiVersion", kProvisioningApi},
+                                                                {"kind", "ProvisioningRequest"},
+                                                                {"metadata", own},
+                                                                {"spec", spec}}));
   return requests;
 }
 
@@ -145,7 +143,7 @@ Requests encode(const DeleteProvisioningRequest& deletion, const WriteContext& /
   return {delete_in_background(provisioning_request_path(deletion.object), deletion.object)};
 }
 
-Requests encode(const CreatePlaceholder& create, const WriteContext& /*signature*/) {
+Requests encode(const CreatePlaceholder& create, const WriteContext& /*context*/) {
   json::object pod = edited_source(create.pods, create.edits);
   json::object labels = {{kPlaceholderLabel, create.workload}};
   for (const auto& [key, value] : create.pods.labels) {

@@ -91,10 +91,10 @@ struct CreatePlaceholder {
 };
 
 Requests encode(const ResizeNodeGroup& resize, const WriteContext& context);
-Requests encode(const ToggleScaleDownTaint& mark, const WriteContext& context);
-Requests encode(const SetScaleDownDisabled& keep, const WriteContext& signature);
-Requests encode(const CreateProvisioningRequest& request, const WriteContext& signature);
+Requests encode(const ToggleScaleDownTaint& toggle, const WriteContext& context);
+Requests encode(const SetScaleDownDisabled& change, const WriteContext& context);
+Requests encode(const CreateProvisioningRequest& request, const WriteContext& context);
 Requests encode(const DeleteProvisioningRequest& deletion, const WriteContext& context);
-Requests encode(const CreatePlaceholder& create, const WriteContext& signature);
+Requests encode(const CreatePlaceholder& create, const WriteContext& context);
 
 }  // namespace muster::dialects
