@@ -12,8 +12,8 @@ namespace muster::sim {
 // Replays node faults: a node has the unreachable taint for as long as it has a fault.
 class FaultPlayer {
  public:
-  FaultPlayer(FakeApiServer& cluster, std::vector<NodeFault> faults)
-      : server_(cluster), start_(cluster.now()), faults_(std::move(faults)) {}
+  FaultPlayer(FakeApiServer& server, std::vector<NodeFault> faults)
+      : server_(server), start_(server.now()), faults_(std::move(faults)) {}
 
   void run();
   Time next_deadline() const {

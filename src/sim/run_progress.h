@@ -16,6 +16,7 @@ class RunProgress {
   // Starts a run, which takes `stretch` times as long as on the best nodes. Returns how much run
   // time is skipped because an earlier run saved it.
   Duration begin(PodId pod, double gpus, Time now, double stretch = 1);
+  // Ends a run early. Its work since the last checkpoint is lost.
   void lose(PodId pod, const Checkpoints& checkpoints, Time now);
   void forget(PodId pod) { running_.erase(pod); }
 

@@ -18,10 +18,11 @@ inline constexpr int kMaxCompletions = 1'000'000;
 
 // The input of a simulation: which objects are created, changed and deleted, and when.
 struct Scenario {
+  // Applies a manifest, or deletes its object.
   struct TimedChange {
-    Duration at = {};
+    Duration at = {};  // after `start`
     dialects::Object object;
-    std::optional<Duration> runs_for = {};
+    std::optional<Duration> runs_for = {};  // the true run time of the object's pods
     bool deletes = false;
   };
 
@@ -30,16 +31,16 @@ struct Scenario {
   // youngest.
   Time start = {};
   std::vector<std::string> notices = {};  // about input that was skipped or has no effect
-  std::map<std::string, std::vector<TimedChange>> workers =
-      {};  // by name; the other changes are then the manager's
+  // The changes of each worker cluster, by name. If there are any, `changes` are the manager's.
+  std::map<std::string, std::vector<TimedChange>> workers = {};
   std::optional<std::vector<NodeFault>> faults = {};
 };
 
 // How the input is read, and what is added to the files' objects.
 struct ScenarioOptions {
   std::optional<dialects::GpuCluster> cluster = {};
-  double limit_factor = 1;
-  // Each with its manifests.
+  double limit_factor = 1;  // a traced job's time limit, as a multiple of its run time
+  // The name of each worker cluster, and the path of its manifests.
   std::vector<std::pair<std::string, std::filesystem::path>> workers = {};
   FaultSource faults = {};
   Duration horizon = {};  // up to which random faults are drawn

@@ -14,10 +14,8 @@ namespace {
 class Simulation {
  public:
   Simulation(Scenario scenario, const Settings& settings, std::optional<Duration> until,
-             const SimulationOptions& simulation_options)
-      : start_(scenario.start),
-        until_(until ? start_ + *until : kNever),
-        options_(simulation_options) {
+             const SimulationOptions& options)
+      : start_(scenario.start), until_(until ? start_ + *until : kNever), options_(options) {
     auto workers = std::move(scenario.workers);
     add_cluster(std::move(scenario), settings);
     for (auto& [name, changes] : workers) {
@@ -115,13 +113,13 @@ class Simulation {
 }  // namespace
 
 status::Report simulate(Scenario scenario, Settings settings, std::optional<Duration> until,
-                        const SimulationOptions& simulation_options) {
+                        const SimulationOptions& options) {
   // Work that can never become ready would otherwise be retried for ever.
   constexpr int kMostRetries = 5;
   if (!settings.readiness.max_retries) settings.readiness.max_retries = kMostRetries;
   settings.is_simulated = true;
   settings.scope = {};  // there is no other scheduler to leave work to
-  return Simulation(std::move(scenario), settings, until, simulation_options).run();
+  return Simulation(std::move(scenario), settings, until, options).run();
 }
 
 }  // namespace muster::sim

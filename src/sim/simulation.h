@@ -20,6 +20,6 @@ struct SimulationOptions {
 // Plays the scenario on a virtual clock, until nothing more can change or `until` has passed.
 status::Report simulate(Scenario scenario, Settings settings,
                         std::optional<Duration> until = std::nullopt,
-                        const SimulationOptions& simulation_options = {});
+                        const SimulationOptions& options = {});
 
 }  // namespace muster::sim

@@ -6,6 +6,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "dialects/frameworks/valid_template.h"
+#include "dialects/json_edits.h"
 #include "dialects/request_builders.h"
 #include "formats/editable.h"
 
@@ -59,11 +60,8 @@ json::object template_patch(const PodTemplate& current, const PodTemplate& base,
       tolerations.push_back(encode_toleration(toleration));
     }
   }
-  json::object labels;
-  json::object annotations;
-  for (const auto& [key, value] : edits.labels) labels[key] = value;
-  for (const auto& [key, value] : edits.annotations) annotations[key] = value;
-  return {{"metadata", {{"labels", labels}, {"annotations", annotations}}},
+  return {{"metadata",
+           {{"labels", mapping_of(edits.labels)}, {"annotations", mapping_of(edits.annotations)}}},
           {"spec", {{"nodeSelector", selector}, {"tolerations", tolerations}}}};
 }
 

@@ -32,11 +32,10 @@ kube::Request set_condition(const ObjectMeta& pod, json::object precondition,
 
 }  // namespace
 
-Requests encode(const Bind& bind, const WriteContext& /*signature*/) {
+Requests encode(const Bind& bind, const WriteContext& /*context*/) {
   json::object metadata = at_version(bind.object);
   metadata["name"] = bind.object.name;
-  json::object annotations;
-  for (const auto& [key, value] : bind.annotations) annotations[key] = value;
+  json::object annotations = mapping_of(bind.annotations);
   if (bind.rank) annotations[kRankAnnotation] = std::to_string(*bind.rank);
   if (bind.minimum) annotations[kMinimumAnnotation] = std::to_string(*bind.minimum);
   if (bind.backfilled) annotations[kBackfilledAnnotation] = "true";
@@ -48,14 +47,14 @@ Requests encode(const Bind& bind, const WriteContext& /*signature*/) {
   return {{"POST", pod_path(bind.object) + "/binding", json::serialize(binding)}};
 }
 
-Requests encode(const Ungate& ungate, const WriteContext& /*signature*/) {
+Requests encode(const Ungate& ungate, const WriteContext& /*context*/) {
   json::object patch = template_patch(ungate.current, ungate.current, ungate.edits);
   json::object& metadata = patch["metadata"].as_object();
   for (const auto& [key, value] : at_version(ungate.object)) metadata[key] = value;
   if (!ungate.node.empty()) metadata["annotations"].as_object()[kNodeAnnotation] = ungate.node;
   if (ungate.backfilled) metadata["annotations"].as_object()[kBackfilledAnnotation] = "true";
   patch["spec"].as_object()["schedulingGates"] = nullptr;
-  return {merge_patch(path_of("v1", "pods", ungate.object), patch)};
+  return {merge_patch(pod_path(ungate.object), patch)};
 }
 
 Requests encode(const SetWaiting& waiting, const WriteContext& context) {
@@ -84,26 +83,24 @@ Requests encode(const Evict& evict, const WriteContext& context) {
                                       {"lastTransitionTime", format_time(context.time)}})};
   if (evict.removes_job_finalizer)
     requests.push_back(encode(RemoveJobFinalizer{evict.object}, context)[0]);
-  if (evict.deletes) {
-    requests.push_back({"DELETE", pod_path(evict.object),
-                        json::serialize(json::object{{"preconditions", same_pod}})});
-  }
+  if (evict.deletes)
+    requests.push_back(delete_request(pod_path(evict.object), {{"preconditions", same_pod}}));
   return requests;
 }
 
-Requests encode(const RemoveJobFinalizer& remove_job_finalizer, const WriteContext& /*signature*/) {
+Requests encode(const RemoveJobFinalizer& removal, const WriteContext& /*context*/) {
   const json::object metadata = {
-      {"uid", remove_job_finalizer.object.uid},
+      {"uid", removal.object.uid},
       {"$deleteFromPrimitiveList/finalizers", json::array{kJobTrackingFinalizer}}};
-  return {{"PATCH", pod_path(remove_job_finalizer.object),
-           json::serialize(json::object{{"metadata", metadata}}), kube::kStrategicMergePatch}};
+  return {{"PATCH", pod_path(removal.object), json::serialize(json::object{{"metadata", metadata}}),
+           kube::kStrategicMergePatch}};
 }
 
 Requests encode(const DeletePod& deletion, const WriteContext& /*context*/) {
   return {delete_in_background(pod_path(deletion.object), deletion.object)};
 }
 
-Requests encode(const ForceDelete& force, const WriteContext& /*signature*/) {
+Requests encode(const ForceDelete& force, const WriteContext& /*context*/) {
   const json::object same_pod = same_uid(force.object);
   const json::object status = {{"phase", "Failed"}, {"message", force.message}};
   const json::object options = {{"preconditions", same_pod}, {"gracePeriodSeconds", 0}};
@@ -112,18 +109,18 @@ Requests encode(const ForceDelete& force, const WriteContext& /*signature*/) {
     requests.push_back(merge_patch(pod_path(force.object) + "/status",
                                    {{"metadata", same_pod}, {"status", status}}));
   }
-  requests.push_back({"DELETE", pod_path(force.object), json::serialize(options)});
+  requests.push_back(delete_request(pod_path(force.object), options));
   return requests;
 }
 
-Requests encode(const FailPod& failure, const WriteContext& /*signature*/) {
+Requests encode(const FailPod& failure, const WriteContext& /*context*/) {
   const json::object status = {
       {"phase", "Failed"}, {"reason", "ApplicationRejected"}, {"message", failure.message}};
-  return {merge_patch(path_of("v1", "pods", failure.object) + "/status",
+  return {merge_patch(pod_path(failure.object) + "/status",
                       {{"metadata", at_version(failure.object)}, {"status", status}})};
 }
 
-Requests encode(const DryRunPod& dry_run, const WriteContext& /*signature*/) {
+Requests encode(const DryRunPod& dry_run, const WriteContext& /*context*/) {
   const auto& [pods, owner, owner_api_version, node_selector, timeout] = dry_run.pod;
   json::object pod = parse_source(pods);
   json::object& metadata = pod["metadata"].as_object();
@@ -138,7 +135,7 @@ Requests encode(const DryRunPod& dry_run, const WriteContext& /*signature*/) {
   return {std::move(request)};
 }
 
-Requests encode(const EditJob& edit, const WriteContext& /*signature*/) {
+Requests encode(const EditJob& edit, const WriteContext& /*context*/) {
   json::object pods = template_patch(edit.current, edit.original, edit.edits);
   json::array gates = spec_list(edit.original, "schedulingGates");
   if (edit.gates && !edit.original.common->has_admission_gate)
@@ -156,7 +153,7 @@ Requests encode(const EditJob& edit, const WriteContext& /*signature*/) {
           merge_patch(path, {{"metadata", same_uid(edit.object)}, {"spec", spec}})};
 }
 
-Requests encode(const SetGroupStatus& change, const WriteContext& /*signature*/) {
+Requests encode(const SetGroupStatus& change, const WriteContext& /*context*/) {
   const GroupStatus& status = change.status;
   json::object encoded = {{"conditions", encode_conditions(status.conditions)}};
   const std::string& type = change.endpoint.api->type;
@@ -167,13 +164,13 @@ Requests encode(const SetGroupStatus& change, const WriteContext& /*signature*/)
                     {"succeeded", status.succeeded},
                     {"failed", status.failed}});
   }
-  // Volcano's kind has no status subresource.
+  // Volcano's PodGroup has no status subresource.
   return {merge_patch(
       path_at(change.endpoint, change.object) + (type == kVolcanoGroupType ? "" : "/status"),
       {{"metadata", at_version(change.object)}, {"status", std::move(encoded)}})};
 }
 
-Requests encode(const BindVolume& bind, const WriteContext& /*signature*/) {
+Requests encode(const BindVolume& bind, const WriteContext& /*context*/) {
   json::value patch = json::object{{"metadata", at_version(bind.object)}};
   mapping_at(patch, {"metadata", "annotations"})["pv.kubernetes.io/bound-by-controller"] = "yes";
   mapping_at(patch, {"spec", "claimRef"}) = {{"apiVersion", "v1"},
@@ -184,7 +181,7 @@ Requests encode(const BindVolume& bind, const WriteContext& /*signature*/) {
   return {merge_patch(path_of("v1", "persistentvolumes", bind.object), patch.as_object())};
 }
 
-Requests encode(const SetSelectedNode& select, const WriteContext& /*signature*/) {
+Requests encode(const SetSelectedNode& select, const WriteContext& /*context*/) {
   json::value patch = json::object{{"metadata", at_version(select.object)}};
   mapping_at(patch, {"metadata", "annotations"})[kSelectedNodeAnnotation] = select.node;
   return {merge_patch(path_of("v1", "persistentvolumeclaims", select.object), patch.as_object())};
@@ -207,7 +204,7 @@ Requests encode(const CreateEvent& event, const WriteContext& context) {
         {"namespace", object.ns},
         {"name", object.name},
         {"uid", object.uid}}}};
-  // The events of what has no namespace are kept in this one.
+  // Events about a cluster-scoped object go to the default namespace.
   const std::string ns = object.ns.empty() ? "default" : kube::escape(object.ns);
   return {{"POST", fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", ns),
            json::serialize(body)}};

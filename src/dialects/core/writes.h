@@ -162,19 +162,19 @@ struct CreateEvent {
   std::string note;
 };
 
-Requests encode(const Bind& bind, const WriteContext& signature);
-Requests encode(const Ungate& ungate, const WriteContext& signature);
+Requests encode(const Bind& bind, const WriteContext& context);
+Requests encode(const Ungate& ungate, const WriteContext& context);
 Requests encode(const SetWaiting& waiting, const WriteContext& context);
 Requests encode(const Evict& evict, const WriteContext& context);
-Requests encode(const RemoveJobFinalizer& remove_job_finalizer, const WriteContext& signature);
+Requests encode(const RemoveJobFinalizer& removal, const WriteContext& context);
 Requests encode(const DeletePod& deletion, const WriteContext& context);
-Requests encode(const ForceDelete& force, const WriteContext& signature);
-Requests encode(const FailPod& failure, const WriteContext& signature);
-Requests encode(const DryRunPod& dry_run, const WriteContext& signature);
-Requests encode(const EditJob& edit, const WriteContext& signature);
-Requests encode(const SetGroupStatus& change, const WriteContext& signature);
-Requests encode(const BindVolume& bind, const WriteContext& signature);
-Requests encode(const SetSelectedNode& select, const WriteContext& signature);
+Requests encode(const ForceDelete& force, const WriteContext& context);
+Requests encode(const FailPod& failure, const WriteContext& context);
+Requests encode(const DryRunPod& dry_run, const WriteContext& context);
+Requests encode(const EditJob& edit, const WriteContext& context);
+Requests encode(const SetGroupStatus& change, const WriteContext& context);
+Requests encode(const BindVolume& bind, const WriteContext& context);
+Requests encode(const SetSelectedNode& select, const WriteContext& context);
 Requests encode(const CreateEvent& event, const WriteContext& context);
 
 }  // namespace muster::dialects

@@ -21,9 +21,9 @@ Requests encode(const CreateResourceClaim& create, const WriteContext& /*context
   return {create_request(resource_claim_path(create.object), create.manifest)};
 }
 
-Requests encode(const EditResourceClaim& edit, const WriteContext& /*signature*/) {
+Requests encode(const EditResourceClaim& edit, const WriteContext& /*context*/) {
   using enum EditResourceClaim::Verb;
-  const std::string path = path_of("resource.k8s.io/v1", "resourceclaims", edit.object);
+  const std::string path = resource_claim_path(edit.object);
   json::object metadata = at_version(edit.object);
   if (edit.verb == Protect) {
     metadata["finalizers"] = json::array(edit.finalizers.begin(), edit.finalizers.end());
@@ -32,26 +32,26 @@ Requests encode(const EditResourceClaim& edit, const WriteContext& /*signature*/
   json::object status;
   if (edit.verb == Free) status = {{"allocation", nullptr}, {"devices", nullptr}};
   if (edit.allocation) status["allocation"] = copy_of(formats::JsonParser().parse(edit.json));
-  json::array& reservers = list_in(status, "reservedFor");
+  json::array& consumers = list_in(status, "reservedFor");
   for (const auto& [resource, name, uid, group] : edit.claim_consumers)
-    reservers.push_back(
+    consumers.push_back(
         {{"apiGroup", group}, {"resource", resource}, {"name", name}, {"uid", uid}});
   return {merge_patch(path + "/status",
                       {{"metadata", std::move(metadata)}, {"status", std::move(status)}})};
 }
 
-Requests encode(const SetExtendedClaim& name, const WriteContext& /*signature*/) {
-  json::value patch = json::object{{"metadata", at_version(name.object)}};
+Requests encode(const SetExtendedClaim& change, const WriteContext& /*context*/) {
+  json::value patch = json::object{{"metadata", at_version(change.object)}};
   json::object& status = mapping_at(patch, {"status", "extendedResourceClaimStatus"});
-  status["resourceClaimName"] = name.claim;
-  for (const ExtendedResourceRequest& request : name.asks) {
+  status["resourceClaimName"] = change.claim;
+  for (const ExtendedResourceRequest& request : change.asks) {
     list_in(status, "requestMappings")
         .push_back({{"containerName", request.container},
                     {"resourceName", request.resource},
                     {"requestName", request.request}});
   }
-  if (name.claim.empty()) mapping_at(patch, {"status"})["extendedResourceClaimStatus"] = nullptr;
-  return {merge_patch(path_of("v1", "pods", name.object) + "/status", patch.as_object())};
+  if (change.claim.empty()) mapping_at(patch, {"status"})["extendedResourceClaimStatus"] = nullptr;
+  return {merge_patch(path_of("v1", "pods", change.object) + "/status", patch.as_object())};
 }
 
 }  // namespace muster::dialects

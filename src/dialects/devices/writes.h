@@ -50,7 +50,7 @@ struct SetExtendedClaim {
 };
 
 Requests encode(const CreateResourceClaim& create, const WriteContext& context);
-Requests encode(const EditResourceClaim& edit, const WriteContext& signature);
-Requests encode(const SetExtendedClaim& name, const WriteContext& signature);
+Requests encode(const EditResourceClaim& edit, const WriteContext& context);
+Requests encode(const SetExtendedClaim& change, const WriteContext& context);
 
 }  // namespace muster::dialects

@@ -28,7 +28,8 @@ kube::Request add_gates(std::string path, const SetSuspended& change) {
     patch.push_back({{"op", "add"}, {"path", pointer}, {"value", std::move(value)}});
   };
   const json::object gate = {{"name", kTopologyGate}};
-  std::map<std::string, json::array> infos;  // they replace those of an earlier admission
+  // AppWrapper's podSetInfos, by JSON pointer. They replace those of an earlier admission.
+  std::map<std::string, json::array> infos;
   for (const Role& role : change.gated) {
     if (role.info_at.empty()) {
       json::array gates = spec_list(role.pods, "schedulingGates");
@@ -36,9 +37,9 @@ kube::Request add_gates(std::string path, const SetSuspended& change) {
       add(json_pointer(role.template_at) + "/spec/schedulingGates", std::move(gates));
       continue;
     }
-    const std::span way = role.info_at;
-    json::array& list = infos[json_pointer(way.first(way.size() - 1))];
-    const size_t index = std::stoul(way.back());
+    const std::span keys = role.info_at;
+    json::array& list = infos[json_pointer(keys.first(keys.size() - 1))];
+    const size_t index = std::stoul(keys.back());
     list.resize(std::max(list.size(), index + 1), json::object());
     list[index].as_object()["schedulingGates"] = json::array(1, gate);
   }

@@ -49,14 +49,12 @@ json::object store_as(const std::string& name, json::object set, const json::arr
 }
 
 // v1beta1 lists the domains. v1beta2 has a slice, with one column of values for each level.
-json::object encode_topology_assignment(const TopologyAssignment& topology_assignment,
-                                        bool old_api) {
-  json::object encoded = {{"levels", json::array(topology_assignment.levels.begin(),
-                                                 topology_assignment.levels.end())}};
+json::object encode_topology_assignment(const TopologyAssignment& topology, bool old_api) {
+  json::object encoded = {{"levels", json::array(topology.levels.begin(), topology.levels.end())}};
   json::array domains;
   json::array counts;
-  std::vector<json::array> roots(topology_assignment.levels.size());
-  for (const auto& [values, pods] : topology_assignment.domains) {
+  std::vector<json::array> roots(topology.levels.size());
+  for (const auto& [values, pods] : topology.domains) {
     domains.push_back({{"values", json::array(values.begin(), values.end())}, {"count", pods}});
     counts.emplace_back(pods);
     for (size_t level = 0; level < values.size(); ++level) roots[level].emplace_back(values[level]);
@@ -76,14 +74,13 @@ json::object encode_topology_assignment(const TopologyAssignment& topology_assig
   return encoded;
 }
 
-json::object encode_assignment(const std::string& name,
-                               const PodSetAssignment& pod_set_assignment) {
+json::object encode_assignment(const std::string& name, const PodSetAssignment& assignment) {
   json::object usage;
-  for (const auto& [resource, amount] : pod_set_assignment.usage)
+  for (const auto& [resource, amount] : assignment.usage)
     usage[resource] = format_amount(resource, amount);
   return {{"name", name},
-          {"count", pod_set_assignment.pods},
-          {"flavors", mapping_of(pod_set_assignment.flavors)},
+          {"count", assignment.pods},
+          {"flavors", mapping_of(assignment.flavors)},
           {"resourceUsage", std::move(usage)}};
 }
 
@@ -92,22 +89,21 @@ json::array encode_assignments(const SetWorkloadStatus& change, json::array& apa
   const StoredNames& names = change.status.stored_names;
   json::array assignments;
   PodSetAssignment sum;
-  for (const PodSetAssignment& pod_set_assignment : change.status.admission->pod_sets) {
-    const std::string& stored = stored_name(names, pod_set_assignment.pod_set);
-    if (is_merged(names, pod_set_assignment.pod_set)) {
-      apart.push_back(encode_assignment(pod_set_assignment.pod_set, pod_set_assignment));
+  for (const PodSetAssignment& assignment : change.status.admission->pod_sets) {
+    const std::string& stored = stored_name(names, assignment.pod_set);
+    if (is_merged(names, assignment.pod_set)) {
+      apart.push_back(encode_assignment(assignment.pod_set, assignment));
       sum.pod_set = stored;
-      sum.pods += pod_set_assignment.pods;
-      sum.usage.add(pod_set_assignment.usage);
-      sum.flavors.insert(pod_set_assignment.flavors.begin(), pod_set_assignment.flavors.end());
+      sum.pods += assignment.pods;
+      sum.usage.add(assignment.usage);
+      sum.flavors.insert(assignment.flavors.begin(), assignment.flavors.end());
       continue;
     }
-    json::object set = encode_assignment(stored, pod_set_assignment);
-    if (const auto topology_assignment =
-            change.topology_assignments.find(pod_set_assignment.pod_set);
-        topology_assignment != change.topology_assignments.end())
+    json::object set = encode_assignment(stored, assignment);
+    if (const auto topology = change.topology_assignments.find(assignment.pod_set);
+        topology != change.topology_assignments.end())
       set["topologyAssignment"] =
-          encode_topology_assignment(topology_assignment->second, change.object.old_api);
+          encode_topology_assignment(topology->second, change.object.old_api);
     assignments.push_back(std::move(set));
   }
   if (!apart.empty()) assignments.push_back(encode_assignment(sum.pod_set, sum));

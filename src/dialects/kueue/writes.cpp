@@ -73,7 +73,7 @@ kube::Request elastic_quota_status(const SetQueueStatus& change) {
 
 }  // namespace
 
-Requests encode(const CreateWorkload& create, const WriteContext& /*signature*/) {
+Requests encode(const CreateWorkload& create, const WriteContext& /*context*/) {
   const KueueWorkload& workload = create.workload;
   json::array owners;
   for (const auto& [kind, name, uid] : workload.owners) {
@@ -93,11 +93,10 @@ Requests encode(const CreateWorkload& create, const WriteContext& /*signature*/)
                              {"kind", "Workload"},
                              {"metadata", std::move(metadata)},
                              {"spec", encode_workload_spec(workload, create.max_pod_sets)}};
-  const std::string path = kueue_path("workloads", create.object);
-  return {{"POST", path.substr(0, path.rfind('/')), json::serialize(body)}};
+  return {create_request(kueue_path("workloads", create.object), json::serialize(body))};
 }
 
-Requests encode(const PatchWorkloadSpec& change, const WriteContext& /*signature*/) {
+Requests encode(const PatchWorkloadSpec& change, const WriteContext& /*context*/) {
   const auto& [queue, priority, active] = change.editable_spec;
   return {
       merge_patch(kueue_path("workloads", change.object),
@@ -105,7 +104,7 @@ Requests encode(const PatchWorkloadSpec& change, const WriteContext& /*signature
                    {"spec", {{"queueName", queue}, {"priority", priority}, {"active", active}}}})};
 }
 
-Requests encode(const SetWorkloadStatus& change, const WriteContext& /*signature*/) {
+Requests encode(const SetWorkloadStatus& change, const WriteContext& /*context*/) {
   const WorkloadStatus& status = change.status;
   json::object encoded = encode_pod_set_status(change);
   encoded["requeueState"] = nullptr;
@@ -137,19 +136,17 @@ Requests encode(const SetWorkloadStatus& change, const WriteContext& /*signature
                       {{"metadata", at_version(change.object)}, {"status", std::move(encoded)}})};
 }
 
-Requests encode(const DeleteWorkload& removal, const WriteContext& /*signature*/) {
-  const std::string path = kueue_path("workloads", removal.object);
-  json::object metadata = at_version(removal.object);
-  if (!removal.object.has_finalizers)
-    return {
-        {"DELETE", path, json::serialize(json::object{{"preconditions", std::move(metadata)}})}};
+Requests encode(const DeleteWorkload& deletion, const WriteContext& /*context*/) {
+  const std::string path = kueue_path("workloads", deletion.object);
+  json::object metadata = at_version(deletion.object);
+  if (!deletion.object.has_finalizers)
+    return {delete_request(path, {{"preconditions", std::move(metadata)}})};
   metadata["finalizers"] = nullptr;
-  const json::object options = {{"preconditions", same_uid(removal.object)}};
-  return {merge_patch(path, {{"metadata", std::move(metadata)}}),
-          {"DELETE", path, json::serialize(options)}};
+  const json::object options = {{"preconditions", same_uid(deletion.object)}};
+  return {merge_patch(path, {{"metadata", std::move(metadata)}}), delete_request(path, options)};
 }
 
-Requests encode(const SetQueueStatus& change, const WriteContext& /*signature*/) {
+Requests encode(const SetQueueStatus& change, const WriteContext& /*context*/) {
   using enum SetQueueStatus::Kind;
   const QueueStatus& status = change.status;
   if (change.kind == ElasticQuota) return {elastic_quota_status(change)};
@@ -179,7 +176,7 @@ Requests encode(const SetQueueStatus& change, const WriteContext& /*signature*/)
       {{"metadata", same_uid(change.object)}, {"status", std::move(encoded)}})};
 }
 
-Requests encode(const SetConditions& change, const WriteContext& /*signature*/) {
+Requests encode(const SetConditions& change, const WriteContext& /*context*/) {
   return {merge_patch(
       kueue_path(change.plural, change.object) + "/status",
       {{"metadata", at_version(change.object)},

@@ -80,11 +80,11 @@ struct SetConditions {
   std::string_view plural = "admissionchecks";
 };
 
-Requests encode(const CreateWorkload& create, const WriteContext& signature);
-Requests encode(const PatchWorkloadSpec& change, const WriteContext& signature);
-Requests encode(const SetWorkloadStatus& change, const WriteContext& signature);
-Requests encode(const DeleteWorkload& removal, const WriteContext& signature);
-Requests encode(const SetQueueStatus& change, const WriteContext& signature);
-Requests encode(const SetConditions& change, const WriteContext& signature);
+Requests encode(const CreateWorkload& create, const WriteContext& context);
+Requests encode(const PatchWorkloadSpec& change, const WriteContext& context);
+Requests encode(const SetWorkloadStatus& change, const WriteContext& context);
+Requests encode(const DeleteWorkload& deletion, const WriteContext& context);
+Requests encode(const SetQueueStatus& change, const WriteContext& context);
+Requests encode(const SetConditions& change, const WriteContext& context);
 
 }  // namespace muster::dialects

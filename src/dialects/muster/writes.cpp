@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "dialects/core/node_conditions.h"
+#include "dialects/json_edits.h"
 #include "dialects/request_builders.h"
 #include "formats/editable.h"
 
@@ -10,13 +11,11 @@ namespace muster::dialects {
 
 namespace json = boost::json;
 
-Requests encode(const SaveHistory& save, const WriteContext& /*signature*/) {
-  json::object data;
-  for (const auto& [key, text] : encode_history(save.history)) data[key] = text;
+Requests encode(const SaveHistory& save, const WriteContext& /*context*/) {
   const json::object body = {{"apiVersion", "v1"},
                              {"kind", "ConfigMap"},
                              {"metadata", json::object{{"name", save.object.name}}},
-                             {"data", std::move(data)}};
+                             {"data", mapping_of(encode_history(save.history))}};
   return {apply_request(path_of("v1", "configmaps", save.object), body)};
 }
 
@@ -25,7 +24,7 @@ Requests encode(const SaveBrake& save, const WriteContext& /*context*/) {
                         formats::parse_editable(encode_brake(save.brake)).as_object())};
 }
 
-Requests encode(const SetNodeAside& mark, const WriteContext& /*signature*/) {
+Requests encode(const SetNodeAside& mark, const WriteContext& /*context*/) {
   json::object annotations = {{kSetAsideAnnotation, nullptr}};
   if (mark.until) annotations[kSetAsideAnnotation] = format_time(*mark.until);
   return {merge_patch(path_of("v1", "nodes", mark.object),

@@ -38,8 +38,8 @@ struct SetNodeAside {
   std::optional<Time> until = {};  // empty to remove the annotation
 };
 
-Requests encode(const SaveHistory& save, const WriteContext& signature);
+Requests encode(const SaveHistory& save, const WriteContext& context);
 Requests encode(const SaveBrake& save, const WriteContext& context);
-Requests encode(const SetNodeAside& mark, const WriteContext& signature);
+Requests encode(const SetNodeAside& mark, const WriteContext& context);
 
 }  // namespace muster::dialects

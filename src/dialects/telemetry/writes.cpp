@@ -9,7 +9,7 @@ namespace muster::dialects {
 
 namespace json = boost::json;
 
-Requests encode(const LabelNode& change, const WriteContext& /*signature*/) {
+Requests encode(const LabelNode& change, const WriteContext& /*context*/) {
   json::object labels;
   std::vector<std::string> keys;
   for (const std::string& key : change.removed) labels[key] = nullptr;

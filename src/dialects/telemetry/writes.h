@@ -13,7 +13,7 @@
 namespace muster::dialects {
 
 // Sets the labels that policies put on the node of this name, at any version. Their keys are listed
-// in an annotation, so that they can be removed later.
+// in an annotation, so that the labels can be removed later.
 struct LabelNode {
   static constexpr std::string_view kMetricLabel = "label_node";
 
@@ -30,7 +30,7 @@ struct SetPolicyStatus {
   TelemetryPolicy::Status status;
 };
 
-Requests encode(const LabelNode& change, const WriteContext& signature);
+Requests encode(const LabelNode& change, const WriteContext& context);
 Requests encode(const SetPolicyStatus& change, const WriteContext& context);
 
 }  // namespace muster::dialects

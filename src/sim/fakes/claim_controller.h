@@ -13,8 +13,8 @@ namespace muster::sim {
 // deallocates them when their last user has gone. Also runs the FakeVolumeController.
 class FakeClaimController final : public Watcher {
  public:
-  explicit FakeClaimController(FakeApiServer& cluster) : server_(cluster), volumes_(cluster) {
-    cluster.add_watcher(*this);
+  explicit FakeClaimController(FakeApiServer& server) : server_(server), volumes_(server) {
+    server.add_watcher(*this);
   }
 
   void changed(const dialects::Object& object) override;

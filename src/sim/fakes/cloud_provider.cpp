@@ -25,10 +25,10 @@ void copy_cards(const Node& like, Node& node) {
 
 using dialects::Instance;
 
-FakeCloudProvider::FakeCloudProvider(FakeApiServer& cluster, loop::Scheduler& scheduler,
-                                     ReportRecorder& history, CostMeter& meter)
-    : server_(cluster), scheduler_(scheduler), recorder_(history), meter_(meter) {
-  if (cluster.settings().autoscaling.is_on) cluster.add_watcher(*this);
+FakeCloudProvider::FakeCloudProvider(FakeApiServer& server, loop::Scheduler& scheduler,
+                                     ReportRecorder& recorder, CostMeter& meter)
+    : server_(server), scheduler_(scheduler), recorder_(recorder), meter_(meter) {
+  if (server.settings().autoscaling.is_on) server.add_watcher(*this);
 }
 
 // A later manifest of a group changes everything except its size.

@@ -16,7 +16,7 @@ namespace muster::sim {
 // and removal takes no time.
 class FakeCloudProvider final : public Watcher {
  public:
-  FakeCloudProvider(FakeApiServer& cluster, loop::Scheduler& scheduler, ReportRecorder& history,
+  FakeCloudProvider(FakeApiServer& server, loop::Scheduler& scheduler, ReportRecorder& recorder,
                     CostMeter& meter);
 
   void changed(const dialects::Object& object) override;

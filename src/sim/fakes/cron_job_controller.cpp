@@ -3,7 +3,6 @@
 namespace muster::sim {
 
 using dialects::CronJob;
-using Overlap = dialects::CronSpec::ConcurrencyPolicy;
 
 void FakeCronJobController::changed(const dialects::Object& object) {
   if (const auto* cron = std::get_if<dialects::volcano::VolcanoCronJob>(&object);
@@ -60,10 +59,11 @@ void FakeCronJobController::run() {
 }
 
 void FakeCronJobController::add_job(CronState& state) {
+  using enum dialects::CronSpec::ConcurrencyPolicy;
   const CronJob& cron = state.cron;
   if (const dialects::Job* last = server_.job(state.last_job); last && !last->ended()) {
-    if (cron.spec.concurrency_policy == Overlap::Forbid) return;
-    if (cron.spec.concurrency_policy == Overlap::Replace) server_.perform({{}, *last, {}, true});
+    if (cron.spec.concurrency_policy == Forbid) return;
+    if (cron.spec.concurrency_policy == Replace) server_.perform({{}, *last, {}, true});
   }
   dialects::Job job = cron.job;
   job.metadata.name = dialects::cron_job_run_name(cron.metadata.name, server_.now());

@@ -18,9 +18,9 @@ class FakeCronJobController final : public Watcher {
   // are due within this time of its submission.
   static constexpr Duration kOpenEndedSpan = std::chrono::days(1);
 
-  FakeCronJobController(FakeApiServer& cluster, bool is_open_ended)
-      : server_(cluster), is_open_ended_(is_open_ended) {
-    cluster.add_watcher(*this);
+  FakeCronJobController(FakeApiServer& server, bool is_open_ended)
+      : server_(server), is_open_ended_(is_open_ended) {
+    server.add_watcher(*this);
   }
 
   void changed(const dialects::Object& object) override;

@@ -45,8 +45,8 @@ const std::string* group_led_by(const dialects::Pod& pod) {
 
 }  // namespace
 
-FakeExclusiveWebhooks::FakeExclusiveWebhooks(FakeApiServer& cluster) : server_(cluster) {
-  cluster.add_watcher(*this);
+FakeExclusiveWebhooks::FakeExclusiveWebhooks(FakeApiServer& server) : server_(server) {
+  server.add_watcher(*this);
 }
 
 void FakeExclusiveWebhooks::changed(const dialects::Object& object) { track_leader(object, true); }

@@ -12,7 +12,7 @@ namespace muster::sim {
 // leader's affinity and anti-affinity, and a follower's node selector for its leader's domain.
 class FakeExclusiveWebhooks final : public Watcher {
  public:
-  explicit FakeExclusiveWebhooks(FakeApiServer& cluster);
+  explicit FakeExclusiveWebhooks(FakeApiServer& server);
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;

@@ -19,9 +19,9 @@ int64_t completions_done(const Job& job) {
 
 }  // namespace
 
-FakeJobController::FakeJobController(FakeApiServer& cluster, bool makes_groups)
-    : server_(cluster), makes_groups_(makes_groups) {
-  cluster.add_watcher(*this);
+FakeJobController::FakeJobController(FakeApiServer& server, bool makes_groups)
+    : server_(server), makes_groups_(makes_groups) {
+  server.add_watcher(*this);
 }
 
 void FakeJobController::changed(const dialects::Object& object) { on_change(object, true); }

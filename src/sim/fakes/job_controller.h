@@ -24,7 +24,7 @@ class FakeJobController final : public Watcher {
   static constexpr int64_t kMaxLossesPerPod = 100;
 
   // With `makes_groups`, a gang gets a Workload and a PodGroup, as in Kubernetes 1.36.
-  explicit FakeJobController(FakeApiServer& cluster, bool makes_groups = false);
+  explicit FakeJobController(FakeApiServer& server, bool makes_groups = false);
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
@@ -39,12 +39,12 @@ class FakeJobController final : public Watcher {
     std::map<std::string, int> live = {};  // the completion index, by pod
     std::map<std::string, int> terminating = {};
     std::set<std::string> uncounted = {};  // pods that are not live but keep the finalizer
-    Time counts_at = kNever;
+    Time counts_at = kNever;               // when the failures in `uncounted` are counted
     JobRetries retries = {};
     std::vector<std::string> counted = {};
     std::vector<std::pair<std::string, int>> succeeded = {};  // still to be counted
     int64_t successes = 0;  // only those seen during the simulation
-    int64_t losses = 0;
+    int64_t losses = 0;     // live pods that failed or were deleted
     int64_t next_number = 0;
     Time started = kNever;
     std::optional<dialects::ObjectMeta> group = {};

@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
+#include "model/backoff.h"
+
 namespace muster::sim {
 namespace {
 
-using Action = dialects::JobFailurePolicy::Action;
-
-constexpr Duration kFirstPause = std::chrono::seconds(10);
-constexpr Duration kLongestPause = std::chrono::minutes(10);
+constexpr ExponentialBackoff kJobPodBackoff{std::chrono::seconds(10), std::chrono::minutes(10)};
 
 }  // namespace
 
 // A failure that the policy ignores still lengthens the backoff.
 void JobRetries::count_failure(const dialects::Pod& pod, dialects::Job& job, Time now) {
+  using Action = dialects::JobFailurePolicy::Action;
   const dialects::JobFailurePolicy& policy = job.failure_policy;
   const int index = pod.completion_index.value_or(0);
   Streak& streak = policy.backoff_limit_per_index ? by_index_[index] : of_job_;
@@ -42,8 +42,7 @@ Time JobRetries::resumes(const dialects::Job& job, int64_t index) const {
     if (own != by_index_.end()) streak = &own->second;
   }
   if (streak->failures == 0) return {};
-  return streak->last +
-         std::min(kLongestPause, kFirstPause * (1 << std::min(streak->failures - 1, 6)));
+  return streak->last + kJobPodBackoff.for_retry(streak->failures - 1);
 }
 
 }  // namespace muster::sim

@@ -25,9 +25,9 @@ class FakeKubelets final : public Watcher {
   };
   static constexpr Options kRealistic{std::chrono::seconds(1), true};
 
-  explicit FakeKubelets(FakeApiServer& cluster, Options options = {})
-      : server_(cluster), options_(options) {
-    cluster.add_watcher(*this);
+  explicit FakeKubelets(FakeApiServer& server, Options options = {})
+      : server_(server), options_(options) {
+    server.add_watcher(*this);
   }
 
   void changed(const dialects::Object& object) override;
@@ -47,9 +47,9 @@ class FakeKubelets final : public Watcher {
  private:
   struct PodState {
     std::string node;
-    Time ends = kNever;
-    Time evicted = kNever;
-    Time leaves = kNever;
+    Time ends = kNever;     // it succeeds
+    Time evicted = kNever;  // its toleration of a NoExecute taint runs out
+    Time leaves = kNever;   // its grace period ends
     bool is_rejected = false;
     bool is_orphaned = false;    // the pod's node is gone
     bool seems_unready = false;  // the pod is marked unready because its node is
@@ -67,14 +67,14 @@ class FakeKubelets final : public Watcher {
   void pod_changed(const dialects::Pod& pod);
   bool has_room(const dialects::Pod& pod);
   void forget(const std::string& pod);
-  void update_eviction_time(const std::string& key, PodState& pod_state);
-  void schedule(const std::string& key, const PodState& pod_state);
-  bool is_collected(const PodState& pod_state);
-  void advance(const std::string& key, PodState& pod_state);
+  void update_eviction_time(const std::string& key, PodState& state);
+  void schedule(const std::string& key, const PodState& state);
+  bool is_collected(const PodState& state);
+  void advance(const std::string& key, PodState& state);
 
   FakeApiServer& server_;
   Options options_;
-  absl::flat_hash_map<std::string, PodState> pod_state_;
+  absl::flat_hash_map<std::string, PodState> running_;
   std::map<std::string, NodeState> nodes_;
   TimerQueue<std::string> timers_;
   TimerQueue<std::string> removals_;

@@ -20,8 +20,8 @@ std::string gang_of(const FrameworkJob& framework, const Pod& pod) {
   return number ? *number : "";
 }
 
-bool cannot_end(const Pod& pod, const FakeApiServer& cluster) {
-  const dialects::NodeObject* node = cluster.node(pod.spec.node);
+bool cannot_end(const Pod& pod, const FakeApiServer& server) {
+  const dialects::NodeObject* node = server.node(pod.spec.node);
   return node && !pod.ended() && std::ranges::any_of(node->node.taints, &Taint::says_not_ready);
 }
 
@@ -51,9 +51,7 @@ std::vector<const Pod*> take_broken_replicas(const Role& role, std::vector<const
 
 }  // namespace
 
-FakeOperators::FakeOperators(FakeApiServer& cluster) : server_(cluster) {
-  cluster.add_watcher(*this);
-}
+FakeOperators::FakeOperators(FakeApiServer& server) : server_(server) { server.add_watcher(*this); }
 
 void FakeOperators::changed(const dialects::Object& object) {
   if (const auto* pod = std::get_if<Pod>(&object)) return pod_changed(*pod, false);

@@ -16,7 +16,7 @@ namespace muster::sim {
 // finished.
 class FakeOperators final : public Watcher {
  public:
-  explicit FakeOperators(FakeApiServer& cluster);
+  explicit FakeOperators(FakeApiServer& server);
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;

@@ -12,7 +12,7 @@ namespace muster::sim {
 // Stands in for the admission plugin that checks a new pod against its namespace's ResourceQuotas.
 class FakeQuotaAdmission {
  public:
-  explicit FakeQuotaAdmission(const FakeApiServer& cluster) : server_(cluster) {}
+  explicit FakeQuotaAdmission(const FakeApiServer& server) : server_(server) {}
 
   // Keeps the usage up to date. Returns whether a pod that was refused might now be admitted.
   bool on_change(const dialects::Object& object, bool exists);

@@ -12,8 +12,8 @@ namespace muster::sim {
 // PersistentVolume controller, and for provisioners. None of them takes any time.
 class FakeVolumeController final : public Watcher {
  public:
-  explicit FakeVolumeController(FakeApiServer& cluster) : server_(cluster) {
-    cluster.add_watcher(*this);
+  explicit FakeVolumeController(FakeApiServer& server) : server_(server) {
+    server.add_watcher(*this);
   }
 
   void changed(const dialects::Object& object) override;
