@@ -89,9 +89,9 @@ TEST_F(DecisionLog, ChoosesByKindAndWritesJsonAndYaml) {
 TEST_F(DecisionLog, KeepsTheLatestOfVeryManyDecisions) {
   std::string log = record(9, "a", "Finished");
   for (int count = 0; count < 10'001; ++count) log += record(1, "a", "Waiting");
-  const std::string story = explain("train", log).output;
-  EXPECT_TRUE(story.starts_with("Left out: 2 earlier decisions\n"));
-  EXPECT_TRUE(story.ends_with("Finished  has its reason\n"));
+  const std::string history = explain("train", log).output;
+  EXPECT_TRUE(history.starts_with("Left out: 2 earlier decisions\n"));
+  EXPECT_TRUE(history.ends_with("Finished  has its reason\n"));
 }
 
 TEST_F(DecisionLog, SaysWhyThereIsNoStory) {

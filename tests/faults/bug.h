@@ -5,10 +5,11 @@
 
 namespace muster::faults {
 
-// Planted between the scheduler and the world, to show that the auditor would notice.
+// A bug that a test plants between the scheduler and the API server, to show that the checkers
+// would catch it.
 enum class Bug {
   None,
-  // In what it reads.
+  // These distort what the scheduler reads.
   OverlooksOtherSchedulers,
   OverlooksAllocations,
   OverlooksTaints,
@@ -27,7 +28,7 @@ enum class Bug {
   TakesPodsForLost,
   TakesPodsForFailed,
   RemembersOtherTrials,
-  // In what it reads of devices, volumes and node groups.
+  // These distort what it reads of devices, volumes and node groups.
   DoublesCardMemory,
   OverlooksSharers,
   DoublesGpus,
@@ -38,14 +39,15 @@ enum class Bug {
   OverlooksMaxSize,
   NeverBuys,
   TakesNewNodesForUnready,
-  // In how it writes.
+  // These change how it writes.
   TakesSilenceForRefusal,
   LeadsBeforeCatchingUp,
   NeverReleases,
   DeletesWhatSucceeded,
 };
 
-// Makes the object what a scheduler with that bug would see. Returns whether it sees it at all.
+// Turns the object into what a scheduler with that bug would see. Returns whether it sees the
+// object at all.
 bool distort(dialects::Object& object, Bug bug);
 Settings distort(Settings settings, Bug bug);
 

@@ -7,28 +7,29 @@
 
 namespace muster::faults {
 
-// From a decision to its first write, behind others that fail and are tried again.
+// The longest time from a decision to its first write, which may wait behind others that are
+// retried.
 inline constexpr Duration kTimeToAct = std::chrono::minutes(3);
 
-// Its message begins with the promise that is broken, and a colon.
+// A failed check. Its message begins with the name of the promise and a colon.
 struct BrokenPromise : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-// Who sent a write, and what it could have known.
+// The replica that sent a write. It had seen every change before `horizon`.
 struct Sender {
   Time horizon = {};
   bool is_deposed = false;
 };
 
-// What a trial asks of the auditor of its family. All of these may throw BrokenPromise.
+// The interface of a trial's invariant checker. Any of its functions may throw BrokenPromise.
 class Checker : public sim::Watcher {
  public:
-  // The write is sent now.
+  // Called when a write is sent.
   virtual void on_write(const controllers::Write& write, const Sender& sender) = 0;
-  // The changes that follow are this sender's; with none, the world's.
+  // Attributes the following changes to this sender, or with none to the cluster's own controllers.
   virtual void attribute_to(std::optional<Sender> sender) = 0;
-  // Call it before the clock moves on, and after.
+  // Call this both before and after the clock moves.
   virtual void on_time_passing() = 0;
   virtual void check_rest() const = 0;
   // When a pod last got a node or left one, or a node group last changed.

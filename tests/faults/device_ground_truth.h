@@ -10,7 +10,7 @@
 
 namespace muster::faults {
 
-// The API server's objects in a story of devices, and what they take of each node. It shares no
+// The API server's objects in a scenario with devices, and what they use on each node. It shares no
 // code with the engine.
 struct DeviceGroundTruth {
   struct Card {
@@ -26,7 +26,7 @@ struct DeviceGroundTruth {
     std::set<size_t> attached;          // volume claims, each of which has a volume of its own
   };
 
-  explicit DeviceGroundTruth(const FaultScenario& told) : scenario(told) {}
+  explicit DeviceGroundTruth(const FaultScenario& played) : scenario(played) {}
 
   // Takes any object, and keeps those that it needs.
   void set(const dialects::Object& object, bool exists);
@@ -37,11 +37,11 @@ struct DeviceGroundTruth {
   // The node of a local volume; empty for another volume.
   std::string node_of_volume(const std::string& volume) const;
   const dialects::PersistentVolumeClaim& volume_claim(size_t index) const;
-  // The names of its ResourceClaims. One that is still to be made from its template is empty.
+  // The names of a pod's ResourceClaims. The name is empty for one not yet made from its template.
   static std::vector<std::string> claims_of(const dialects::Pod& pod);
-  // Those that are bound to it and have not ended, whether or not they are terminating.
+  // The pods that are bound to the node and have not ended, whether or not they are terminating.
   std::vector<const dialects::Pod*> pods_on(const std::string& node) const;
-  // It leaves out the disputed pods.
+  // What a node's pods use, leaving out the disputed ones.
   Load load_of(const std::string& node) const;
 
   const FaultScenario& scenario;
@@ -50,8 +50,8 @@ struct DeviceGroundTruth {
   std::map<std::string, dialects::ResourceClaim> device_claims = {};
   std::map<std::string, dialects::PersistentVolumeClaim> volume_claims = {};
   std::map<std::string, dialects::PersistentVolume> volumes = {};
-  std::set<size_t> suspended = {};  // tasks whose owner is, and has not ended
-  // The pods and claims that a leader wrote after it was replaced, unseen by the new one; by uid.
+  std::set<size_t> suspended = {};  // tasks that are suspended and have not ended
+  // The uids of the pods and claims that a deposed leader wrote, unseen by its successor.
   std::set<std::string> disputed = {};
 };
 

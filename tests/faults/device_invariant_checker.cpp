@@ -12,7 +12,7 @@
 namespace muster::faults {
 namespace {
 
-// With no faults, a story's dozen workloads give cause for far fewer.
+// These limits detect a loop: without faults, a scenario's dozen workloads need far fewer.
 constexpr int kMostStarts = 20;
 constexpr int kMostPurchases = 40;
 
@@ -39,8 +39,8 @@ DeviceInvariantChecker::DeviceInvariantChecker(const FaultScenario& scenario,
 void DeviceInvariantChecker::changed(const dialects::Object& object) {
   check_binding(object);
   const auto* node = std::get_if<dialects::NodeObject>(&object);
-  if (node && !record_.nodes.contains(node->metadata.name)) last_move_ = cluster_.now();
-  record_.set(object, true);
+  if (node && !truth_.nodes.contains(node->metadata.name)) last_move_ = cluster_.now();
+  truth_.set(object, true);
   if (const auto* pod = std::get_if<dialects::Pod>(&object)) follow(*pod, false);
   if (const auto* claim = std::get_if<dialects::ResourceClaim>(&object)) follow(*claim, false);
   if (const auto* workload = std::get_if<dialects::KueueWorkload>(&object);
@@ -49,7 +49,7 @@ void DeviceInvariantChecker::changed(const dialects::Object& object) {
 }
 
 void DeviceInvariantChecker::deleted(const dialects::Object& object) {
-  record_.set(object, false);
+  truth_.set(object, false);
   if (std::holds_alternative<dialects::NodeObject>(object)) last_move_ = cluster_.now();
   if (const auto* pod = std::get_if<dialects::Pod>(&object)) follow(*pod, true);
   if (const auto* claim = std::get_if<dialects::ResourceClaim>(&object)) follow(*claim, true);
@@ -61,16 +61,16 @@ void DeviceInvariantChecker::follow(const dialects::Pod& pod, bool is_gone) {
   last_move_ = cluster_.now();
   const size_t task = task_of(pod.spec);
   if (pod.phase != dialects::Phase::Succeeded) lost_pods_.insert(task);
-  if (!pod.bound() && cluster_.now() >= kCalm &&
+  if (!pod.bound() && cluster_.now() >= kFaultsEnd &&
       ++never_bound_[task] > kMostStarts * scenario_.tasks[task].pods)
     reject("endless admissions", task, "is admitted again and again, and gets no nodes");
 }
 
 void DeviceInvariantChecker::follow(const dialects::ResourceClaim& claim, bool is_gone) {
-  if (is_deposed()) record_.disputed.insert(claim.metadata.uid);
+  if (is_deposed()) truth_.disputed.insert(claim.metadata.uid);
   if (!is_gone) check_devices(claim);
-  for (const dialects::Pod& pod : record_.pods | std::views::values) {
-    if (pod.bound() && !pod.ended() && !record_.disputed.contains(pod.metadata.uid) &&
+  for (const dialects::Pod& pod : truth_.pods | std::views::values) {
+    if (pod.bound() && !pod.ended() && !truth_.disputed.contains(pod.metadata.uid) &&
         std::ranges::count(DeviceGroundTruth::claims_of(pod), claim.metadata.name) > 0)
       check_claims(pod);
   }
@@ -79,10 +79,10 @@ void DeviceInvariantChecker::follow(const dialects::ResourceClaim& claim, bool i
 void DeviceInvariantChecker::note_bind(const dialects::Pod& pod) {
   const size_t task = task_of(pod.spec);
   last_move_ = cluster_.now();
-  if (cluster_.now() >= kCalm && ++binds_[task] > kMostStarts * scenario_.tasks[task].pods)
+  if (cluster_.now() >= kFaultsEnd && ++binds_[task] > kMostStarts * scenario_.tasks[task].pods)
     reject("endless evictions", task, "starts again and again");
   if (is_deposed()) {
-    record_.disputed.insert(pod.metadata.uid);
+    truth_.disputed.insert(pod.metadata.uid);
     disputed_.insert(task);
     return;
   }
@@ -94,8 +94,8 @@ void DeviceInvariantChecker::note_bind(const dialects::Pod& pod) {
 }
 
 void DeviceInvariantChecker::check_shares(const dialects::Pod& pod) const {
-  const Task& work = record_.work_of(pod);
-  const Machine& machine = record_.machine_of(pod.spec.node);
+  const Task& work = truth_.work_of(pod);
+  const Machine& machine = truth_.machine_of(pod.spec.node);
   int cards = 0;
   for (int index = 0; machine.sharers > 0 && index < machine.gpus; ++index) {
     const auto device_allocation =
@@ -111,8 +111,8 @@ void DeviceInvariantChecker::check_shares(const dialects::Pod& pod) const {
 // The kubelet chooses the cards of a whole-GPU pod, so the API server shows only their number.
 void DeviceInvariantChecker::check_cards(const dialects::Pod& pod) const {
   const size_t task = task_of(pod.spec);
-  const Machine& machine = record_.machine_of(pod.spec.node);
-  const DeviceGroundTruth::Load load = record_.load_of(pod.spec.node);
+  const Machine& machine = truth_.machine_of(pod.spec.node);
+  const DeviceGroundTruth::Load load = truth_.load_of(pod.spec.node);
   for (const auto& [name, card] : load.cards) {
     const std::string what = fmt::format("overdraws {} of {}", name, pod.spec.node);
     if (card.memory > kCardMemory) reject("card memory", task, what);
@@ -129,7 +129,7 @@ void DeviceInvariantChecker::check_claims(const dialects::Pod& pod) const {
   const size_t task = task_of(pod.spec);
   const std::string& node = pod.spec.node;
   const std::vector<std::string> names = DeviceGroundTruth::claims_of(pod);
-  if (names.empty() && record_.machine_of(node).has_dra_gpus)
+  if (names.empty() && truth_.machine_of(node).has_dra_gpus)
     reject("claim", task, "has no claim for the GPUs of " + node);
   const auto is_on_node = [&](const DeviceAllocation& device_allocation) {
     return device_allocation.device.starts_with(fmt::format("{}/{}/", kGpuDriver, node));
@@ -139,9 +139,9 @@ void DeviceInvariantChecker::check_claims(const dialects::Pod& pod) const {
       reject("claim", task,
              fmt::format("has {} on {}, whose claim {} {}", pod.metadata.name, node, name, what));
     };
-    if (!record_.device_claims.contains(name)) fail("does not exist");
-    const dialects::ResourceClaim& claim = record_.device_claims.at(name);
-    if (record_.disputed.contains(claim.metadata.uid)) continue;
+    if (!truth_.device_claims.contains(name)) fail("does not exist");
+    const dialects::ResourceClaim& claim = truth_.device_claims.at(name);
+    if (truth_.disputed.contains(claim.metadata.uid)) continue;
     const dialects::ClaimAllocation allocation =
         claim.allocation.value_or(dialects::ClaimAllocation{});
     if (allocation.node != node ||
@@ -154,9 +154,9 @@ void DeviceInvariantChecker::check_claims(const dialects::Pod& pod) const {
 }
 
 void DeviceInvariantChecker::check_devices(const dialects::ResourceClaim& claim) const {
-  if (!claim.allocation || record_.disputed.contains(claim.metadata.uid)) return;
-  for (const auto& [name, other] : record_.device_claims) {
-    if (!other.allocation || record_.disputed.contains(other.metadata.uid)) continue;
+  if (!claim.allocation || truth_.disputed.contains(claim.metadata.uid)) return;
+  for (const auto& [name, other] : truth_.device_claims) {
+    if (!other.allocation || truth_.disputed.contains(other.metadata.uid)) continue;
     for (const DeviceAllocation& device_allocation : claim.allocation->devices) {
       if (std::ranges::count(other.allocation->devices, device_allocation.device,
                              &DeviceAllocation::device) > (name == claim.metadata.name ? 1 : 0)) {
@@ -172,29 +172,30 @@ void DeviceInvariantChecker::check_volumes(const dialects::Pod& pod) const {
   const std::string& node = pod.spec.node;
   bool attaches = false;
   for (const size_t index : scenario_.tasks[task].volume_claims) {
-    const dialects::PersistentVolumeClaim& claim = record_.volume_claim(index);
+    const dialects::PersistentVolumeClaim& claim = truth_.volume_claim(index);
     const bool is_local = scenario_.volume_claims[index].is_local;
-    if (!claim.bound || (is_local && record_.node_of_volume(claim.volume) != node))
+    if (!claim.bound || (is_local && truth_.node_of_volume(claim.volume) != node))
       reject("volume reach", task,
              fmt::format("cannot reach {} from {}", claim.metadata.name, node));
     attaches |= !is_local;
   }
-  const Machine& machine = record_.machine_of(node);
+  const Machine& machine = truth_.machine_of(node);
   // A node that was bought may be seen before its CSINode, or after that is gone.
-  const auto known = record_.nodes.find(node);
+  const auto known = truth_.nodes.find(node);
   const bool is_limit_known =
-      machine.name == node || (known != record_.nodes.end() && sender_ &&
+      machine.name == node || (known != truth_.nodes.end() && sender_ &&
                                known->second.metadata.created + kTimeToAct < sender_->horizon);
   if (attaches && is_limit_known &&
-      std::ssize(record_.load_of(node).attached) > machine.attach_limit.value_or(INT32_MAX))
+      std::ssize(truth_.load_of(node).attached) > machine.attach_limit.value_or(INT32_MAX))
     reject("attach limit", task, "has too many volumes attached to " + node);
 }
 
-// It takes an object before the record does. No claim of a story is deleted, so a binding is final.
+// Call this before the ground truth takes the object. Scenarios delete no claim, so a binding is
+// final.
 void DeviceInvariantChecker::check_binding(const dialects::Object& object) const {
   if (const auto* volume = std::get_if<dialects::PersistentVolume>(&object)) {
-    const auto former = record_.volumes.find(volume->metadata.name);
-    if (former != record_.volumes.end() && !former->second.claim.empty() &&
+    const auto former = truth_.volumes.find(volume->metadata.name);
+    if (former != truth_.volumes.end() && !former->second.claim.empty() &&
         former->second.claim != volume->claim) {
       throw BrokenPromise(fmt::format("volume binding: {} is taken from {} for {}", former->first,
                                       former->second.claim, volume->claim));
@@ -202,7 +203,7 @@ void DeviceInvariantChecker::check_binding(const dialects::Object& object) const
   }
   const auto* claim = std::get_if<dialects::PersistentVolumeClaim>(&object);
   if (!claim || !claim->bound) return;
-  for (const auto& [name, other] : record_.volume_claims) {
+  for (const auto& [name, other] : truth_.volume_claims) {
     if (other.bound && (name == claim->metadata.name) != (other.volume == claim->volume)) {
       throw BrokenPromise(fmt::format("volume binding: {} gets {}, though {} has {}",
                                       claim->metadata.name, claim->volume, name, other.volume));
@@ -223,15 +224,15 @@ void DeviceInvariantChecker::check_quota(const dialects::Pod& pod) const {
   int left = 0;
   for (size_t team = 0; team < scenario_.teams.size(); ++team)
     left += is_pooled(team) ? 100 * scenario_.teams[team].nominal[0] : 0;
-  for (const dialects::Pod& other : record_.pods | std::views::values) {
-    const Task& work = record_.work_of(other);
+  for (const dialects::Pod& other : truth_.pods | std::views::values) {
+    const Task& work = truth_.work_of(other);
     if (other.bound() && other.live() && counts(task_of(other.spec)) && is_pooled(work.team))
       left -= least_charge(work);
   }
   if (left < 0) reject("quota", task, "overdraws its queue");
 }
 
-// A change of size holds only for the size that its sender saw, so no sender has an excuse.
+// A resize is conditional on the size that its sender saw, so even a deposed leader's is checked.
 void DeviceInvariantChecker::on_write(const controllers::Write& write, const Sender& /*sender*/) {
   const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.any_write);
   if (!resize) return;
@@ -244,19 +245,19 @@ void DeviceInvariantChecker::on_write(const controllers::Write& write, const Sen
     throw BrokenPromise(fmt::format("node group: {} is set to {}, and may have {} to {}", name,
                                     change.to, group.least, group.most));
   }
-  if (cluster_.now() >= kCalm && change.to > change.from && ++purchases_ > kMostPurchases)
+  if (cluster_.now() >= kFaultsEnd && change.to > change.from && ++purchases_ > kMostPurchases)
     throw BrokenPromise("endless purchases: " + name + " grows again and again");
 }
 
 void DeviceInvariantChecker::check_rest() const {
-  for (const auto& [name, claim] : record_.device_claims) {
+  for (const auto& [name, claim] : truth_.device_claims) {
     const auto uses_it = [&](const dialects::Pod* pod) {
       return std::ranges::count(DeviceGroundTruth::claims_of(*pod), name) > 0 ||
-             record_.disputed.contains(pod->metadata.uid);
+             truth_.disputed.contains(pod->metadata.uid);
     };
-    if (claim.allocation && !record_.disputed.contains(claim.metadata.uid) &&
-        !record_.disputed.contains(claim.owner_uid) &&
-        std::ranges::none_of(record_.pods_on(claim.allocation->node), uses_it))
+    if (claim.allocation && !truth_.disputed.contains(claim.metadata.uid) &&
+        !truth_.disputed.contains(claim.owner_uid) &&
+        std::ranges::none_of(truth_.pods_on(claim.allocation->node), uses_it))
       throw BrokenPromise("idle claim: " + name + " keeps devices that no pod uses");
   }
   for (size_t task = 0; task < scenario_.tasks.size(); ++task) {
@@ -269,13 +270,13 @@ void DeviceInvariantChecker::check_progress(size_t task) const {
   const Task& work = scenario_.tasks[task];
   int running = 0;
   int waiting = 0;
-  for (const dialects::Pod& pod : record_.pods | std::views::values) {
+  for (const dialects::Pod& pod : truth_.pods | std::views::values) {
     if (task_of(pod.spec) == task && pod.live()) ++(pod.bound() ? running : waiting);
   }
-  if (waiting == 0 && !record_.suspended.contains(task)) return;
+  if (waiting == 0 && !truth_.suspended.contains(task)) return;
   if (work.is_gang() && running > 0) reject("gang", task, "stays partial");
   const int pods = work.is_gang() ? work.pods : 1;
-  const FreeRoom room(record_);
+  const FreeRoom room(truth_);
   if (!room.has_quota(work, pods)) return;
   if (room.fits(work, pods, FreeRoom::Nodes::Present)) reject("progress", task, "fits, and waits");
   if (room.fits(work, pods, FreeRoom::Nodes::WithPurchases))

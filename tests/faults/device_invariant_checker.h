@@ -9,8 +9,8 @@
 
 namespace muster::faults {
 
-// Holds Muster to its promises about cards, claims, volumes and node groups, by the story's numbers
-// and the API server's objects alone.
+// Checks Muster's promises about cards, claims, volumes and node groups, using only the scenario's
+// numbers and the API server's objects.
 class DeviceInvariantChecker final : public Checker {
  public:
   DeviceInvariantChecker(const FaultScenario& scenario, sim::FakeApiServer& cluster);
@@ -41,12 +41,12 @@ class DeviceInvariantChecker final : public Checker {
 
   const FaultScenario& scenario_;
   const sim::FakeApiServer& cluster_;
-  DeviceGroundTruth record_{scenario_};
+  DeviceGroundTruth truth_{scenario_};
   std::optional<Sender> sender_;
   std::set<std::string> bound_;    // pods, by uid
-  std::set<std::string> stopped_;  // likewise
-  std::set<size_t> lost_pods_;     // tasks that have
-  std::set<size_t> disputed_;      // tasks that a replaced leader bound or admitted
+  std::set<std::string> stopped_;  // pods, by uid
+  std::set<size_t> lost_pods_;     // tasks that have lost a pod
+  std::set<size_t> disputed_;      // tasks that a deposed leader bound or admitted
   // These three count only after the faults have stopped.
   std::map<size_t, int> binds_;        // by task
   std::map<size_t, int> never_bound_;  // pods that went without a node, by task

@@ -6,7 +6,7 @@
 
 #include "faults/fault_scenario.h"
 
-// The parts of a story's manifests that are about GPUs, volumes and node groups.
+// The parts of a scenario's manifests that are about GPUs, volumes and node groups.
 namespace muster::faults {
 
 inline constexpr std::string_view kGpuDriver = "gpu.example.com";
@@ -16,9 +16,10 @@ inline constexpr std::array<std::string_view, 3> kVgpuResources = {
 
 inline std::string card_name(int index) { return "card" + std::to_string(index); }
 
-// Classes, templates and claims, and what the drivers publish for the story's own machines.
+// Returns the classes, templates and claims, and what the drivers publish for the scenario's
+// machines.
 std::string device_setting_of(const FaultScenario& scenario);
-// Its ResourceSlice, CSINode and PersistentVolumes. It may have none.
+// Returns a machine's ResourceSlice, CSINode and PersistentVolumes, if it has any.
 std::string equipment_of(const Machine& machine);
 std::string manifest_of(const MachineGroup& group);
 

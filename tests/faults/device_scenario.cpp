@@ -1,4 +1,5 @@
-// What a story of devices has in place of the whole GPUs and the constraints of the others.
+// Draws the devices of a scenario, which replace the whole GPUs and constraints of the other
+// families.
 #include <fmt/format.h>
 
 #include "faults/fault_scenario.h"
@@ -8,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Most stories have only some of these, so that a failure points to its cause.
+// Most scenarios have only some of these features, so that a failure points to its cause.
 struct Features {
   bool plugins = false;
   bool dra = false;

@@ -143,7 +143,8 @@ bool Entitlements::is_starved(size_t task, Time since) const {
   if (stream.empty() || work.is_in_stream || work.team != scenario_.tasks.back().team ||
       truth_.task_progress[task].ran >= since || !truth_.fits(task, since, stream))
     return false;
-  // Behind a reservation that waits in vain, its turn may come after the stream has ended.
+  // Behind a reservation that waits in vain, the task's turn may come only after the stream has
+  // ended.
   return std::ranges::none_of(all, [&](size_t other) {
     const bool yields_to_stream = scenario_.tasks[other].team != work.team;
     return truth_.task_progress[other].waited >= since && !stream.contains(other) &&

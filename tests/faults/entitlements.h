@@ -4,18 +4,19 @@
 
 namespace muster::faults {
 
-// What the story's tasks may demand of each other. Each answer errs on the scheduler's side.
+// Says which of a scenario's tasks may evict which. Each answer errs in the scheduler's favour.
 class Entitlements {
  public:
   explicit Entitlements(const GroundTruth& truth) : truth_(truth), scenario_(truth.scenario) {}
 
-  // Whether the one could have had a right to the other's room, at some moment since then.
+  // Whether `winner` could have had a right to the capacity of `loser` at any moment since then.
   bool could_outrank(size_t winner, size_t loser, Time since) const;
-  // Whether it is within its queue's quota, and would fit without some borrowers.
+  // Whether the task is within its queue's quota, and would fit without some borrowers.
   bool can_reclaim(size_t task, Time now) const;
-  // Whether it would fit without work of a lower priority: of its queue, or of none if it has none.
+  // Whether the task would fit without work of a lower priority in the same queue, or like it in
+  // none.
   bool can_preempt(size_t task, Time now) const;
-  // Whether nothing but the stream has been in its way since then.
+  // Whether only the stream of small pods has been in the task's way since then.
   bool is_starved(size_t task, Time since) const;
 
  private:
@@ -25,7 +26,8 @@ class Entitlements {
   GroundTruth::Tasks evictable() const;
   bool can_reclaim_from(const GroundTruth::Tasks& victims, size_t task, size_t flavor,
                         Time now) const;
-  // Of the team, or of its cohort if that is nested and the other team is outside it.
+  // The use beyond quota of the team, or of its cohort if that is nested and the other team is
+  // outside it.
   int excess_of(size_t team, size_t other, size_t flavor, const std::vector<int>& use) const;
 
   const GroundTruth& truth_;

@@ -7,7 +7,7 @@
 
 namespace muster::faults {
 
-// What is to happen. Things of one instant happen in the order in which they were planned.
+// Events to run in the future. Those of one instant run in the order in which they were added.
 class EventSchedule {
  public:
   void at(Time time, std::function<void()> event) { events_.emplace(time, std::move(event)); }

@@ -21,7 +21,7 @@ void draw_settings(Random& random, FaultScenario& scenario) {
   settings.volcano.preempts = random.percent(50);
 }
 
-// Returns their GPUs, by flavor.
+// Returns the machines' GPUs, by flavor.
 std::vector<int> draw_machines(Random& random, FaultScenario& scenario) {
   const bool has_devices = random.percent(30);
   if (scenario.system == System::Kueue) scenario.flavors = random.one_of({1, 1, 2, 3});
@@ -87,12 +87,12 @@ void draw_demands(Random& random, const FaultScenario& scenario, Task& task) {
   task.never_preempts = random.percent(10);
 }
 
-// Work comes in bursts, so that writes for several are on their way together.
+// Work comes in bursts, so that the writes for several workloads are in flight together.
 void draw_tasks(Random& random, FaultScenario& scenario) {
   Time now = kBeginning;
   for (int count = random.between(2, 10); count-- > 0;) {
     if (random.percent(50)) now += random.up_to(random.one_of<Duration>({1s, scenario.pace}));
-    Task task{.name = fmt::format("w{}", count), .submitted = std::min(now, kCalm - 10min)};
+    Task task{.name = fmt::format("w{}", count), .submitted = std::min(now, kFaultsEnd - 10min)};
     if (!scenario.teams.empty() && random.percent(80))
       task.team = random.below(scenario.teams.size());
     task.kind = draw_kind(random, scenario.system, task.team.has_value());
@@ -109,7 +109,7 @@ void draw_tasks(Random& random, FaultScenario& scenario) {
   }
 }
 
-// Enough to keep the cluster full for hours, in the queue of some larger work.
+// Draws enough small pods to keep the cluster full for hours, in the queue of some larger work.
 void draw_stream(Random& random, FaultScenario& scenario) {
   if (!scenario.settings.reservations.after || scenario.system == System::Volcano ||
       !random.percent(5))
@@ -122,7 +122,7 @@ void draw_stream(Random& random, FaultScenario& scenario) {
   for (size_t flavor = 0; flavor < scenario.flavors; ++flavor)
     at_once += std::min(gpus[flavor], team ? scenario.teams[*team].nominal[flavor] : INT32_MAX) / 4;
   const Duration gap = Duration(18min) / std::max(1, at_once);
-  for (Time now = kBeginning; now < kCalm + kStream; now += gap) {
+  for (Time now = kBeginning; now < kFaultsEnd + kStream; now += gap) {
     scenario.tasks.push_back({.name = fmt::format("s{}", scenario.tasks.size()),
                               .gpus = 4,
                               .team = team,
@@ -133,7 +133,7 @@ void draw_stream(Random& random, FaultScenario& scenario) {
   }
   for (Task& task : scenario.tasks) {
     if (task.is_in_stream || task.deleted != kNever || task.team != team) continue;
-    task.submitted = kCalm - 10min;
+    task.submitted = kFaultsEnd - 10min;
   }
 }
 
@@ -179,10 +179,11 @@ void draw_minimum(Random& random, const FaultScenario& scenario, Task& task) {
   Time at = task.submitted;
   for (int count = task.kind == PodGroup ? 0 : random.between(0, 3); count-- > 0;) {
     at += random.up_to(2 * scenario.pace);
-    if (at < std::min(task.deleted, kCalm))
+    if (at < std::min(task.deleted, kFaultsEnd))
       task.resizes.emplace_back(at, (steps + random.between(0, 3)) * task.step);
   }
-  // Which indexes a Job has to finish is its own matter once some are done.
+  // A resized Job runs for ever, because which indexes it must still finish is up to its
+  // controller.
   if (task.kind == IndexedJob || task.kind == VolcanoJob) {
     if (!task.resizes.empty()) task.runs_for.reset();
     task.states_limit &= task.runs_for.has_value();

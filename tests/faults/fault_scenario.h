@@ -8,19 +8,19 @@
 #include "faults/random.h"
 #include "model/settings.h"
 
-// What happens in one trial, in plain numbers. The auditor reads these, and Muster reads manifests.
+// What happens in one trial, in plain numbers. The checkers read these, and Muster reads manifests.
 namespace muster::faults {
 
 inline constexpr Time kBeginning{std::chrono::hours(24)};
-// Nothing goes wrong after this.
-inline constexpr Time kCalm = kBeginning + std::chrono::minutes(30);
-// A stream of small work goes on for so much longer.
+// No fault is injected after this time.
+inline constexpr Time kFaultsEnd = kBeginning + std::chrono::minutes(30);
+// A stream of small work goes on for this much longer.
 inline constexpr Duration kStream = std::chrono::hours(4);
-// In MiB.
+// The memory of a card, in MiB.
 inline constexpr int kCardMemory = 16'000;
 
 struct Machine {
-  // Nothing ends on one that is unreachable. One that is faulty has a condition of NVSentinel's.
+  // No pod ends on an unreachable machine. A faulty one has a condition from NVSentinel.
   enum class State { Well, Hot, Unmeasured, Gone, Cordoned, Unready, Unreachable, Faulty };
 
   std::string name;
@@ -30,7 +30,7 @@ struct Machine {
   int devices = 0;  // of a DRA driver
   bool is_spot = false;
   bool is_tainted = false;
-  // The rest is for stories of devices.
+  // The rest is for scenarios with devices.
   bool has_dra_gpus = false;  // in place of a device plugin's
   int sharers = 0;            // of each card in its vGPU register, if it has one
   int local_volumes = 0;
@@ -39,7 +39,7 @@ struct Machine {
   std::string local_volume(int index) const { return name + "-disk" + std::to_string(index); }
 };
 
-// A node group. It has its machine's name, with which the names of its nodes begin.
+// A node group. It has its machine's name, which is also the prefix of its nodes' names.
 struct MachineGroup {
   Machine machine;
   int least = 0;
@@ -110,11 +110,12 @@ struct Task {
   Time submitted = kBeginning;
   Time deleted = kNever;
   std::optional<Duration> runs_for = {};
-  // Of an elastic one. A Job states none, and needs as many pods as it was admitted with.
+  // The minimum of an elastic task. A Job states none, and needs as many pods as it was admitted
+  // with.
   std::optional<int> minimum = {};
   int step = 1;
   std::vector<std::pair<Time, int>> resizes = {};
-  // These are for stories of devices.
+  // These are for scenarios with devices.
   Request request = Request::Limit;
   int percent = 100;  // of the memory of each of its cards
   int cores = 0;      // of each card's 100
@@ -134,14 +135,14 @@ struct Task {
     for (const auto& [at, size] : resizes) count = std::max(count, size);
     return count;
   }
-  // The bounds of what it cannot do without.
+  // The bounds on how many pods the task needs in order to run.
   int least_needed() const { return minimum.value_or(pods); }
   int most_needed() const { return kind == Kind::IndexedJob ? most_pods() : least_needed(); }
 
   bool is_gang() const {
     return kind != Kind::Deployment && (kind != Kind::LooseJob || team.has_value());
   }
-  // Nobody replaces the pods that it loses.
+  // Whether the task has no controller to replace the pods that it loses.
   bool is_bare() const { return kind <= Kind::PodGroup; }
 };
 
@@ -151,13 +152,13 @@ struct NodeFault {
   Machine::State state = Machine::State::Well;
 };
 
-// Each is in percent.
+// Each rate is in percent.
 struct FaultRates {
   int bad_writes = 0;
   int stalls = 0;    // of a watch, for each change
   int expiries = 0;  // likewise
   int crashes = 0;   // for each write
-  int freezes = 0;   // of those crashes: the leader wakes again, and believes that it still leads
+  int freezes = 0;   // of crashes: the leader resumes and believes that it leads
 };
 
 enum class Family { Plain, Elastic, Devices };
@@ -170,7 +171,7 @@ struct FaultScenario {
   System system = System::None;
   bool is_one_cohort = false;
   size_t flavors = 1;
-  // Run times and the gaps between submissions go by it. A short one makes writes race.
+  // The scale of run times and of the gaps between submissions. A short pace makes writes race.
   Duration pace = {};
   std::vector<Machine> machines;
   std::vector<Team> teams;
@@ -179,13 +180,13 @@ struct FaultScenario {
   std::vector<Time> pod_losses;
   FaultRates fault_rates;
   std::vector<MachineGroup> groups;
-  std::vector<Time> machine_losses;  // in those
+  std::vector<Time> machine_losses;  // in the node groups
   std::vector<NamedClaim> named_claims;
   std::vector<VolumeClaim> volume_claims;
 };
 
 FaultScenario draw_scenario(Random& random, Family family);
-// Gives the story's nodes and work shared cards, DRA and volumes, and adds node groups.
+// Gives the scenario's nodes and work shared cards, DRA and volumes, and adds node groups.
 void draw_devices(Random& random, FaultScenario& scenario);
 
 }  // namespace muster::faults

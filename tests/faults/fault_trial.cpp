@@ -22,17 +22,20 @@ using Kind = controllers::Outcome::Kind;
 
 constexpr Duration kLease = 15s;
 constexpr Duration kLongestRequest = 1min;  // as the API server has it
-// Longer than any run time, timeout or backoff, and their sum.
+// A cluster is at rest after this long without a change, which exceeds any sum of run time, timeout
+// and backoff.
 constexpr Duration kRest = 4h;
-// A reservation waits for many times the run of what is in its way, and longer after each lapse.
+// Rest takes longer with reservations, which wait for many times the run time of what is in their
+// way, and longer after each lapse.
 constexpr Duration kRestAfterLapses = 72h;
 constexpr Duration kLongestScenario = std::chrono::days(30);
 constexpr int64_t kMostWrites = 50'000;
 constexpr int kMostStepsAtOnce = 10'000;
-// To one object. A reservation that cannot gain is tried every few hours, and says so.
+// The limit on writes to one object at rest. It is not zero, because a reservation that cannot
+// succeed is retried every few hours and reports that.
 constexpr int64_t kMostWritesAtRest = 60;
 
-// A ClusterQueue and a LocalQueue may have one name.
+// Names a write's object uniquely, since a ClusterQueue and a LocalQueue may have the same name.
 std::string subject_of(const controllers::Write& write) {
   const auto* queue = std::get_if<dialects::SetQueueStatus>(&write.any_write);
   const std::string key = dialects::object_of(write.any_write).key();
@@ -88,13 +91,13 @@ class FaultTrial final : public sim::Watcher {
   }
 
  private:
-  // Shared with what is planned for it, which may outlive it.
+  // A replica is shared with its scheduled events, which may outlive it.
   using Process = std::shared_ptr<Replica>;
 
   Time now() const { return cluster_.now(); }
 
   Time last_change() const {
-    return std::max({auditor_->last_move(), kCalm, scenario_.tasks.back().submitted});
+    return std::max({auditor_->last_move(), kFaultsEnd, scenario_.tasks.back().submitted});
   }
 
   Time end_of_rest() {
@@ -129,8 +132,8 @@ class FaultTrial final : public sim::Watcher {
   void take_turn(const Process& replica) {
     for (loop::PendingWrite& pending : replica->run(now())) {
       send(replica, std::move(pending));
-      if (!replica->is_deposed && now() < kCalm && random_.percent(scenario_.fault_rates.crashes) &&
-          !is_leaderless_)
+      if (!replica->is_deposed && now() < kFaultsEnd &&
+          random_.percent(scenario_.fault_rates.crashes) && !is_leaderless_)
         return fail(replica);
     }
   }
@@ -140,7 +143,7 @@ class FaultTrial final : public sim::Watcher {
         std::make_shared<Replica>(scenario_, journal_, world_.provider(), random_, bug_));
   }
 
-  // What it had made ready and not yet sent is lost, unless it wakes again.
+  // Crashes or freezes the leader. The writes that it has not sent are lost, unless it resumes.
   void fail(const Process& leader) {
     const bool freezes = random_.percent(scenario_.fault_rates.freezes);
     tell(freezes ? "the leader freezes" : "the leader crashes");
@@ -151,10 +154,10 @@ class FaultTrial final : public sim::Watcher {
       leader->frozen_until = kNever;
       std::erase(replicas_, leader);
     });
-    // A leader that is told to stop gives the lease up.
-    const Duration vacancy = freezes || random_.percent(50) ? kLease : 20ms;
+    // A leader that stops cleanly releases the lease, so its successor takes over at once.
+    const Duration leaderless_for = freezes || random_.percent(50) ? kLease : 20ms;
     const Process successor = replicas_.back();
-    event_schedule_.at(now() + vacancy, [this, leader, successor] {
+    event_schedule_.at(now() + leaderless_for, [this, leader, successor] {
       tell("the standby leads");
       leader->is_deposed = true;
       is_leaderless_ = false;
@@ -187,7 +190,7 @@ class FaultTrial final : public sim::Watcher {
     const Duration slow = random_.up_to(random_.one_of<Duration>({1s, kLongestRequest}));
 
     enum Fate { Sound, Throttled, Refused, Lost, Unanswered, Slow, SlowReply, Repeated, Conflict };
-    const bool is_bad = now() < kCalm && random_.percent(scenario_.fault_rates.bad_writes);
+    const bool is_bad = now() < kFaultsEnd && random_.percent(scenario_.fault_rates.bad_writes);
     switch (is_bad ? random_.between(Throttled, Conflict) : Sound) {
       case Throttled:
         return reply(Kind::Throttled, quick);

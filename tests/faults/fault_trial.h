@@ -19,7 +19,7 @@ struct TrialResult {
   int64_t resizes = 0;  // of node groups
 };
 
-// Plays the story that the seed draws, under its faults, and then until all is at rest.
+// Plays the scenario that the seed draws, first under its faults and then until all is at rest.
 TrialResult run_trial(uint64_t seed, Bug bug = Bug::None, Family family = Family::Plain,
                       std::ostream* transcript = nullptr);
 

@@ -56,7 +56,7 @@ TEST(Faults, EveryPromiseIsKeptWithDevicesVolumesAndNodeGroups) {
 }
 
 TEST(Faults, RareElasticStoriesKeepEveryPromise) {
-  const std::map<uint64_t, std::string> stories = {
+  const std::map<uint64_t, std::string> scenarios = {
       {4026, "the minimum succeeds while its Workload says that pods are not ready"},
       {4163, "the pods of the minimum have succeeded, and the others still wait"},
       {9273, "a Job shrinks, and grows again before its Workload says so"},
@@ -64,12 +64,12 @@ TEST(Faults, RareElasticStoriesKeepEveryPromise) {
       {10845, "a gang that was resized loses a member, and the leader crashes"},
       {16076, "a Job shrinks, and its surplus pods are not deleted yet"},
       {18064, "the node of a whole quorum is deleted and comes back"}};
-  for (const auto& [seed, scenario] : stories)
+  for (const auto& [seed, scenario] : scenarios)
     EXPECT_EQ(run_trial(seed, Bug::None, Family::Elastic).violation, "") << scenario;
 }
 
 TEST(Faults, RareStoriesKeepEveryPromise) {
-  const std::map<uint64_t, std::string> stories = {
+  const std::map<uint64_t, std::string> scenarios = {
       {4492, "a queue's own nodes have room, but the placer chooses others"},
       {6189, "the same"},
       {18137, "a group is made again while its admission stands"},
@@ -84,7 +84,8 @@ TEST(Faults, RareStoriesKeepEveryPromise) {
       {41293, "a pod of an earlier Volcano Job of that name is on a dead node"},
       {51463, "two reservations that gain nothing would lapse in turn"},
       {65451, "a protected group has lost all its pods"}};
-  for (const auto& [seed, scenario] : stories) EXPECT_EQ(run_trial(seed).violation, "") << scenario;
+  for (const auto& [seed, scenario] : scenarios)
+    EXPECT_EQ(run_trial(seed).violation, "") << scenario;
 }
 
 TEST(Faults, TheSameSeedGivesTheSameWrites) {
@@ -135,7 +136,7 @@ INSTANTIATE_TEST_SUITE_P(Faults, PlantedBug,
 
 class PlantedDeviceBug : public testing::TestWithParam<PlantedFault> {};
 
-// A story counts only if it does not break that promise without the bug.
+// A scenario counts only if it keeps that promise without the bug.
 TEST_P(PlantedDeviceBug, IsCaught) {
   const auto breaks = [](uint64_t seed, Bug bug) {
     return run_trial(seed, bug, Family::Devices).violation.starts_with(GetParam().promise);
@@ -143,7 +144,7 @@ TEST_P(PlantedDeviceBug, IsCaught) {
   for (uint64_t seed = 0; seed < kSeedsToCatch; ++seed) {
     if (breaks(seed, GetParam().bug) && !breaks(seed, Bug::None)) return;
   }
-  FAIL() << "no story breaks the promise";
+  FAIL() << "no scenario breaks the promise";
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -11,8 +11,8 @@ bool FreeRoom::has_quota(const Task& work, int pods) const {
   int own = scenario_.teams[*work.team].nominal[0];
   int all = 0;
   for (const Team& team : scenario_.teams) all += team.nominal[0];
-  for (const dialects::Pod& pod : record_.pods | std::views::values) {
-    const Task& other = record_.work_of(pod);
+  for (const dialects::Pod& pod : truth_.pods | std::views::values) {
+    const Task& other = truth_.work_of(pod);
     if (!other.team || !pod.bound() || pod.ended()) continue;
     all -= other.gpus;
     if (other.team == work.team) own -= other.gpus;
@@ -27,15 +27,15 @@ bool FreeRoom::fits(const Task& work, int pods, Nodes nodes) const {
                               });
   std::map<int, int> places;  // by rack
   const auto add = [&](const std::string& node) {
-    int& sum = places[work.in_one_rack ? record_.machine_of(node).rack : 0];
+    int& sum = places[work.in_one_rack ? truth_.machine_of(node).rack : 0];
     sum = needs_one_node ? std::max(sum, places_on(node, work)) : sum + places_on(node, work);
   };
-  for (const auto& [name, node] : record_.nodes) {
+  for (const auto& [name, node] : truth_.nodes) {
     if (is_open(node)) add(name);
   }
   for (const MachineGroup& group : scenario_.groups) {
     auto size = std::ranges::count_if(
-        record_.nodes | std::views::keys,
+        truth_.nodes | std::views::keys,
         [&](const std::string& name) { return name.starts_with(group.machine.name); });
     for (; nodes == Nodes::WithPurchases && size < group.most; ++size) add(group.machine.name);
   }
@@ -46,25 +46,25 @@ bool FreeRoom::fits(const Task& work, int pods, Nodes nodes) const {
 bool FreeRoom::is_open(const dialects::NodeObject& node) const {
   const auto is_disputed = [&](const dialects::Pod* pod) {
     const auto is_disputed_claim = [&](const std::string& name) {
-      const auto claim = record_.device_claims.find(name);
-      return claim != record_.device_claims.end() &&
-             record_.disputed.contains(claim->second.metadata.uid);
+      const auto claim = truth_.device_claims.find(name);
+      return claim != truth_.device_claims.end() &&
+             truth_.disputed.contains(claim->second.metadata.uid);
     };
-    return record_.disputed.contains(pod->metadata.uid) ||
+    return truth_.disputed.contains(pod->metadata.uid) ||
            std::ranges::any_of(DeviceGroundTruth::claims_of(*pod), is_disputed_claim);
   };
   const auto is_disputed_here = [&](const dialects::ResourceClaim& claim) {
     return claim.allocation && claim.allocation->node == node.metadata.name &&
-           record_.disputed.contains(claim.metadata.uid);
+           truth_.disputed.contains(claim.metadata.uid);
   };
   return node.conditions.set_aside_until == Time{} &&
-         std::ranges::none_of(record_.pods_on(node.metadata.name), is_disputed) &&
-         std::ranges::none_of(record_.device_claims | std::views::values, is_disputed_here);
+         std::ranges::none_of(truth_.pods_on(node.metadata.name), is_disputed) &&
+         std::ranges::none_of(truth_.device_claims | std::views::values, is_disputed_here);
 }
 
 int FreeRoom::places_on(const std::string& node, const Task& work) const {
-  const Machine& machine = record_.machine_of(node);
-  const Load load = record_.load_of(node);
+  const Machine& machine = truth_.machine_of(node);
+  const Load load = truth_.load_of(node);
   if (!serves_volumes(node, load, work)) return 0;
   if (work.shares_cards()) return shares_on(machine, load, work);
   if (work.request != Task::Request::Limit && !machine.has_dra_gpus) return 0;
@@ -72,22 +72,22 @@ int FreeRoom::places_on(const std::string& node, const Task& work) const {
       machine.gpus - load.whole_gpus - static_cast<int>(load.cards.size() + load.devices.size());
   if (work.request != Task::Request::NamedClaim) return std::max(0, free) / work.gpus;
   const std::optional<dialects::ClaimAllocation>& allocation =
-      record_.device_claims.at(scenario_.named_claims[work.named_claim].name).allocation;
+      truth_.device_claims.at(scenario_.named_claims[work.named_claim].name).allocation;
   const bool has_devices = allocation ? allocation->node == node : free >= work.gpus;
   return has_devices ? work.pods : 0;
 }
 
 bool FreeRoom::serves_volumes(const std::string& node, const Load& load, const Task& work) const {
-  const Machine& machine = record_.machine_of(node);
+  const Machine& machine = truth_.machine_of(node);
   int available = 0;
   for (int index = 0; index < machine.local_volumes; ++index)
-    available += record_.volumes.at(machine.local_volume(index)).claim.empty() ? 1 : 0;
+    available += truth_.volumes.at(machine.local_volume(index)).claim.empty() ? 1 : 0;
   std::set<size_t> attached = load.attached;
   for (const size_t index : work.volume_claims) {
-    const dialects::PersistentVolumeClaim& claim = record_.volume_claim(index);
+    const dialects::PersistentVolumeClaim& claim = truth_.volume_claim(index);
     if (!scenario_.volume_claims[index].is_local) {
       attached.insert(index);
-    } else if (claim.bound ? record_.node_of_volume(claim.volume) != node : --available < 0) {
+    } else if (claim.bound ? truth_.node_of_volume(claim.volume) != node : --available < 0) {
       return false;
     }
   }

@@ -6,13 +6,13 @@
 
 namespace muster::faults {
 
-// Whether waiting work plainly fits a cluster at rest, with no eviction and no borrowing. Each
-// answer errs on the scheduler's side.
+// Says whether waiting work plainly fits a cluster at rest, with no eviction and no borrowing. Each
+// answer errs in the scheduler's favour.
 class FreeRoom {
  public:
   enum class Nodes { Present, WithPurchases };
 
-  explicit FreeRoom(const DeviceGroundTruth& truth) : record_(truth), scenario_(truth.scenario) {}
+  explicit FreeRoom(const DeviceGroundTruth& truth) : truth_(truth), scenario_(truth.scenario) {}
 
   bool has_quota(const Task& work, int pods) const;
   bool fits(const Task& work, int pods, Nodes nodes) const;
@@ -26,7 +26,7 @@ class FreeRoom {
   bool serves_volumes(const std::string& node, const Load& load, const Task& work) const;
   static int shares_on(const Machine& machine, const Load& load, const Task& work);
 
-  const DeviceGroundTruth& record_;
+  const DeviceGroundTruth& truth_;
   const FaultScenario& scenario_;
 };
 

@@ -5,8 +5,8 @@
 
 namespace muster::faults {
 
-GroundTruth::GroundTruth(const FaultScenario& told)
-    : scenario(told),
+GroundTruth::GroundTruth(const FaultScenario& played)
+    : scenario(played),
       task_progress(told.tasks.size()),
       conditions(told.machines.size()),
       states(told.machines.size(), Machine::State::Well) {}

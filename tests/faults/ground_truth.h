@@ -10,9 +10,9 @@
 
 namespace muster::faults {
 
-// What has really happened, and the sums that follow from it. It shares no code with the engine.
-// A question `since` a time counts all that held at any moment from then on, since a scheduler may
-// see each kind of object at another of those moments.
+// What has really happened, and the sums that follow from it. It shares no code with the engine. A
+// question `since` a time counts all that held at any moment from then on, because a scheduler may
+// see each kind of object as of a different moment.
 struct GroundTruth {
   using Tasks = std::set<size_t>;
 
@@ -21,50 +21,50 @@ struct GroundTruth {
     const Machine* machine = nullptr;
     Time bound = kNever;
     Time stopped = kNever;  // it ended, or began to terminate
-    Time left = kNever;     // its node
+    Time left = kNever;     // it left its node
     bool has_succeeded = false;
     bool is_evicted = false;
-    int step = 0;  // that it is a part of, where steps have several pods
+    int step = 0;  // its step of growth, where steps have several pods
   };
 
   struct TaskProgress {
     int running = 0;
     int succeeded = 0;
-    int lost = 0;    // pods, by any hand
-    int failed = 0;  // of those
+    int lost = 0;    // pods, whoever deleted them
+    int failed = 0;  // of the lost pods
     bool has_ended = false;
-    // A leader that had been replaced wrote for it, unseen by the new one.
+    // Whether a deposed leader wrote for the task, unseen by its successor.
     bool is_disputed = false;
-    // The last moments at which it lacked some of its pods, and some that it needs.
+    // The last moments at which the task lacked any of its pods, and any that it needs to run.
     Time waited = {};
     Time was_short = {};
-    Time was_partial = {};  // it, or one of its steps
+    Time was_partial = {};  // the task, or one of its steps
     Time partial_since = kNever;
     Time ran = {};  // the last moment at which it had a pod on a node
   };
 
   struct Condition {
-    Time unusable = {};  // the last moment at which it was
+    Time unusable = {};  // each is the last moment in that state
     Time faulty = {};
     Time hot = {};
     Time usable = {};
     Time cool = {};
   };
 
-  explicit GroundTruth(const FaultScenario& told);
+  explicit GroundTruth(const FaultScenario& played);
 
-  // Call it before the clock moves on, and after.
+  // Call this both before and after the clock moves.
   void advance(Time now);
 
   bool is_wanted(size_t task, Time now) const;
-  // How many pods must start together for it to gain any.
+  // How many pods must start together for the task to gain any.
   int wanted(size_t task) const;
   static bool suits(const Task& task, const Machine& machine);
-  // Whether what it lacks fits in what was free all that time, or would have been without some
-  // tasks. Queued work stays in one flavor.
+  // Whether the task's missing pods fit in what was free all that time, or would have been free
+  // without the tasks `gone`. Queued work stays in one flavor.
   bool fits(size_t task, Time since, const Tasks& gone = {}) const;
   bool fits_in(std::optional<size_t> flavor, size_t task, Time since, const Tasks& gone) const;
-  // By team.
+  // Returns each team's use of a flavor.
   std::vector<int> use_of(size_t flavor, Time since, const Tasks& gone) const;
   // What the team could still take of a flavor, given each team's use of it.
   int headroom(size_t team, size_t flavor, const std::vector<int>& use) const;

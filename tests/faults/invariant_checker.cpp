@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// For the reservations ahead and then its own to drain the stream's pods.
+// The time for the reservations ahead of a task, and then its own, to drain the stream's pods.
 constexpr Duration kTimeToDrain = 3h;
 
 }  // namespace
@@ -79,7 +79,7 @@ void InvariantChecker::follow(const dialects::Pod& pod, bool is_gone) {
     task_progress.lost -= known.has_succeeded ? 0 : 1;
     task_progress.succeeded += std::exchange(known.has_succeeded, true) ? 0 : 1;
   }
-  // It ended as its gang was evicted, and runs again with the others.
+  // The pod ended as its gang was evicted, and runs again with the others.
   if (is_gone && known.is_evicted && std::exchange(known.has_succeeded, false)) {
     --task_progress.succeeded;
     ++task_progress.lost;
@@ -186,7 +186,7 @@ void InvariantChecker::on_write(const controllers::Write& write, const Sender& s
   if (const auto* evict = std::get_if<dialects::Evict>(&write.any_write)) {
     GroundTruth::Pod& pod = truth_.pods.at(evict->object.uid);
     pod.is_evicted = true;
-    // Its growth gives way to what it cannot do without.
+    // A workload may evict its own extra pods to make room for the ones that it needs.
     const bool is_for_itself = evict->message.ends_with("cannot do without") &&
                                truth_.task_progress[pod.task].was_short >= since;
     if (!sender.is_deposed && !is_for_itself && !marked_.contains(pod.task))
@@ -202,7 +202,7 @@ void InvariantChecker::on_write(const controllers::Write& write, const Sender& s
                    change->status.conditions.reason("Evicted") == "Preempted", since);
 }
 
-// Room that is held for other waiting work cannot be seen from here, so such work excuses any
+// Capacity that is held for other waiting work cannot be seen from here, so such work excuses any
 // preemptor.
 void InvariantChecker::check_eviction(size_t victim, bool is_preempted, Time since) {
   if (!evicted_.insert(victim).second || cluster_.now() >= scenario_.tasks[victim].deleted) return;
@@ -248,15 +248,15 @@ void InvariantChecker::on_time_passing() {
   }
   for (size_t task = 0; task < scenario_.tasks.size(); ++task) {
     const Time since = truth_.task_progress[task].partial_since;
-    // A member that has left no trace may have succeeded, for all that a new leader knows.
+    // A new leader cannot tell whether a member that left no trace had succeeded.
     const bool is_unknowable = scenario_.tasks[task].is_bare() &&
                                truth_.task_progress[task].lost > 0 &&
                                scenario_.fault_rates.crashes > 0;
     if (since != kNever && !is_unknowable &&
-        std::max(since, kCalm) + scenario_.settings.gang_timeout + kTimeToAct < now)
+        std::max(since, kFaultsEnd) + scenario_.settings.gang_timeout + kTimeToAct < now)
       reject("gang", task, "stays partial");
   }
-  if (now >= std::max(next_look_for_starved_, kCalm + kTimeToDrain)) {
+  if (now >= std::max(next_look_for_starved_, kFaultsEnd + kTimeToDrain)) {
     next_look_for_starved_ = now + 10min;
     check_starvation();
   }
@@ -264,13 +264,13 @@ void InvariantChecker::on_time_passing() {
 
 void InvariantChecker::check_starvation() const {
   const Time now = cluster_.now();
-  for (size_t task = 0; task < scenario_.tasks.size() && now < kCalm + kStream; ++task) {
+  for (size_t task = 0; task < scenario_.tasks.size() && now < kFaultsEnd + kStream; ++task) {
     if (!is_excused(task) && entitlements_.is_starved(task, now - kTimeToDrain))
       reject("starvation", task, "has been passed for hours");
   }
 }
 
-// Whether it does not wait, or has a reason to that no eviction would remove.
+// Whether the task is not waiting, or waits for a reason that no eviction would remove.
 bool InvariantChecker::is_excused(size_t task) const {
   const Task& work = scenario_.tasks[task];
   if (truth_.task_progress[task].waited != cluster_.now() || work.misstates_limit) return true;

@@ -9,7 +9,7 @@
 
 namespace muster::faults {
 
-// Holds Muster to its promises, by the story's numbers and the API server's objects alone.
+// Checks Muster's promises, using only the scenario's numbers and the API server's objects.
 class InvariantChecker final : public Checker {
  public:
   InvariantChecker(const FaultScenario& scenario, sim::FakeApiServer& cluster);
@@ -49,10 +49,11 @@ class InvariantChecker final : public Checker {
   std::map<std::string, Time> last_admitted_;                 // by the name of the task
   std::set<std::string> disputed_claims_;
   std::set<size_t> evicted_;  // since their last bind
-  // Those whose Workload says that they are preempted, which was judged when it was sent.
+  // The tasks whose Workload says that they are preempted. That was checked when the write was
+  // sent.
   std::set<size_t> marked_;
   Time last_move_ = kBeginning;
-  Time next_look_for_starved_ = kCalm;
+  Time next_look_for_starved_ = kFaultsEnd;
 };
 
 }  // namespace muster::faults

@@ -14,7 +14,8 @@ int main(int argc, char** argv) try {
   bool repeats = false;
   bool is_elastic = false;
   bool has_devices = false;
-  CLI::App app("Plays seeded stories under faults, and lists those in which a promise is broken.");
+  CLI::App app(
+      "Plays seeded scenarios under faults, and lists those in which a promise is broken.");
   app.add_option("--from", first, "The first seed");
   app.add_option("--seeds", count, "How many")->capture_default_str();
   app.add_option("--show", shown, "Print all that happens for this seed");

@@ -20,7 +20,7 @@ class Provider {
   Time next_deadline() const { return event_schedule_.next_deadline(); }
 
   const std::vector<dialects::NodeGroupObject>& groups() const { return groups_; }
-  // It changes whenever they do.
+  // The revision changes whenever a group does.
   int revision() const { return revision_; }
 
  private:
@@ -34,7 +34,7 @@ class Provider {
   sim::FakeApiServer& cluster_;
   Random& random_;
   EventSchedule event_schedule_;
-  std::vector<dialects::NodeGroupObject> groups_;  // in the story's order
+  std::vector<dialects::NodeGroupObject> groups_;  // in the scenario's order
   int machines_made_ = 0;
   int revision_ = 0;
 };

@@ -8,8 +8,8 @@
 
 namespace muster::faults {
 
-// The standard fixes its generators but not its distributions, and a seed must mean the same
-// everywhere.
+// Seeded random numbers. The standard distributions are not used, because they differ between
+// libraries and a seed must mean the same everywhere.
 class Random {
  public:
   explicit Random(uint64_t seed) : generator_(seed) {}

@@ -19,7 +19,7 @@ Replica::Replica(const FaultScenario& scenario, const Journal& journal, const Pr
 }
 
 void Replica::elect() {
-  has_news_ = true;
+  has_events_ = true;
   watches_.resize(journal_.streams().size(), {.must_list = false, .due = kNever});
   for (size_t kind = 0; kind < watches_.size(); ++kind) {
     const std::vector<Journal::Entry>& entries = journal_.streams()[kind].entries;
@@ -38,7 +38,7 @@ std::vector<loop::PendingWrite> Replica::run(Time now) {
   report_sync_state();
   if (!scenario_.groups.empty()) follow_provider(now);
   if (next_deadline() > now) return {};
-  has_news_ = false;
+  has_events_ = false;
   scheduler_.apply_changes(now);
   if (!gate_.is_open()) return {};
   scheduler_.decide(now);
@@ -48,7 +48,8 @@ std::vector<loop::PendingWrite> Replica::run(Time now) {
     if (!pending) break;
     writes.push_back(std::move(*pending));
   }
-  // Reasons are looked over every few seconds, which would be most of a trial's time.
+  // An idle replica polls for writes ever more rarely. Reasons are reviewed every few seconds,
+  // which would take most of a trial's time.
   if (!writes.empty()) last_write_ = now;
   next_poll_ = now + (now - last_write_) / 4;
   return writes;
@@ -58,24 +59,24 @@ void Replica::follow(const Journal::Stream& stream, Watch& watch, Time now) {
   const size_t end = stream.entries.size();
   if (watch.due <= now) {
     const size_t seen = watch.seen;
-    watch.seen = watch.must_list || now >= kCalm ? end : seen + 1 + random_.below(end - seen);
+    watch.seen = watch.must_list || now >= kFaultsEnd ? end : seen + 1 + random_.below(end - seen);
     if (std::exchange(watch.must_list, false)) {
       list(stream, seen);
     } else {
       for (size_t next = seen; next < watch.seen; ++next) show(stream.entries[next]);
     }
     watch.due = kNever;
-    has_news_ = true;
+    has_events_ = true;
   }
   if (watch.due != kNever || watch.seen == end) return;
-  const bool is_stormy = now < kCalm;
-  watch.must_list = is_stormy && random_.percent(scenario_.fault_rates.expiries);
-  const bool stalls = is_stormy && random_.percent(scenario_.fault_rates.stalls);
+  const bool has_faults = now < kFaultsEnd;
+  watch.must_list = has_faults && random_.percent(scenario_.fault_rates.expiries);
+  const bool stalls = has_faults && random_.percent(scenario_.fault_rates.stalls);
   watch.due =
       now + random_.up_to(stalls || watch.must_list ? random_.one_of<Duration>({2s, 45s}) : 20ms);
 }
 
-// A list says what there is, and not what became of the rest.
+// A list shows the objects that exist, and not the last state of those that were deleted.
 void Replica::list(const Journal::Stream& stream, size_t seen) {
   for (const auto& [key, index] : stream.latest) {
     if (!stream.entries[index].is_gone) show(stream.entries[index]);
@@ -110,20 +111,20 @@ void Replica::read_provider() {
     groups.push_back(std::get<dialects::NodeGroupObject>(std::move(object)));
   }
   scheduler_.autoscaler().set_groups(0, std::move(groups));
-  has_news_ = true;
+  has_events_ = true;
 }
 
 void Replica::answer(const loop::PendingWrite& pending, controllers::Outcome outcome, Time now) {
   using enum controllers::Outcome::Kind;
   if (bug_ == Bug::TakesSilenceForRefusal && outcome.kind == Unknown) outcome.kind = Refused;
   --in_flight_;
-  // As in service/service.cpp, the groups are read before the answer is heard, and again later.
+  // As in NodeGroupWorker, the groups are read before the outcome is delivered, and again later.
   if (std::holds_alternative<dialects::ResizeNodeGroup>(pending.write.any_write)) {
     read_provider();
     revision_.reset();
   }
   scheduler_.on_outcome(pending, outcome, now);
-  has_news_ = true;
+  has_events_ = true;
 }
 
 void Replica::report_sync_state() {
@@ -132,7 +133,7 @@ void Replica::report_sync_state() {
 }
 
 Time Replica::next_deadline() const {
-  Time deadline = has_news_ ? Time() : next_reading_;
+  Time deadline = has_events_ ? Time() : next_reading_;
   for (const Watch& watch : watches_) deadline = std::min(deadline, watch.due);
   if (gate_.is_open()) deadline = std::min(deadline, scheduler_.next_decision());
   if (gate_.is_open() && in_flight_ < most_in_flight_)

@@ -12,8 +12,8 @@
 
 namespace muster::faults {
 
-// One process of Muster behind watches that lag, stall and expire. It has the same
-// WriteGate as the service.
+// One process of Muster behind watches that lag, stall and expire. It uses the same WriteGate as
+// the service.
 class Replica {
  public:
   Replica(const FaultScenario& scenario, const Journal& journal, const Provider& provider,
@@ -24,7 +24,7 @@ class Replica {
   std::vector<loop::PendingWrite> run(Time now);
   void answer(const loop::PendingWrite& pending, controllers::Outcome outcome, Time now);
   Time next_deadline() const;
-  // It has seen all that happened before this time.
+  // The replica has seen every change before this time.
   Time horizon(Time now) const;
 
   bool has_reservations() const { return !scheduler_.engine().reservations().empty(); }
@@ -58,10 +58,10 @@ class Replica {
   int in_flight_ = 0;
   // A deposed replica does not know that it is, so its lease never runs out.
   loop::WriteGate gate_{[] { return true; }};
-  bool has_news_ = false;
+  bool has_events_ = false;
   Time last_write_ = kBeginning;
   Time next_poll_ = {};
-  // Of the provider, as last read. It is read only after a change, to save the trial's time.
+  // The provider's revision as last read. It is read only after a change, to save the trial's time.
   std::optional<int> revision_;
   Time next_reading_ = kNever;
 };

@@ -5,7 +5,7 @@
 #include "dialects/catalog.h"
 #include "scheduler/controllers/write.h"
 
-// One line for each thing that happens, by which to follow a seed that fails.
+// Prints one line for each event of a trial, for debugging a seed that fails.
 namespace muster::faults {
 
 std::string describe(const controllers::Write& write);

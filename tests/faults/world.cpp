@@ -6,13 +6,12 @@
 namespace muster::faults {
 namespace {
 
-// What Kubernetes' collector of pods waits for a node that does not exist.
-constexpr Duration kPatienceWithNodes = std::chrono::seconds(40);
+// How long Kubernetes' pod garbage collector waits for a node that does not exist.
+constexpr Duration kMissingNodeTimeout = std::chrono::seconds(40);
 constexpr Duration kTimeToCollect = std::chrono::seconds(1);
 
-// The stand-in would reject a pod whose GPUs are not in its node's allocatable, as those of DRA are
-// not.
-sim::FakeKubelets::Options rigor_for(const FaultScenario& scenario) {
+// With devices the fake kubelets reject no pod, because DRA's GPUs are not in a node's allocatable.
+sim::FakeKubelets::Options kubelet_options_for(const FaultScenario& scenario) {
   sim::FakeKubelets::Options options = sim::FakeKubelets::kRealistic;
   options.rejects = scenario.family != Family::Devices;
   return options;
@@ -24,7 +23,7 @@ World::World(const FaultScenario& scenario, sim::FakeApiServer& cluster, Random&
     : scenario_(scenario),
       cluster_(cluster),
       random_(random),
-      kubelets_(cluster, rigor_for(scenario)) {
+      kubelets_(cluster, kubelet_options_for(scenario)) {
   cluster.add_watcher(*this);
   if (scenario.family == Family::Devices) cluster.add_watcher(collector_);
   event_schedule_.at(kBeginning, [this] {
@@ -58,7 +57,7 @@ void World::submit(size_t task) {
     apply_yaml(cluster_, manifest_of(scenario_, task, cluster_.now(), node), work.runs_for, false);
 }
 
-// To apply work that has ended would be to submit it again.
+// Work that has ended is not resized, because applying it would submit it again.
 void World::resize(size_t task) {
   if (!ended_.contains(scenario_.tasks[task].name)) submit(task);
 }
@@ -73,7 +72,7 @@ void World::lose_a_pod() {
                        [&](const std::string& key) { return cluster_.pod(key)->live(); });
   if (pods.empty()) return;
   const std::string& key = pods[random_.below(pods.size())];
-  // More would use up a Job's retries, which is the user's own doing.
+  // Losses are limited, because more would use up a Job's retries through no fault of Muster's.
   const auto& owner = cluster_.pod(key)->owner;
   if (!owner || ++losses_[owner->uid] <= kMostLosses) cluster_.delete_pod(key);
 }
@@ -122,7 +121,7 @@ void World::changed(const dialects::Object& object) {
   if (!pod || !pod->bound() || !arrived_.insert(metadata.uid).second) return;
   if (cluster_.node(pod->spec.node)) return;
   event_schedule_.at(
-      cluster_.now() + kPatienceWithNodes,
+      cluster_.now() + kMissingNodeTimeout,
       [this, key = metadata.key(), uid = metadata.uid] { collect_if_node_is_gone(key, uid); });
 }
 

@@ -14,8 +14,8 @@
 
 namespace muster::faults {
 
-// Plays a story on the simulator's API server and controllers. It adds what only matters when
-// things go wrong: the collection of orphans, and of pods whose node does not exist.
+// Plays a scenario on the simulator's API server and controllers. It adds what only matters when
+// things go wrong: garbage collection of orphans, and of pods whose node does not exist.
 class World final : public sim::Watcher {
  public:
   World(const FaultScenario& scenario, sim::FakeApiServer& cluster, Random& random);
@@ -26,7 +26,7 @@ class World final : public sim::Watcher {
   // Does all that is due.
   void run();
   Time next_deadline() const;
-  // As another controller would, so that a write for the present version conflicts.
+  // Changes an object's resourceVersion, as another controller would, so that a write conflicts.
   void touch(const dialects::ObjectMeta& object);
   controllers::Outcome perform(const controllers::Write& write);
   const Provider& provider() const { return provider_; }

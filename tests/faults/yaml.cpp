@@ -17,7 +17,7 @@ std::string document(std::string_view version, std::string_view kind, std::strin
 std::vector<dialects::Object> decode_yaml(const sim::FakeApiServer& cluster,
                                           const std::string& manifests) {
   std::vector<dialects::Object> all;
-  formats::read_documents(manifests, "story", [&](const formats::Value& manifest, const auto&) {
+  formats::read_documents(manifests, "scenario", [&](const formats::Value& manifest, const auto&) {
     all.push_back(cluster.catalog().find(manifest)->decode(manifest));
     if (const std::string& error = dialects::error_of(all.back()); !error.empty())
       throw std::logic_error(error + " in " + manifest.json());

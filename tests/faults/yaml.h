@@ -12,7 +12,7 @@ namespace muster::faults {
 
 inline constexpr std::string_view kDra = "resource.k8s.io/v1";
 
-// The last two are entries of a mapping in flow style, as are most strings in manifests.
+// `body` and `metadata` are entries of a mapping in flow style, as are most strings in manifests.
 std::string document(std::string_view version, std::string_view kind, std::string_view name,
                      std::string_view body, std::string_view metadata = {});
 
@@ -20,7 +20,7 @@ inline std::string only_if(bool condition, std::string_view text) {
   return std::string(condition ? text : "");
 }
 
-// Both throw if an object has a problem.
+// Both throw if an object has an error.
 std::vector<dialects::Object> decode_yaml(const sim::FakeApiServer& cluster,
                                           const std::string& manifests);
 void apply_yaml(sim::FakeApiServer& cluster, const std::string& manifests,

@@ -28,17 +28,17 @@ class Api {
   // Creates every document of a YAML or JSON text, in order.
   void create(std::string_view manifests);
 
-  // False when the object does not exist.
+  // The result is false if the object does not exist.
   Object get(const Kind& kind, std::string_view name);
 
-  // From all namespaces.
+  // Lists the objects of all namespaces.
   std::vector<Object> list(const Kind& kind, std::string_view label_selector = {});
 
-  // A merge patch, in YAML or JSON.
+  // Sends a merge patch, given in YAML or JSON.
   void patch(const Kind& kind, std::string_view name, std::string_view changes);
   void patch_status(const Kind& kind, std::string_view name, std::string_view changes);
 
-  // As kubectl does: with the pod's grace period, and dependents in the background.
+  // Deletes as kubectl does: with the pod's grace period, and dependents in the background.
   void remove(const Kind& kind, std::string_view name);
 
   std::string path(const Kind& kind, std::string_view name);

@@ -34,7 +34,7 @@ class SandboxTest : public NeedsControlPlane {
   void start(sandbox::SandboxOptions options = {});
   void TearDown() override;
 
-  // For a second cluster, or for one with feature gates. The test has it until its end.
+  // Returns a control plane for a second cluster, or one with feature gates, until the test ends.
   std::shared_ptr<sandbox::ControlPlane> take_control_plane(const std::string& feature_gates = {});
 
   [[nodiscard]] AssertionResult becomes(const Kind& kind, const std::string& name,
@@ -44,7 +44,7 @@ class SandboxTest : public NeedsControlPlane {
   Api& api() { return api_.value(); }
 
  private:
-  // First, so that the schedulers and kubelets end before the servers that they talk to.
+  // The control planes come first, so that the schedulers and kubelets end before their servers.
   std::list<SharedControlPlane> control_planes_;
   std::optional<sandbox::Sandbox> sandbox_;
   std::optional<Api> api_;

@@ -20,7 +20,7 @@ constexpr int kGpusPerNode = 8;
 constexpr const char* kAllPods = "/api/v1/namespaces/default/pods";
 constexpr const char* kAllJobs = "/apis/batch/v1/namespaces/default/jobs";
 
-// Read without the product's dialects.
+// A pod, decoded without the product's dialects so that the check is independent.
 struct SeenPod {
   explicit SeenPod(const formats::Value& pod)
       : gang(pod["metadata"]["labels"]["app"].text()),
@@ -73,7 +73,7 @@ class GangLoad::Driver {
             name),
         .queue = gang.is_queued ? "team" : ""};
     if (gang.is_job) {
-      // As the webhook would.
+      // A queued Job is created suspended, as the webhook would make it.
       create(kAllJobs, absl::StrReplaceAll(
                            indexed_job(work),
                            {{"\nspec:", gang.is_queued ? "\nspec:\n  suspend: true" : "\nspec:"}}));
@@ -94,7 +94,7 @@ class GangLoad::Driver {
     insist({"DELETE", std::move(path), R"({"propagationPolicy":"Background"})"});
   }
 
-  // An earlier try may have worked.
+  // Retries a request until it has taken effect. A 409 or 404 means that an earlier try worked.
   void insist(const kube::Request& request) {
     transport_.send(request, [this, request](const kube::Response& response) {
       const int as_wanted = request.method == "POST" ? 409 : 404;

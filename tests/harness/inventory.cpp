@@ -34,7 +34,8 @@ bool changes_by_itself(const std::string& plural, const Value& object) {
   return plural == "leases" || object["aggregationRule"];
 }
 
-// Objects cannot be edited once their namespace is gone, and so would keep their finalizers.
+// Whether a namespace still holds objects. They could not be edited once it is gone, and would keep
+// their finalizers.
 bool holds_objects(const std::string& path, const auto& entries) {
   const size_t scope = path.find("/namespaces/");
   if (scope == std::string::npos) return false;
@@ -47,7 +48,8 @@ bool holds_objects(const std::string& path, const auto& entries) {
 
 Inventory::Inventory(const http::ApiServer& server) : client_(server), original_(read()) {}
 
-// A deletion can be refused by a webhook that the same pass deletes, so it takes several.
+// It takes several passes, because a deletion can be refused by a webhook that the same pass
+// deletes.
 std::string Inventory::restore() {
   Entries added;
   for (int pass = 0; pass < kMostPasses; ++pass) {

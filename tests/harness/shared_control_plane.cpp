@@ -24,7 +24,7 @@ class SharedControlPlane::Servers {
   const std::string& feature_gates() const { return feature_gates_; }
   const std::shared_ptr<sandbox::ControlPlane>& plane() const { return plane_; }
 
-  // Returns why they are not as new, or nothing if they are.
+  // Returns why the servers are not as new, or nothing if they are.
   std::string restore() try {
     for (const std::filesystem::path& file : files()) {
       if (!files_.contains(file)) std::filesystem::remove_all(file);

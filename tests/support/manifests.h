@@ -11,7 +11,7 @@ namespace muster::test {
 inline constexpr std::string_view kRequireRack =
     "kueue.x-k8s.io/podset-required-topology: example.com/rack";
 
-// The same as the sandbox's.
+// The Topology that the sandbox also has.
 std::string topology();
 // Nodes of 8 GPUs. Those of the rack "b0-r1" are named "b0-r1-n0" and so on.
 std::string rack(std::string_view name, int nodes);
@@ -53,7 +53,7 @@ struct Work {
 std::string indexed_job(const Work& work);
 // Lone pods, named "name-0" and so on.
 std::string lone_pods(const Work& work);
-// The same, as one group.
+// The same pods, as one pod group.
 std::string pod_group(const Work& work);
 
 }  // namespace muster::test

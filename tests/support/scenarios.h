@@ -19,7 +19,7 @@ struct ScenarioFile {
 };
 
 std::vector<std::string> scenario_names();
-// Those that need no virtual clock.
+// The scenarios that need no virtual clock.
 std::vector<std::string> live_scenario_names();
 
 inline std::string name_of_scenario(const testing::TestParamInfo<std::string>& info) {

@@ -25,14 +25,14 @@ class StandInServer {
                                                    : std::make_unique<httplib::Server>()),
                   port_.address()) {}
 
-  // It is called for one request at a time.
+  // The handler is called for one request at a time.
   void answer_with(httplib::Server::Handler handler) {
     const std::scoped_lock lock(mutex_);
     handler_ = std::move(handler);
   }
 
   http::ApiServer as_api_server() const { return {"http://" + port_.address()}; }
-  // Needs TLS, over which a channel makes do with HTTP/1.1.
+  // This needs TLS, over which a gRPC channel falls back to HTTP/1.1.
   GrpcProviderSettings as_provider() const {
     return {.address = port_.address(),
             .authority = folder_.path() / "authority",
