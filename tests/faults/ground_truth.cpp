@@ -7,9 +7,9 @@ namespace muster::faults {
 
 GroundTruth::GroundTruth(const FaultScenario& played)
     : scenario(played),
-      task_progress(told.tasks.size()),
-      conditions(told.machines.size()),
-      states(told.machines.size(), Machine::State::Well) {}
+      task_progress(played.tasks.size()),
+      conditions(played.machines.size()),
+      states(played.machines.size(), Machine::State::Well) {}
 
 void GroundTruth::advance(Time now) {
   present = now;
