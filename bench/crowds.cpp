@@ -12,24 +12,23 @@
 namespace muster::test {
 namespace {
 
-enum class ManyClasses { None, TooLarge, DifferentAndTooLarge, Picky, OverQuota, Gangs };
+enum class Backlog { None, TooLarge, DifferentAndTooLarge, Picky, OverQuota, Gangs };
 
-std::string crowd_member(ManyClasses many_classes, int number) {
+std::string crowd_member(Backlog backlog, int number) {
   const std::string spec = fmt::format(
       R"({{"schedulerName":"muster","nodeSelector":{{{}}},"containers":[{{"name":"main",)"
       R"("resources":{{"limits":{{"nvidia.com/gpu":{},"memory":"{}Ki"}}}}}}]}})",
-      many_classes == ManyClasses::Picky ? fmt::format(R"("pool":"p{}")", number) : "",
-      many_classes < ManyClasses::Picky ? 9 : 8,
-      many_classes == ManyClasses::TooLarge ? 1 : 1 + number);
-  if (many_classes <= ManyClasses::Picky)
+      backlog == Backlog::Picky ? fmt::format(R"("pool":"p{}")", number) : "",
+      backlog < Backlog::Picky ? 9 : 8, backlog == Backlog::TooLarge ? 1 : 1 + number);
+  if (backlog <= Backlog::Picky)
     return fmt::format(R"({{"kind":"Pod","metadata":{{"name":"n{}"}},"spec":{}}})", number, spec);
   // Each pod of a gang fits on any node that is freed, but no node holds both.
   return fmt::format(
       R"({{"apiVersion":"batch/v1","kind":"Job","metadata":{{"name":"n{}","labels":)"
       R"({{"kueue.x-k8s.io/queue-name":"{}"}}}},"spec":{{"suspend":true,"parallelism":2,)"
       R"("completions":2,"template":{{"metadata":{{"annotations":{{{}}}}},"spec":{}}}}}}})",
-      number, many_classes == ManyClasses::Gangs ? "large" : "small",
-      many_classes == ManyClasses::Gangs
+      number, backlog == Backlog::Gangs ? "large" : "small",
+      backlog == Backlog::Gangs
           ? R"("kueue.x-k8s.io/podset-required-topology":"kubernetes.io/hostname")"
           : "",
       spec);
@@ -43,7 +42,7 @@ double microseconds_of(absl::FunctionRef<void()> work) {
 }
 
 // A pod comes and another goes each millisecond. In between, the scheduler takes one more turn.
-void beside_a_crowd(benchmark::State& state, ManyClasses many_classes) {
+void beside_a_crowd(benchmark::State& state, Backlog backlog) {
   loop::Scheduler scheduler({.reports = false});
   Time now = Time(std::chrono::hours(1));
   const auto turn = [&] {
@@ -52,8 +51,8 @@ void beside_a_crowd(benchmark::State& state, ManyClasses many_classes) {
   };
   for (const auto& object : cluster_of(5, gpu_queue("small", 8) + gpu_queue("large", 40'000)))
     scheduler.set(object);
-  for (int number = 0; many_classes != ManyClasses::None && number < 100'000; ++number)
-    scheduler.set(decode(crowd_member(many_classes, number))[0]);
+  for (int number = 0; backlog != Backlog::None && number < 100'000; ++number)
+    scheduler.set(decode(crowd_member(backlog, number))[0]);
   for (turn(); scheduler.next_decision() <= now || scheduler.next_write(now);) turn();
 
   const auto model = std::get<dialects::Pod>(decode(lone_pods({.name = "quiet", .gpus = 1}))[0]);
@@ -91,22 +90,20 @@ void for_twenty_seconds(benchmark::internal::Benchmark* run) {
   run->UseManualTime()->Iterations(20'000)->Unit(benchmark::kMicrosecond);
 }
 
-BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::None)
-    ->Name("Crowd/none")
-    ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::TooLarge)
+BENCHMARK_CAPTURE(beside_a_crowd, , Backlog::None)->Name("Crowd/none")->Apply(for_twenty_seconds);
+BENCHMARK_CAPTURE(beside_a_crowd, , Backlog::TooLarge)
     ->Name("Crowd/too large")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::DifferentAndTooLarge)
+BENCHMARK_CAPTURE(beside_a_crowd, , Backlog::DifferentAndTooLarge)
     ->Name("Crowd/different, too large")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::Picky)
+BENCHMARK_CAPTURE(beside_a_crowd, , Backlog::Picky)
     ->Name("Crowd/different selectors")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::OverQuota)
+BENCHMARK_CAPTURE(beside_a_crowd, , Backlog::OverQuota)
     ->Name("Crowd/different, over quota")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::Gangs)
+BENCHMARK_CAPTURE(beside_a_crowd, , Backlog::Gangs)
     ->Name("Crowd/different gangs")
     ->Apply(for_twenty_seconds);
 

@@ -1,4 +1,4 @@
-// From decoded objects to a plan: the assembler and the engine together, on one thread.
+// From decoded objects to a plan: the cache and the engine together, on one thread.
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>

@@ -142,23 +142,24 @@ class Stopwatch final : public PodWatch {
 };
 
 // The floor for pods that a controller makes: each gets the next node as soon as it is seen.
-class Dealer final : public PodWatch {
+class FloorBinder final : public PodWatch {
  public:
-  explicit Dealer(const http::ApiServer& server) : PodWatch(server, "spec.nodeName%3D") {
+  explicit FloorBinder(const http::ApiServer& server) : PodWatch(server, "spec.nodeName%3D") {
     for (const Object& node : Api(server).list(kNode)) nodes_.push_back(node.name());
     await_list();
     thread_ = std::jthread([this](const std::stop_token& stop) { transport().run(stop); });
   }
 
   void changed(const formats::Value& pod) override {
-    const auto [name, is_new] = dealt_.insert(pod["metadata"]["name"].text());
+    const auto [name, is_new] = next_node_.insert(pod["metadata"]["name"].text());
     if (is_new)
-      transport().send(binding(*name, nodes_.at(dealt_.size() - 1)), [](const kube::Response&) {});
+      transport().send(binding(*name, nodes_.at(next_node_.size() - 1)),
+                       [](const kube::Response&) {});
   }
 
  private:
   std::vector<std::string> nodes_;
-  absl::flat_hash_set<std::string> dealt_;
+  absl::flat_hash_set<std::string> next_node_;
   std::jthread thread_;
 };
 
@@ -288,7 +289,7 @@ void race_queued_jobs(benchmark::State& state, Contender contender) {
                                 {.blocks = 10, .racks_per_block = 25, .nodes_per_rack = 20});
     api.create(gpu_queue("team", 8 * kNodes));
     plane.start_controllers();
-    std::optional<Dealer> floor;
+    std::optional<FloorBinder> floor;
     std::optional<sandbox::SchedulerProcess> muster;
     if (contender == Contender::Floor) {
       floor.emplace(plane.server());

@@ -1,4 +1,4 @@
-// The autoscaler's decisions, with the assembler and the engine, on one thread.
+// The autoscaler's decisions, with the cache and the engine, on one thread.
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>

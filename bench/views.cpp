@@ -9,8 +9,8 @@
 namespace muster::test {
 namespace {
 
-// 10,000 whole-node pods run on as many nodes, and 40,000 wait. The time is that of a fresh edition
-// and one page of it; `longest ms` is the longest that scheduling stood still.
+// 10,000 whole-node pods run on as many nodes, and 40,000 wait. The time is that of a fresh
+// snapshot and one page of it; `longest ms` is the longest that scheduling stood still.
 void gather_views(benchmark::State& state) {
   loop::Scheduler scheduler({.reports = false});
   for (const dialects::Object& object : cluster_of(10, lone_pods({.name = "pod", .pods = 50'000})))

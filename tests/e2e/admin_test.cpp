@@ -65,7 +65,7 @@ class Admin : public ClusterTest {
     return api().get(kJob, job)["spec"]["suspend"].boolean() == true;
   }
 
-  // It runs again, on as many pods as before and none of the same.
+  // Expects the work to run again, on as many pods as before and none of the same.
   void expect_requeue(const std::string& typed, const std::string& app, const std::string& line) {
     const auto uids = [&] {
       std::set<std::string> all;
@@ -170,7 +170,7 @@ class Admin : public ClusterTest {
     EXPECT_THAT(requeue.log(), HasSubstr("interrupted"));
     EXPECT_TRUE(is_active("train"));
 
-    // With its mark, Muster would resume it.
+    // With this annotation, Muster would resume the Job.
     api().patch(kJob, "solo",
                 "{metadata: {annotations: {muster.dev/released: x}}, spec: {suspend: true}}");
     EXPECT_THAT(output({"hold", "solo"}), StartsWith("job/solo held"));

@@ -28,7 +28,7 @@ inline const Kind kEvent{"events.k8s.io/v1", "Event"};
 
 class ClusterTest : public SandboxTest {
  protected:
-  // Those that have not ended, and are not on their way out.
+  // The pods that have not ended and are not terminating.
   std::vector<Object> live_pods(const std::string& app) {
     std::vector<Object> pods = api().list(kPod, "app=" + app);
     std::erase_if(pods, [](const Object& pod) {
@@ -82,7 +82,7 @@ class ClusterTest : public SandboxTest {
     return notes;
   }
 
-  // Counted apart from the scheduler and from the kubelets, over nodes of 8 GPUs.
+  // Counts the GPUs of each 8-GPU node independently of the scheduler and the kubelets.
   void expect_no_node_overfilled() {
     std::map<std::string, int64_t> gpus;
     for (const Object& pod : api().list(kPod)) {
@@ -101,7 +101,7 @@ class ClusterTest : public SandboxTest {
     return scheduler;
   }
 
-  // That of a service account in kube-system.
+  // Returns a kubeconfig for a service account in kube-system.
   static std::string kubeconfig_of(const sandbox::ControlPlane& plane, const std::string& account) {
     const Object request(
         http::Client(plane.server())
@@ -113,7 +113,8 @@ class ClusterTest : public SandboxTest {
                         request["status"]["token"].text());
   }
 
-  // With no more rights than deploy/rbac.yaml and the manifests that the test has added give it.
+  // Starts Muster with only the permissions of deploy/rbac.yaml and of manifests that the test has
+  // added.
   sandbox::SchedulerProcess& start_with_role(std::vector<std::string> flags) {
     const sandbox::ControlPlane& plane = sandbox().control_plane();
     const std::string text = kubeconfig_of(plane, "muster");
@@ -161,7 +162,7 @@ class ClusterTest : public SandboxTest {
     return workload_becomes(owner, has_condition(type, "reason", reason));
   }
 
-  // In the queue's first flavor.
+  // Returns the use of a resource in the queue's first flavor.
   std::string used(const std::string& queue, const std::string& resource) {
     const Object object = api().get(kClusterQueue, queue);
     for (const formats::Value& flavor : object["status"]["flavorsUsage"].items()) {
@@ -179,7 +180,7 @@ class ClusterTest : public SandboxTest {
     return eventually([&] { return used_gpus(queue); }, count);
   }
 
-  // Returns once the API server serves them.
+  // Returns once the API server serves the CRDs.
   void add_crds(const std::vector<Kind>& kinds) { add_crds(api(), kinds); }
   static void add_crds(Api& to, const std::vector<Kind>& kinds) {
     for (const Kind& kind : kinds) to.create(open_crd(kind, !kind.name.starts_with("Cluster")));
@@ -194,7 +195,7 @@ class ClusterTest : public SandboxTest {
     return formats::read_file(example_path(name + ".yaml"));
   }
 
-  // The lines of its metrics that have the name of this one.
+  // Returns the lines of a scheduler's metrics that have the same name as `sample`.
   static std::vector<std::string> samples_like(const sandbox::SchedulerProcess& scheduler,
                                                const std::string& sample) {
     std::vector<std::string> lines = absl::StrSplit(scheduler.get("/metrics").body, '\n');

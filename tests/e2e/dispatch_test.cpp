@@ -20,7 +20,7 @@ using testing::StartsWith;
 const Kind kWorker{"kueue.x-k8s.io/v1beta2", "MultiKueueCluster"};
 const Kind kWorkerList{"kueue.x-k8s.io/v1beta2", "MultiKueueConfig"};
 
-// Two racks of two nodes, and a Muster.
+// A worker cluster with two racks of two nodes, and a Muster of its own.
 struct Worker {
   explicit Worker(std::shared_ptr<sandbox::ControlPlane> plane)
       : sandbox({.cluster = {.blocks = 1, .nodes_per_rack = 2},
@@ -174,7 +174,7 @@ TEST_F(Dispatch, AWorkerIsLostAndReturnsAndThenTheManagerDiesBetweenChoosingAndC
   EXPECT_FALSE(west->has("stays"));
   EXPECT_EQ(west->pods("moves"), 1);
 
-  // West bids as ever, but each real creation there ends in an error that settles nothing.
+  // West still bids, but each real creation there ends in an error whose outcome is unknown.
   const sandbox::Port nobody;
   const Kind hook{"admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"};
   west->api.create(

@@ -33,7 +33,7 @@ spec: {{schedulerName: muster, containers: [{{name: main, image: none, resources
                              name, annotations, limits, spec));
   }
 
-  // Once it runs, and the plugin has allocated them.
+  // Returns a pod's shares, once it runs and the plugin has allocated them.
   std::string shares_of(const std::string& pod) {
     EXPECT_TRUE(becomes(kPod, pod, has_field({"status", "phase"}, "Running")));
     const Object object = api().get(kPod, pod);

@@ -79,7 +79,7 @@ TEST_F(Gangs, AreCompletedAfterTheSchedulerIsKilledInTheMiddleOfTheirBinds) {
   api().create(
       indexed_job({.name = "train", .pods = kPods, .gpus = 1, .annotations = kRequireRack}));
   ASSERT_TRUE(eventually([&] { return live_pods("train"); }, SizeIs(kPods)));
-  // However fast the scheduler is, it cannot get to the end before the signal does.
+  // The last bind is refused, so that the scheduler cannot finish the gang before the signal comes.
   refuse_binds("^train-319-", "train-319-probe");
   sandbox::Process& first = sandbox().start_scheduler({"--leader-elect=false"}).process();
   const std::string any_bound = "/api/v1/pods?limit=1&fieldSelector=spec.nodeName!%3D";
@@ -91,7 +91,7 @@ TEST_F(Gangs, AreCompletedAfterTheSchedulerIsKilledInTheMiddleOfTheirBinds) {
   ASSERT_LT(nodes_of("train").size(), kPods);
 
   allow_binds();
-  // It would fit the rest of that rack most tightly.
+  // This pod would fit the rest of the gang's rack most tightly.
   api().create(lone_pods({.name = "a-rival"}));
   sandbox().start_scheduler({"--leader-elect=false"});
   ASSERT_TRUE(binds("train", kPods));

@@ -219,7 +219,7 @@ spec:
     metadata: {{labels: *own}}
     spec: {{containers: [{{name: main, image: none}}]}})",
                            api().get(kPod, "leaderworkerset-0-0")["metadata"]["uid"].text()));
-  // Its Workload would be written before that of later work.
+  // Later work proves the point: a Workload for this one would have been written first.
   api().create(indexed_job({.name = "later", .pods = 1, .queue = "team"}));
   ASSERT_TRUE(binds("later", 1));
   for (const Object& workload : api().list(kWorkload))

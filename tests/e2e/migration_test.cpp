@@ -25,7 +25,7 @@ const Kind kPeersConfig{"v1", "ConfigMap"};
 constexpr const char* kQueuesCrd = "clusterqueues.kueue.x-k8s.io";
 constexpr const char* kKueuesFinalizer = "kueue.x-k8s.io/resource-in-use";
 
-// No peer runs here: each test makes what one leaves behind when it is stopped.
+// No other scheduler runs here: each test creates what one leaves behind when it is stopped.
 class Migration : public ClusterTest {
  protected:
   void SetUp() override {
@@ -57,7 +57,7 @@ class Migration : public ClusterTest {
     return fmt::format("service: {{namespace: peer, name: hooks, port: {}}}", dead_port_.number());
   }
 
-  // It stands in the way of every write of a pod.
+  // Leaves a dead webhook, which blocks every write of a pod.
   void leave_webhook(const Kind& kind, const std::string& name) {
     api().create(fmt::format(R"(
 apiVersion: {}
@@ -106,7 +106,7 @@ webhooks:
     return HasSubstr("Muster's queues or jobs would go");
   }
 
-  // As the peer's scheduler would have.
+  // Binds pods as the other scheduler would have.
   void bind_by_hand(const std::string& app, const std::string& node) {
     ASSERT_TRUE(eventually([&] { return live_pods(app); }, Not(IsEmpty())));
     const std::string name = live_pods(app)[0].name();
@@ -123,7 +123,7 @@ webhooks:
     return uids;
   }
 
-  // Its kubelet must have had its say.
+  // Waits until the pod runs first, so that its kubelet does not overwrite the status.
   void finish(const std::string& pod) {
     ASSERT_TRUE(becomes(kPod, pod, has_field({"status", "phase"}, "Running")));
     api().patch_status(kPod, pod, "status: {phase: Succeeded}");

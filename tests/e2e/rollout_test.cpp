@@ -38,7 +38,7 @@ class Rollout : public ClusterTest {
     return workload_becomes(job, has_field({"status"}, HasSubstr(words)));
   }
 
-  // As another scheduler would.
+  // Binds a pod as another scheduler would.
   void bind(const std::string& pod, const std::string& node) {
     api().client().require(
         {"POST", api().path(kPod, pod) + "/binding",

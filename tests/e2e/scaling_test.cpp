@@ -66,7 +66,7 @@ class Scaling : public ClusterTest {
     return has_field({"spec", "taints"}, HasSubstr("ToBeDeleted"));
   }
 
-  // The request of that attempt, once it is there.
+  // Waits for the ProvisioningRequest of that attempt, and returns it.
   Object request(const std::string& attempt) {
     const ObjectMatcher is_wanted = has_field({"metadata", "name"}, EndsWith('-' + attempt));
     std::vector<Object> all;

@@ -1,4 +1,4 @@
-// Plays the simulator's scenarios on a real control plane, which holds the two to each other.
+// Plays the simulator's scenarios on a real control plane, to check that the two agree.
 #include "support/scenarios.h"
 
 #include "dialects/kueue/workload.h"
@@ -39,7 +39,7 @@ class Live : public ClusterTest, public testing::WithParamInterface<std::string>
     return seen;
   }
 
-  // Empty when all is as expected.
+  // Returns an empty text when all is as expected.
   std::string differences(const Value& expectations) {
     std::map<std::string, Seen> seen = workloads();
     std::string text;

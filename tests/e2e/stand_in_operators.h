@@ -4,8 +4,8 @@
 
 #include "harness/api.h"
 
-// The operators need a container runtime. These make what they make, with their labels and owners,
-// and read none of Muster's descriptions.
+// The real operators need a container runtime. These stand-ins create the same objects, with the
+// same labels and owners, and read none of Muster's descriptions.
 namespace muster::test {
 
 // A CRD that takes any content.

@@ -17,12 +17,12 @@ using testing::Gt;
 using testing::IsEmpty;
 using testing::Pair;
 
-// `./dev storm` sets it.
+// `./dev storm` sets this variable.
 int rounds(int usually, int in_full) {
   return std::getenv("MUSTER_FULL_STORM") ? in_full : usually;
 }
 
-// The fewest seats that the server will give, and no queue in front of them.
+// A priority level with the fewest seats that the server allows, and no queue in front of them.
 constexpr std::string_view kThrottle = R"(
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: PriorityLevelConfiguration
@@ -59,7 +59,7 @@ class Storm : public ClusterTest {
   sandbox::ControlPlane& plane() { return sandbox().control_plane(); }
   GangLoad& load() { return load_.value(); }
 
-  // As a Deployment would.
+  // Replaces the replicas that have ended, as a Deployment would.
   void keep_two_replicas() {
     std::list<sandbox::SchedulerProcess>& replicas = sandbox().schedulers();
     replicas.remove_if([](sandbox::SchedulerProcess& replica) {

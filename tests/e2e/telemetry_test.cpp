@@ -36,7 +36,7 @@ spec:
     labeling: {rules: [{metricname: memory, operator: GreaterThan, target: 90, labels: [memory=high]}]}
 )";
 
-// On loopback, for as long as it lives.
+// An HTTP server on loopback, which runs until it is destroyed.
 class LocalServer {
  public:
   LocalServer() : port_(http.bind_to_any_port("127.0.0.1")) {}

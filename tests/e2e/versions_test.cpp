@@ -15,7 +15,7 @@ class Versions : public ClusterTest {
     start({.cluster = {.blocks = 1}});
   }
 
-  // They are stored as v2.
+  // Adds a JobSet CRD whose storage version is v2.
   void add_job_sets(bool serves_known_version) {
     api().create(fmt::format(R"(
 apiVersion: apiextensions.k8s.io/v1
@@ -36,7 +36,7 @@ spec:
                              serves_known_version));
   }
 
-  // What the API server would make of a queued one.
+  // What the API server would make of a queued JobSet.
   std::string job_set_on_entry() {
     const kube::Response response = api().client().call(
         {"POST", "/apis/jobset.x-k8s.io/v2/namespaces/default/jobsets?dryRun=All", R"(

@@ -22,7 +22,7 @@ class Views : public ClusterTest {
     return run_muster(std::move(arguments));
   }
 
-  // Straight to Muster's own port.
+  // Sends a request straight to Muster's own port.
   kube::Response call(const http::ClientIdentity& identity, const kube::Request& request) {
     const std::string flag = sandbox().views_flag();
     http::ApiServer server{"https://" + flag.substr(flag.find('=') + 1)};

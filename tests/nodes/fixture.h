@@ -32,10 +32,10 @@ class RealNodesTest : public NeedsControlPlane {
   Api& api() { return cluster_->api(); }
   RealNode& node(const std::string& name) { return cluster_->node(name); }
 
-  // Those that are Running and not on their way out. On a dead node a pod is so until it is
+  // The pods that are Running and not terminating. On a dead node a pod stays Running until it is
   // deleted.
   std::vector<Object> running_pods(const std::string& app);
-  // Of the running pods, and of all that are bound.
+  // The nodes of the running pods, and of all the bound pods.
   std::multiset<std::string> nodes_running(const std::string& app);
   std::multiset<std::string> nodes_bound(const std::string& app);
 

@@ -108,7 +108,7 @@ void read_usage(const std::string& bytes) {
   }
 }
 
-// It has every Service, and a CRD and a pod that a save may speak of.
+// A cluster that has every Service, and a CRD and a pod that a backup may name.
 void answer_as_bare_cluster(const httplib::Request& request, httplib::Response& response) {
   if (request.path.ends_with("/customresourcedefinitions")) {
     response.body = R"({"items":[{"metadata":{"name":"workloads.kueue.x-k8s.io","uid":"crd"},
@@ -122,7 +122,7 @@ void answer_as_bare_cluster(const httplib::Request& request, httplib::Response& 
   }
 }
 
-// What was taken from an object is parsed only on the way back.
+// What a backup holds of an object is parsed only in a rollback.
 void read_save(const std::string& bytes) {
   static StandInServer stand_in;
   static http::Client client(stand_in.as_api_server(), 0);

@@ -21,9 +21,9 @@ bool is_json(const std::string& text) {
 }
 
 // The cluster of tests/fuzz/seeds/cluster.yaml, at its first instant.
-class Scene {
+class SeedCluster {
  public:
-  Scene() {
+  SeedCluster() {
     const std::scoped_lock lock(mutex_);
     simulated_cluster_.apply_due_changes();
     simulated_cluster_.run_until_idle();
@@ -58,11 +58,11 @@ class Scene {
       settings_,
       {},
       false};
-  views::ViewsApi views_api_{std::bind_front(&Scene::consult, this), settings_};
+  views::ViewsApi views_api_{std::bind_front(&SeedCluster::consult, this), settings_};
 };
 
-Scene& scene() {
-  static Scene only;
+SeedCluster& seed_cluster() {
+  static SeedCluster only;
   return only;
 }
 
@@ -71,12 +71,12 @@ void read_query(const std::string& bytes) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(bytes, absl::MaxSplits('?', 1));
   httplib::Params parameters;
   httplib::detail::parse_query_text(parts.second, parameters);
-  scene().ask(
+  seed_cluster().ask(
       {httplib::detail::decode_url(parts.first, false), {parameters.begin(), parameters.end()}});
 }
 
 void read_yunikorn_route(const std::string& bytes) {
-  scene().consult([&](loop::Scheduler& scheduler, Time) {
+  seed_cluster().consult([&](loop::Scheduler& scheduler, Time) {
     if (!service::answer_yunikorn_route(bytes, scheduler.cache(), scheduler.engine()))
       throw formats::InputError("not found");
   });
@@ -85,7 +85,7 @@ void read_yunikorn_route(const std::string& bytes) {
 void read_extender_request(const std::string& bytes) {
   for (const bool filters : {true, false}) {
     const service::ExtenderAnswer answer = service::read_extender_call(filters, bytes);
-    scene().consult([&](loop::Scheduler& scheduler, Time) { answer(scheduler); });
+    seed_cluster().consult([&](loop::Scheduler& scheduler, Time) { answer(scheduler); });
   }
 }
 
@@ -117,7 +117,8 @@ void read_address(const std::string& bytes) {
 
 std::vector<Target> server_targets(const std::vector<std::string>& manifests) {
   return {{"query", read_query},
-          {"plan", [](const std::string& bytes) { scene().ask({"plans", {}, bytes}); }, manifests},
+          {"plan", [](const std::string& bytes) { seed_cluster().ask({"plans", {}, bytes}); },
+           manifests},
           {"yunikorn_route", read_yunikorn_route},
           {"extender_call", read_extender_request},
           {"login", read_login},

@@ -15,7 +15,7 @@ struct Target {
   // Its list in tests/fuzz/seeds/texts.yaml, and what it takes from the project's manifests.
   std::vector<std::string> seeds = {};
 
-  // Whether it took the bytes. Lets a fault through.
+  // Whether the target accepted the bytes. Any exception but InputError passes through.
   bool takes(const std::string& bytes) const;
 };
 

@@ -13,7 +13,7 @@ class ClusterNetwork {
   explicit ClusterNetwork(int nodes);
 
  private:
-  // Apart, so that the thread also returns when the constructor throws.
+  // A class of its own, so that the thread also leaves the namespace when the constructor throws.
   class Namespace {
    public:
     Namespace();

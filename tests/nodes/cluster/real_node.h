@@ -10,8 +10,8 @@
 
 namespace muster::test {
 
-// With Kubernetes' own a dead node is noticed after 50 s, and with the quick ones after 8 s. A
-// change of its GPUs is reported within 10 s or 2 s.
+// With Kubernetes' default timings a dead node is noticed after 50 s, and with the quick ones after
+// 8 s. A change of its GPUs is reported within 10 s or 2 s.
 enum class Timings { Default, Quick };
 
 // A kubelet, containerd and runc, with made-up GPUs from a device plugin and from a DRA driver.
@@ -25,13 +25,13 @@ class RealNode {
     std::filesystem::path images;  // a folder of archives
   };
 
-  // It is off at first.
+  // The node is powered off at first.
   RealNode(const sandbox::ControlPlane& plane, Options options);
   RealNode(const RealNode&) = delete;
   RealNode& operator=(const RealNode&) = delete;
   ~RealNode() { power_off(); }
 
-  // Boots it, with what was on its disk.
+  // Boots the node, with what was on its disk.
   void power_on();
   // Kills its kubelet, its runtime and its containers at once.
   void power_off();
@@ -52,7 +52,7 @@ class RealNode {
   const std::string& name() const { return options_.name; }
   // Of its outermost process, while it is on.
   pid_t pid() const { return process_.value().pid(); }
-  // It has kubelet.log and containerd.log.
+  // The folder holds kubelet.log and containerd.log.
   const std::filesystem::path& folder() const { return folder_; }
 
  private:

@@ -41,7 +41,7 @@ Cgroups::Cgroups(const std::string& name) {
   for (const Hierarchy& hierarchy : cgroup_hierarchies()) {
     const fs::path& folder = folders_.emplace_back(hierarchy.own_group / name);
     fs::create_directory(folder);
-    // A cpuset starts with neither, and then takes no process.
+    // A new cpuset has no CPUs or memory nodes, and accepts no process until it has both.
     for (const char* file : {"cpuset.cpus", "cpuset.mems"}) {
       for (const std::string& value : read_lines(hierarchy.own_group / file))
         write_text(folder / file, value);

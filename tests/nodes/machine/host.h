@@ -4,7 +4,7 @@
 
 namespace muster::test {
 
-// Each returns a sentence for people, or nothing if all is well.
+// Each returns a message, which is empty if all is well.
 std::string why_host_is_unfit();
 std::string missing_node_program();
 
