@@ -1,4 +1,4 @@
-// Holds the stand-ins for the kubelet and the Job controller to the real ones.
+// Runs the same tests against the real kubelet and Job controller, and against their stand-ins.
 #include <algorithm>
 #include <array>
 #include <memory>
@@ -130,7 +130,7 @@ TEST_P(KubeletConformance, APodWhoseImageCannotBePulledStaysPendingAndHoldsItsGp
   EXPECT_EQ(state("typo"), "Pending");
   EXPECT_NE(cluster().pods().at(0).started, kNever);
 
-  // A kubelet tells of a lack of devices in other words than of a lack of CPUs.
+  // A kubelet words a lack of devices differently from a lack of CPUs.
   create_bound({.name = "excess", .gpus = 1});
   EXPECT_TRUE(becomes("excess", "Failed, rejected for lack of room"));
   create_bound({.name = "huge", .gpus = 0, .resources = "requests: {cpu: 10000}"});
@@ -213,7 +213,7 @@ TEST_P(KubeletConformance, AnIndexThatHasNoRetriesLeftFailsAloneAndTheJobFailsAt
   EXPECT_TRUE(comes_to([&] { return cluster().job("sweep").failure; }, "FailedIndexes"));
 }
 
-// One test, since a real node takes long to be found dead.
+// These checks share one test, since Kubernetes takes long to find a real node dead.
 TEST_P(KubeletConformance, NothingEndsOnADeadNodeAndOnlyAJobWithAPolicyWaitsForThat) {
   create_bound({.name = "lone", .gpus = 1});
   cluster().create(shell_job({.name = "plain", .gpus = 1}) +
@@ -241,7 +241,7 @@ TEST_P(KubeletConformance, NothingEndsOnADeadNodeAndOnlyAJobWithAPolicyWaitsForT
   EXPECT_THAT(unbound_pods("policy"), IsEmpty());
 
   cluster().set_failed(awaited);
-  // The simulator may give its name to its replacement.
+  // The simulator may give the pod's name to its replacement.
   EXPECT_TRUE(comes_to([&] { return state(awaited); }, testing::AnyOf("gone", "Pending")));
   EXPECT_TRUE(gets_a_pod("policy"));
   EXPECT_EQ(retries_left("policy"), 0);
