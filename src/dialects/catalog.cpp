@@ -219,6 +219,17 @@ bool stores_decisions(const Object& object) {
       object);
 }
 
+bool is_namespaced_work(const Object& object) {
+  return std::visit(
+      []<typename Type>(const Type& /*typed*/) {
+        return std::derived_from<Type, OwnerObject> || std::is_same_v<Type, KueueWorkload> ||
+               std::is_same_v<Type, ElasticQuota> || std::is_same_v<Type, ProvisioningRequest> ||
+               std::is_same_v<Type, volcano::JobFlow> ||
+               std::is_same_v<Type, volcano::VolcanoCommand>;
+      },
+      object);
+}
+
 const ObjectMeta& metadata_of(const Object& object) {
   return std::visit([](const auto& typed) -> const ObjectMeta& { return typed.metadata; }, object);
 }

@@ -67,6 +67,10 @@ OwnerObject* as_owner_object(Object& object);
 // see the last of those writes before it decides anything.
 bool stores_decisions(const Object& object);
 
+// Whether the object is a namespace's work, or an object that only steers such work. A Muster with
+// a scope ignores these outside its namespaces.
+bool is_namespaced_work(const Object& object);
+
 // A kind that Muster reads.
 struct Kind {
   std::string_view group;

@@ -2,38 +2,29 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "dialects/core/queue_annotations.h"
 #include "model/workload.h"
 
-namespace muster::cache {
+namespace muster::dialects {
 
-// Where work stands in Volcano's tree of queues, or in YuniKorn's.
+// The queue that a QueueSource has chosen for a workload, and the rules that come with it.
 struct QueuePlacement {
-  dialects::QueueAnnotations::System system = dialects::QueueAnnotations::System::Volcano;
-  std::string queue = {};  // by its name in the forest; empty if it has none
+  QueueAnnotations::System system = QueueAnnotations::System::Volcano;
+  std::string queue = {};  // its name in the forest; empty if no queue was found
   std::optional<Blocker> blocker = {};
   UsageLimits limits = {};
-  dialects::User user = {};
+  User user = {};
+  // How long the workload may wait before it is overdue.
   std::optional<Duration> waiting_time = {};
-  bool preempts = false;
-  bool has_priority = true;         // in its queue
-  bool admits_before_pods = false;  // to be admitted: its controller waits for that
+  bool preempts = false;     // counts only if there is no queue to decide it
+  bool has_priority = true;  // false if the queue ignores priorities
+  // The workload's controller creates no pods until the workload is admitted.
+  bool admits_before_pods = false;
+  // The first of `limits` counts the whole gang's usage, and orders the gang's child workloads.
+  bool orders_child_workloads = false;
 
   bool operator==(const QueuePlacement&) const = default;
 };
 
-// A queue of a tree in which a parent's amounts contain its children's.
-struct QueueShare {
-  Queue queue;
-  Amounts guaranteed = {};  // never lent
-  Amounts deserved = {};
-  Amounts max = {};
-  bool is_leaf = false;
-};
-
-// Takes one tree, parents before their children.
-void add_share_tree(std::vector<QueueShare> shares, QueueForest& forest);
-
-}  // namespace muster::cache
+}  // namespace muster::dialects

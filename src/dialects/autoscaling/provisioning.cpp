@@ -1,9 +1,9 @@
 #include "dialects/autoscaling/provisioning.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include "dialects/fields.h"
+#include "dialects/names.h"
 
 namespace muster::dialects {
 namespace {
@@ -12,12 +12,9 @@ using formats::Value;
 
 // Rejects a config from which only invalid ProvisioningRequests could be made.
 void check_against_schema(const ProvisioningRequestConfig& config) {
-  constexpr size_t kLongestClassName = 253;
   constexpr std::ptrdiff_t kMostParameters = 100;
   constexpr size_t kLongestParameter = 255;
-  static const RE2 kSubdomain(R"([a-z0-9]+((-+|\.)[a-z0-9]+)*)");
-  if (config.provisioning_class.size() > kLongestClassName ||
-      !RE2::FullMatch(config.provisioning_class, kSubdomain))
+  if (!is_dns_subdomain(config.provisioning_class))
     throw formats::InputError("provisioningClassName must be a DNS subdomain");
   if (std::ranges::distance(config.parameters) > kMostParameters)
     throw formats::InputError(fmt::format("there are over {} parameters", kMostParameters));

@@ -56,6 +56,8 @@ struct GroupLink {
   std::string entry = {};
   std::string copy = {};
 
+  // Whether the group's type has GroupOptions. Operators create such a group for their own object.
+  bool has_options() const { return type == kVolcanoGroupType; }
   bool operator==(const GroupLink&) const = default;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "dialects/fields.h"
+#include "dialects/volcano/group.h"
 
 namespace muster::dialects {
 namespace {
@@ -66,6 +67,11 @@ void decode_spec(const Value& spec, PodGroup& group) {
 }
 
 }  // namespace
+
+bool can_own_workload(std::string_view type) {
+  return type == kPodGroupType || type == kCompositeType || type == kCoschedulingType ||
+         type == kVolcanoGroupType || type == kPodGangType;
+}
 
 PodGroup new_group(std::string_view type, ObjectMeta metadata) {
   static const std::array apis = {

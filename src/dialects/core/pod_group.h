@@ -5,6 +5,7 @@
 #include <string>
 
 #include "dialects/conditions.h"
+#include "dialects/core/group_options.h"
 #include "dialects/grove/pod_gang.h"
 #include "dialects/owner_object.h"
 #include "dialects/volcano/group.h"
@@ -36,12 +37,22 @@ struct PodGroup : OwnerObject {
   bool is_disrupted_whole = false;  // no pod is evicted alone
   std::vector<ClaimEntry> device_claims = {};
   std::optional<OwnerReference> controller = {};
-  CopyOnWrite<volcano::GroupOptions> options = {};
+  CopyOnWrite<GroupOptions> options = {};
   CopyOnWrite<grove::PodGang> pod_gang = {};
   GroupStatus status = {};
 
+  // Whether it has a status that the controller of Kubernetes' own groups can write. Two types have
+  // none, and Volcano's has a controller of its own.
+  bool has_common_status() const {
+    return type() != kGroupListType && type() != kPodGangType && type() != kVolcanoGroupType;
+  }
+  // Whether its type has `options`, even if they could not be read.
+  bool may_have_options() const { return type() == kVolcanoGroupType; }
   bool operator==(const PodGroup&) const = default;
 };
+
+// Whether the type is that of a group which can own a Kueue Workload.
+bool can_own_workload(std::string_view type);
 
 // `type` is one of the group types that pod.h names.
 PodGroup new_group(std::string_view type, ObjectMeta metadata);

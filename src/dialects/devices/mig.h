@@ -28,6 +28,11 @@ struct MigConfig {
   std::vector<Model> models = {};
   Amount memory_factor = 1;  // the MiB in one unit of `volcano.sh/vgpu-memory`
   std::string error = {};
+
+  // Anybody can create a ConfigMap of this name, so only one in the plugin's namespaces counts.
+  bool is_in_plugin_namespace() const {
+    return metadata.ns == "kube-system" || metadata.ns == "volcano-system";
+  }
 };
 
 // Takes the plugin's ConfigMap. Throws InputError only if it has no name.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dialects/core/group_options.h"
 #include "dialects/frameworks/exclusive_topology.h"
 #include "dialects/frameworks/job_kind.h"
 #include "dialects/owner_object.h"
@@ -85,6 +86,15 @@ struct FrameworkJob : OwnerObject {
   bool is_service = false;           // its kind cannot succeed
   TopologyRequest topology = {};     // for all roles together
   std::optional<Duration> hold_timeout = {};
+  // Set if the object itself names a scheduler, which then counts even if its templates do not.
+  std::optional<std::string> scheduler = {};
+  // Set if the object is its own group, and so takes nothing from a PodGroup.
+  CopyOnWrite<GroupOptions> group_options = {};
+  // Its controller leaves a pod that has failed by its own fault in place, unless a policy has the
+  // pod deleted first.
+  bool keeps_failed_pods = false;
+  bool reports_failure = false;  // a phase of Failed is final, though it cannot be suspended
+  // The rest of a Volcano Job, which only that kind's controller reads.
   std::shared_ptr<const volcano::VolcanoJob> volcano_job = {};
   bool is_application = false;    // a YuniKorn gang, described by its first pod
   bool fails_on_timeout = false;  // if the gang cannot start in time
@@ -92,6 +102,11 @@ struct FrameworkJob : OwnerObject {
   std::shared_ptr<const std::string> train_job_json = {};
 
   bool is_driver() const { return type() == "Pod" && !is_application; }
+  // Whether Muster itself is the object's controller, and creates its pods.
+  bool is_run_by_us(const Settings& settings) const {
+    return volcano_job && settings.volcano.controllers && scheduler &&
+           settings.is_own_scheduler_name(*scheduler);
+  }
   // The roles that the pod could belong to, the likeliest first.
   std::vector<size_t> roles_of(const Pod& pod) const;
   // While the object is being deleted, a pod that matches none of its roles is cleaning up. The
@@ -123,5 +138,8 @@ void set_minimum(std::vector<Role>& roles, int minimum);
 FrameworkJob pod_as_framework(const Pod& pod);
 // A driver pod and its executors, as a FrameworkJob of two roles.
 FrameworkJob driver_as_framework(const Pod& driver);
+// The application that a pod describes, with a role for each of its task groups. It is no gang if
+// the pod describes none. Defined in yunikorn/application.cpp.
+FrameworkJob application_as_framework(const Pod& first);
 
 }  // namespace muster::dialects

@@ -6,10 +6,8 @@
 
 #include "model/overloaded.h"
 
-namespace muster::cache {
+namespace muster::dialects {
 namespace {
-
-using namespace dialects;
 
 // Returns whether more than the object's status has changed.
 template <typename Type>
@@ -215,11 +213,11 @@ const std::string* KueueQueues::multikueue_config_of(const std::string& check) c
   return is_ours ? &*known->second.multikueue_config : nullptr;
 }
 
-const AdmissionCheckState* KueueQueues::dispatch_check(const KueueWorkload& record) const {
+const AdmissionCheckState* KueueQueues::dispatch_check(const KueueWorkload& workload) const {
   const auto check = std::ranges::find_if(
-      record.status.checks,
+      workload.status.checks,
       [&](const AdmissionCheckState& one) { return multikueue_config_of(one.name); });
-  return check == record.status.checks.end() ? nullptr : &*check;
+  return check == workload.status.checks.end() ? nullptr : &*check;
 }
 
 Labels KueueQueues::labels_of(const std::string& ns) const {
@@ -253,9 +251,10 @@ QueueRoute KueueQueues::route(const std::string& ns, const std::string& local_qu
   route.dispatches = std::ranges::any_of(spec.checks, [&](const AdmissionCheckRule& rule) {
     return multikueue_config_of(rule.check);
   });
-  if (const InactiveReason* fault = inactive_reason(name)) {
-    return refuse(fmt::format("its ClusterQueue {} is inactive: {}", name, fault->message),
-                  fault->reason == "Stopped" ? Blocker::Kind::Held : Blocker::Kind::Misconfigured);
+  if (const InactiveReason* inactive = inactive_reason(name)) {
+    return refuse(
+        fmt::format("its ClusterQueue {} is inactive: {}", name, inactive->message),
+        inactive->reason == "Stopped" ? Blocker::Kind::Held : Blocker::Kind::Misconfigured);
   }
   if (!spec.namespaces || !matches(*spec.namespaces, labels_of(ns))) {
     return refuse(fmt::format("its ClusterQueue {} does not select the namespace {}", name, ns));
@@ -274,4 +273,4 @@ UnlabelledPolicy KueueQueues::unlabelled_policy(const std::string& ns) const {
   return has_default ? UnlabelledPolicy::DefaultQueue : UnlabelledPolicy::QueueRequired;
 }
 
-}  // namespace muster::cache
+}  // namespace muster::dialects

@@ -3,10 +3,8 @@
 
 #include "dialects/kueue/queues.h"
 
-namespace muster::cache {
+namespace muster::dialects {
 namespace {
-
-using namespace dialects;
 
 // A resource that no minimum names has nothing to lend, and only its maximum counts.
 FlavorQuota flavor_quota_for(const ElasticQuota& quota, const std::string& resource,
@@ -75,4 +73,4 @@ void KueueQueues::add_elastic_quota_queues() {
   }
 }
 
-}  // namespace muster::cache
+}  // namespace muster::dialects

@@ -3,19 +3,19 @@
 
 #include "dialects/kueue/queues.h"
 
-namespace muster::cache {
+namespace muster::dialects {
 
 std::string KueueQueues::root_above(const std::string& name, const std::string& cohort) const {
   const std::optional<std::vector<std::string>> line = ancestry(cohort);
   return line && !line->empty() ? line->back() : name;
 }
 
-bool KueueQueues::is_in_scope(const dialects::ClusterQueue& queue) const {
+bool KueueQueues::is_in_scope(const ClusterQueue& queue) const {
   return !settings_.scope.is_on() || queue.spec.is_elastic_quota ||
          settings_.scope.has_tree(root_above(queue.metadata.name, queue.spec.quota.cohort));
 }
 
-bool KueueQueues::is_in_scope(const dialects::Cohort& cohort) const {
+bool KueueQueues::is_in_scope(const Cohort& cohort) const {
   return !settings_.scope.is_on() ||
          settings_.scope.has_tree(root_above(cohort.metadata.name, cohort.spec.cohort));
 }
@@ -48,11 +48,11 @@ void KueueQueues::find_scope_splits() {
   }
 }
 
-std::optional<InactiveReason> KueueQueues::check_scope(const dialects::ClusterQueue& queue) const {
+std::optional<InactiveReason> KueueQueues::check_scope(const ClusterQueue& queue) const {
   if (!settings_.scope.is_on()) return std::nullopt;
   const auto cut = scope_splits_.find(root_above(queue.metadata.name, queue.spec.quota.cohort));
   return cut == scope_splits_.end() ? std::nullopt
                                     : std::optional(InactiveReason{"CutByScope", cut->second});
 }
 
-}  // namespace muster::cache
+}  // namespace muster::dialects

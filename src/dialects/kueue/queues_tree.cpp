@@ -4,10 +4,9 @@
 
 #include "dialects/kueue/queues.h"
 
-namespace muster::cache {
+namespace muster::dialects {
 namespace {
 
-using dialects::QuotaSpec;
 using Pool = std::pair<std::string, std::string>;  // flavor and resource
 
 struct TreeNode {
@@ -21,7 +20,7 @@ void fill_quotas(TreeNode& node) {
   for (const auto& [pool, amount] : node.lent) quotas[pool] = {pool.first, pool.second, 0, amount};
   const QuotaSpec none;
   const QuotaSpec& spec = node.spec ? *node.spec : none;
-  for (const dialects::FlavorQuota& flavor_quota : spec.quotas) {
+  for (const FlavorQuota& flavor_quota : spec.quotas) {
     const Pool pool(flavor_quota.flavor, flavor_quota.resource);
     Quota& quota = quotas.try_emplace(pool, Quota{pool.first, pool.second}).first->second;
     quota.nominal = std::min(quota.nominal + flavor_quota.nominal, kMaxAmount);
@@ -34,8 +33,8 @@ void fill_quotas(TreeNode& node) {
   node.queue.weight = spec.weight;
 }
 
-Queue leaf_for(const dialects::ClusterQueue& queue) {
-  const dialects::ClusterQueue::Spec& spec = queue.spec;
+Queue leaf_for(const ClusterQueue& queue) {
+  const ClusterQueue::Spec& spec = queue.spec;
   return {.name = queue.metadata.name,
           .groups = spec.quota.groups,
           .strict = spec.strict,
@@ -88,4 +87,4 @@ QueueForest KueueQueues::build_tree() const {
   return forest;
 }
 
-}  // namespace muster::cache
+}  // namespace muster::dialects

@@ -6,10 +6,10 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "dialects/names.h"
+
 namespace muster::dialects {
 namespace {
-
-constexpr size_t kLongestDnsLabel = 63;
 
 std::string as_dns_label(const std::string& name, size_t length) {
   std::string label = absl::AsciiStrToLower(name.substr(0, length));
@@ -20,9 +20,9 @@ std::string as_dns_label(const std::string& name, size_t length) {
 }
 
 std::string take_name(const std::string& wanted, std::set<std::string>& taken) {
-  std::string name = as_dns_label(wanted, kLongestDnsLabel);
+  std::string name = as_dns_label(wanted, kMaxDnsLabelLength);
   for (int number = 2; !taken.insert(name).second; ++number)
-    name = fmt::format("{}-{}", as_dns_label(wanted, kLongestDnsLabel - 8), number);
+    name = fmt::format("{}-{}", as_dns_label(wanted, kMaxDnsLabelLength - 8), number);
   return name;
 }
 
@@ -38,7 +38,7 @@ void rename_key(Map& map, const std::string& before, const std::string& after) {
 
 StoredNames choose_stored_names(const std::vector<PodSetSpec>& sets, size_t most_sets) {
   const auto is_valid = [](const PodSetSpec& set) {
-    return set.name == as_dns_label(set.name, kLongestDnsLabel);
+    return set.name == as_dns_label(set.name, kMaxDnsLabelLength);
   };
   // A stored name must not be the real name of another pod set.
   std::set<std::string> taken;

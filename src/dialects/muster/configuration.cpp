@@ -4,10 +4,10 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include "dialects/catalog.h"
 #include "dialects/fields.h"
+#include "dialects/names.h"
 #include "formats/documents.h"
 
 namespace muster::dialects {
@@ -205,7 +205,7 @@ class ConfigurationReader {
                   std::chrono::seconds(1));
     if (!fields["origin"]) return;
     multi_kueue_settings.origin = fields["origin"].text();
-    if (!RE2::FullMatch(multi_kueue_settings.origin, R"([[:alnum:]]([\w.-]{0,61}[[:alnum:]])?)"))
+    if (multi_kueue_settings.origin.empty() || !is_label_value(multi_kueue_settings.origin))
       fields["origin"].reject("must be a label's value, such as manager-1");
   }
 

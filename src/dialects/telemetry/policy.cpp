@@ -7,6 +7,7 @@
 #include <re2/re2.h>
 
 #include "dialects/fields.h"
+#include "dialects/names.h"
 
 namespace muster::dialects {
 namespace {
@@ -83,11 +84,6 @@ void decode_options(const Value& annotations, TelemetryPolicy::Spec& spec) {
 }
 
 }  // namespace
-
-bool is_label_value(const std::string& text) {
-  static const RE2 form("([a-zA-Z0-9]([a-zA-Z0-9_.-]{0,61}[a-zA-Z0-9])?)?");
-  return RE2::FullMatch(text, form);
-}
 
 std::string MetricRule::text() const {
   constexpr std::array kSigns = {'<', '>', '='};

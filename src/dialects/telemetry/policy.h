@@ -75,6 +75,5 @@ struct TelemetryPolicy {
 
 // Throws InputError only for an object without a name.
 TelemetryPolicy decode_telemetry_policy(const formats::Value& object);
-bool is_label_value(const std::string& text);
 
 }  // namespace muster::dialects

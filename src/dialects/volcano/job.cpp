@@ -155,7 +155,7 @@ void decode_minimum(const Value& spec, VolcanoJob& job, FrameworkJob& framework)
 void decode_spec(const Value& object, VolcanoJob& job, FrameworkJob& framework) {
   const Value spec = object["spec"];
   job.time_to_live = decode_seconds(spec["ttlSecondsAfterFinished"]);
-  job.group_options = decode_group_options(object);
+  framework.group_options.edit() = decode_group_options(object);
   job.min_success = decode_count(spec["minSuccess"], 0);
   job.max_retry = decode_retries(spec["maxRetry"]);
   job.policies = decode_policies(spec["policies"]);
@@ -166,7 +166,7 @@ void decode_spec(const Value& object, VolcanoJob& job, FrameworkJob& framework) 
   check_roles(framework.roles);
   check_dependencies(job);
   decode_minimum(spec, job, framework);
-  framework.topology = job.group_options.topology;
+  framework.topology = framework.group_options->topology;
   decode_owner_metadata(object, framework.roles[0].pods.common->timing_options, framework);
   if (!framework.timing_options.expected)
     framework.timing_options.expected = decode_duration(spec["runningEstimate"]);
@@ -186,6 +186,9 @@ std::string decode_scheduler(const Value& spec) {
 
 void decode_job(const Value& object, FrameworkJob& framework) {
   VolcanoJob job{.scheduler = std::string(kVolcano), .source = object.json()};
+  framework.group_options = CopyOnWrite(GroupOptions{});
+  framework.keeps_failed_pods = true;
+  framework.reports_failure = true;
   VolcanoJobStatus status;
   capture_error(framework.error, [&] {
     job.scheduler = decode_scheduler(object["spec"]);
@@ -195,6 +198,7 @@ void decode_job(const Value& object, FrameworkJob& framework) {
     if (status.phase == JobPhase::New)
       validate_new_job(framework.metadata.name, object["spec"], job);
   });
+  framework.scheduler = job.scheduler;
   framework.volcano_job = std::make_shared<VolcanoJob>(std::move(job));
   set_status(framework, std::move(status));
 }

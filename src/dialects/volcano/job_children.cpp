@@ -113,6 +113,7 @@ ChildManifest JobChildren::pod(size_t task, int index) const {
   const ObjectMeta& owner = framework_.metadata;
   const TaskSpec& own = job_.tasks[task];
   const Value pod_template = source_["spec"]["tasks"].items()[task]["template"];
+  const std::string& queue = framework_.group_options->queue;
   ChildManifest pod =
       new_child(framework_, "v1", "Pod", "pods", pod_name(owner.name, own.name, index));
   inherit(pod.manifest, pod_template["metadata"]);
@@ -120,8 +121,7 @@ ChildManifest JobChildren::pod(size_t task, int index) const {
   for (const char* map : {"labels", "annotations"}) {
     json::object& entries = mapping_at(pod.manifest, {"metadata", map});
     entries["volcano.sh/job-name"] = owner.name;
-    entries["volcano.sh/queue-name"] =
-        job_.group_options.queue.empty() ? kDefaultQueue : job_.group_options.queue;
+    entries["volcano.sh/queue-name"] = queue.empty() ? kDefaultQueue : queue;
     entries[kTaskLabel] = own.name;
     entries[kIndexLabel] = std::to_string(index);
     for (const char* key : {"volcano.sh/preemptable", "volcano.sh/cooldown-time"}) {

@@ -3,9 +3,9 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include "dialects/fields.h"
+#include "dialects/names.h"
 #include "dialects/volcano/job_children.h"
 #include "dialects/volcano/plugins.h"
 
@@ -15,21 +15,16 @@ namespace {
 using formats::InputError;
 using formats::Value;
 
-constexpr size_t kLongestLabel = 63;
-constexpr size_t kLongestSubdomain = 253;
-
 void validate_label(const Value& name) {
-  static const RE2 label("[a-z0-9]([-a-z0-9]*[a-z0-9])?");
   const std::string text = name.text();
-  if (text.empty() || (text.size() <= kLongestLabel && RE2::FullMatch(text, label))) return;
-  name.reject(
-      fmt::format("\"{}\" is not a DNS label, of up to {} of a-z, 0-9 and -", text, kLongestLabel));
+  if (text.empty() || is_dns_label(text)) return;
+  name.reject(fmt::format("\"{}\" is not a DNS label, of up to {} of a-z, 0-9 and -", text,
+                          kMaxDnsLabelLength));
 }
 
 void validate_subdomain(const Value& name) {
-  static const RE2 subdomain(R"([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)");
   const std::string text = name.text();
-  if (text.empty() || (text.size() <= kLongestSubdomain && RE2::FullMatch(text, subdomain))) return;
+  if (text.empty() || is_dns_subdomain(text)) return;
   name.reject(fmt::format("\"{}\" cannot be the name of an object", text));
 }
 
@@ -107,8 +102,9 @@ void validate_pod(const Value& spec, bool needs_whole_cpus) {
 
 void validate_task(const Value& fields, const TaskSpec& task, const std::string& pod) try {
   validate_label(fields["name"]);
-  if (pod.size() > kLongestLabel)
-    throw InputError(fmt::format("the pod name {} has over {} characters", pod, kLongestLabel));
+  if (pod.size() > kMaxDnsLabelLength)
+    throw InputError(
+        fmt::format("the pod name {} has over {} characters", pod, kMaxDnsLabelLength));
   validate_policies(fields["policies"], task.policies);
   const bool needs_whole_cpus = decode_choice<bool>(fields, "topologyPolicy",
                                                     {{"", false},

@@ -1,11 +1,7 @@
 #pragma once
 
-#include "dialects/core/pod_group.h"
-#include "dialects/frameworks/framework_job.h"
+#include "dialects/frameworks/owned_pod_group.h"
 
 namespace muster::dialects::volcano {
-
-// Returns the framework with the minimums and the topology of the PodGroup that was created for it.
-FrameworkJob with_owned_pod_group(FrameworkJob framework, const PodGroup& group);
-
+using dialects::with_owned_pod_group;
 }  // namespace muster::dialects::volcano

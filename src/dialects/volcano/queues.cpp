@@ -1,30 +1,47 @@
 #include "dialects/volcano/queues.h"
 
-#include <algorithm>
+#include <ranges>
+#include <variant>
 
 #include <fmt/format.h>
 
-namespace muster::cache {
+#include "dialects/catalog.h"
+#include "dialects/volcano/group.h"
+
+namespace muster::dialects::volcano {
 namespace {
 
-namespace volcano = dialects::volcano;
+constexpr size_t kMaxQueueDepth = 32;
 
-constexpr size_t kMaxDepth = 32;
-
-std::string forest_name(const std::string& name) {
-  return std::string(VolcanoQueues::kPrefix) + (name.empty() ? "root" : name);
+// A namespace's annotation replaces the default queue, even where a workload names that queue.
+std::string requested_queue(const QueueQuery& query, const Labels& namespace_annotations) {
+  const std::string& named =
+      query.group_options ? query.group_options->queue : query.annotations->queue;
+  if (!named.empty() && named != kDefaultQueue) return named;
+  const std::string* own = namespace_annotations.find(kVolcanoQueueAnnotation);
+  return own && !own->empty() ? *own : std::string(kDefaultQueue);
 }
 
 }  // namespace
 
-bool VolcanoQueues::set(const volcano::VolcanoQueue& queue) {
+std::string VolcanoQueues::forest_name(const std::string& name) {
+  return "volcano/" + (name.empty() ? "root" : name);
+}
+
+bool VolcanoQueues::set(const Object& object, bool exists) {
+  const auto* queue = std::get_if<VolcanoQueue>(&object);
+  return queue && (exists ? store(*queue) : erase(queue->metadata.name));
+}
+
+// Returns whether more than the Queue's status has changed.
+bool VolcanoQueues::store(const VolcanoQueue& queue) {
   const auto [entry, added] = queues_.try_emplace(queue.metadata.name, queue);
-  const volcano::VolcanoQueue known = std::exchange(entry->second, queue);
+  const VolcanoQueue known = std::exchange(entry->second, queue);
   if (added || known.spec.parent != queue.spec.parent) find_parents();
   return added || known.spec != queue.spec || known.error != queue.error;
 }
 
-bool VolcanoQueues::remove(const std::string& name) {
+bool VolcanoQueues::erase(const std::string& name) {
   const bool removed = queues_.erase(name) > 0;
   find_parents();
   return removed;
@@ -37,73 +54,87 @@ void VolcanoQueues::find_parents() {
   }
 }
 
-std::optional<std::vector<const volcano::VolcanoQueue*>> VolcanoQueues::ancestry(
-    std::string name) const {
-  static const volcano::VolcanoQueue usual{{.name = std::string(volcano::kDefaultQueue)}};
-  std::vector<const volcano::VolcanoQueue*> line;
+std::optional<std::vector<const VolcanoQueue*>> VolcanoQueues::ancestry(std::string name) const {
+  static const VolcanoQueue implicit_default{{.name = std::string(kDefaultQueue)}};
+  std::vector<const VolcanoQueue*> ancestors;
   while (!name.empty() && name != "root") {
     const auto known = queues_.find(name);
-    if (line.size() == kMaxDepth || (known == queues_.end() && name != usual.metadata.name))
+    if (ancestors.size() == kMaxQueueDepth ||
+        (known == queues_.end() && name != implicit_default.metadata.name))
       return std::nullopt;
-    name = line.emplace_back(known == queues_.end() ? &usual : &known->second)->spec.parent;
+    name = ancestors.emplace_back(known == queues_.end() ? &implicit_default : &known->second)
+               ->spec.parent;
   }
-  return line;
+  return ancestors;
 }
 
-bool VolcanoQueues::is_in_scope(const std::string& name, const ManagedScope& managed_scope) const {
-  if (!managed_scope.is_on()) return true;
-  const auto line = ancestry(name);
-  return line && !line->empty() && managed_scope.has_tree(line->back()->metadata.name);
+bool VolcanoQueues::is_in_scope(const std::string& name) const {
+  if (!settings_.scope.is_on()) return true;
+  const auto ancestors = ancestry(name);
+  return ancestors && !ancestors->empty() &&
+         settings_.scope.has_tree(ancestors->back()->metadata.name);
 }
 
-std::string VolcanoQueues::inactive_reason(const std::string& name) const {
-  const auto line = ancestry(name);
-  if (!line) {
-    return queues_.contains(name) ? "has a parent that is missing, or parents that form a cycle"
-                                  : "does not exist";
+std::optional<Blocker> VolcanoQueues::blocker_of(const std::string& name,
+                                                 const GroupOptions* options) const {
+  const auto refuse = [&](const std::string& why,
+                          Blocker::Kind kind = Blocker::Kind::Misconfigured) {
+    return Blocker{kind, fmt::format("its Volcano queue {} {}", name, why)};
+  };
+  const auto ancestors = ancestry(name);
+  if (!ancestors) {
+    return refuse(queues_.contains(name)
+                      ? "has a parent that is missing, or parents that form a cycle"
+                      : "does not exist");
   }
-  for (const volcano::VolcanoQueue* queue : *line) {
+  if (parents_.contains(name)) return refuse("has children, and only they run work");
+  for (const VolcanoQueue* queue : *ancestors) {
     const std::string which =
-        queue == line->front() ? "" : fmt::format("is under {}, which ", queue->metadata.name);
-    if (!queue->error.empty()) return which + "is inactive: " + queue->error;
-    if (queue->spec.is_closed) return which + "is closed";
+        queue == ancestors->front() ? "" : fmt::format("is under {}, which ", queue->metadata.name);
+    if (!queue->error.empty()) return refuse(which + "is inactive: " + queue->error);
+    if (queue->spec.is_closed) return refuse(which + "is closed", Blocker::Kind::Held);
   }
-  return {};
+  for (const auto& [resource, most] : ancestors->front()->spec.capability | std::views::reverse) {
+    if (options && options->min_resources[resource] > most)
+      return refuse(fmt::format("has a capability of {} below its minResources", resource));
+  }
+  if (is_in_scope(name)) return std::nullopt;
+  return Blocker{Blocker::Kind::Misconfigured, "its queue " + name + " is outside the scope"};
 }
 
-QueuePlacement VolcanoQueues::place(std::string queue, const Labels& namespace_annotations,
-                                    const volcano::GroupOptions* terms) {
+bool VolcanoQueues::claims(const QueueQuery& query) const {
+  if (!query.group_options) {
+    return query.names_our_scheduler && query.annotations &&
+           query.annotations->system == QueueAnnotations::System::Volcano;
+  }
+  // An operator may name the scheduler only in its pods, which it has yet to create.
+  return query.names_our_scheduler ||
+         (!query.has_pods && settings_.is_own_scheduler_name(kVolcano));
+}
+
+std::optional<QueuePlacement> VolcanoQueues::place(const QueueQuery& query,
+                                                   const Labels& namespace_annotations) {
+  if (!claims(query)) return std::nullopt;
   has_grown_ |= !std::exchange(is_used_, true);
-  if (queue.empty() || queue == volcano::kDefaultQueue) {
-    const std::string* own = namespace_annotations.find(dialects::kVolcanoQueueAnnotation);
-    queue = own && !own->empty() ? *own : std::string(volcano::kDefaultQueue);
-  }
+  const GroupOptions* options = query.group_options;
+  const std::string name = requested_queue(query, namespace_annotations);
   QueuePlacement placement{
-      .waiting_time = terms && terms->waiting_time ? terms->waiting_time : settings_.waiting_time,
-      .preempts = settings_.preempts};
-  const auto line = ancestry(queue);
-  const bool is_leaf = line && !parents_.contains(queue);
-  if (is_leaf) placement.queue = forest_name(queue);
-  std::string fault =
-      line && !is_leaf ? "has children, and only they run work" : inactive_reason(queue);
-  if (fault.empty() && terms) {
-    for (const auto& [resource, most] : line->front()->spec.capability) {
-      if (terms->min_resources[resource] > most)
-        fault = fmt::format("has a capability of {} below its minResources", resource);
-    }
-  }
-  if (fault.empty()) return placement;
-  placement.blocker = {
-      fault.ends_with("closed") ? Blocker::Kind::Held : Blocker::Kind::Misconfigured,
-      fmt::format("its Volcano queue {} {}", queue, fault)};
+      .queue = ancestry(name) && !parents_.contains(name) ? forest_name(name) : "",
+      .blocker = blocker_of(name, options),
+      .waiting_time =
+          options && options->waiting_time ? options->waiting_time : settings_.volcano.waiting_time,
+      .preempts = settings_.volcano.preempts,
+      .admits_before_pods = options && query.is_planned_gang,
+      .orders_child_workloads = !query.group_name.empty()};
+  if (placement.orders_child_workloads) placement.limits.all = {{query.group_name}};
   return placement;
 }
 
-QueueShare VolcanoQueues::share_of(std::span<const volcano::VolcanoQueue* const> line) const {
-  using Reach = PreemptionPolicy::Scope;
+QueueShare VolcanoQueues::share_of(std::span<const VolcanoQueue* const> ancestors) const {
+  using Scope = PreemptionPolicy::Scope;
   using Reclaim = VolcanoSettings::Reclaim;
-  const volcano::VolcanoQueue& own = *line.front();
-  const volcano::VolcanoQueue::Spec& spec = own.spec;
+  const VolcanoQueue& own = *ancestors.front();
+  const VolcanoQueue::Spec& spec = own.spec;
   QueueShare share{{.name = forest_name(own.metadata.name),
                     .parent = forest_name(spec.parent),
                     .weight = static_cast<double>(spec.weight),
@@ -115,17 +146,17 @@ QueueShare VolcanoQueues::share_of(std::span<const volcano::VolcanoQueue* const>
   share.deserved = spec.deserved;
   share.max = spec.capability;
   bool deserves = false;
-  for (const volcano::VolcanoQueue* queue : line) {
+  for (const VolcanoQueue* queue : ancestors) {
     deserves |= !queue->spec.deserved.empty() || !queue->spec.guarantee.empty();
     if (share.queue.node_rules == NodeRules{}) share.queue.node_rules = queue->spec.node_rules;
   }
   PreemptionPolicy& policy = share.queue.preemption;
-  policy.by_pod_priority = settings_.preempts;
-  if (settings_.preempts) policy.within = Reach::LowerPriority;
-  if (settings_.reclaim == Reclaim::Weighted ||
-      (settings_.reclaim == Reclaim::Deserved && deserves)) {
-    policy.borrowers = Reach::Any;
-    policy.for_fairness = settings_.reclaim == Reclaim::Weighted;
+  policy.by_pod_priority = settings_.volcano.preempts;
+  if (settings_.volcano.preempts) policy.within = Scope::LowerPriority;
+  if (settings_.volcano.reclaim == Reclaim::Weighted ||
+      (settings_.volcano.reclaim == Reclaim::Deserved && deserves)) {
+    policy.borrowers = Scope::Any;
+    policy.for_fairness = settings_.volcano.reclaim == Reclaim::Weighted;
   }
   return share;
 }
@@ -134,14 +165,14 @@ void VolcanoQueues::build_tree(QueueForest& forest) const {
   if (!is_used_ && queues_.empty()) return;
   std::map<std::pair<size_t, std::string>, QueueShare> by_depth;
   const auto add = [&](const std::string& name) {
-    if (const auto line = ancestry(name); line && !line->empty())
-      by_depth.try_emplace({line->size(), name}, share_of(*line));
+    if (const auto ancestors = ancestry(name); ancestors && !ancestors->empty())
+      by_depth.try_emplace({ancestors->size(), name}, share_of(*ancestors));
   };
-  add(std::string(volcano::kDefaultQueue));
+  add(std::string(kDefaultQueue));
   for (const auto& [name, queue] : queues_) add(name);
   std::vector<QueueShare> shares = {{{.name = forest_name("")}}};
   for (auto& [place, share] : by_depth) shares.push_back(std::move(share));
   add_share_tree(std::move(shares), forest);
 }
 
-}  // namespace muster::cache
+}  // namespace muster::dialects::volcano

@@ -1,51 +1,56 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
-#include "dialects/queue_placement.h"
-#include "dialects/volcano/group.h"
+#include "dialects/queue_share.h"
+#include "dialects/queue_source.h"
 #include "dialects/volcano/objects.h"
 #include "model/settings.h"
 
-namespace muster::cache {
+namespace muster::dialects::volcano {
 
-class VolcanoQueues {
+// The tree of Volcano's Queue objects. The queue "default" exists even without an object.
+class VolcanoQueues final : public QueueSource {
  public:
-  static constexpr std::string_view kPrefix = "volcano/";  // of their names in the forest
+  explicit VolcanoQueues(const Settings& settings) : settings_(settings) {}
 
-  explicit VolcanoQueues(const VolcanoSettings& settings) : settings_(settings) {}
+  // A Queue's name in the engine's forest. The empty name is the root's.
+  static std::string forest_name(const std::string& name);
 
-  // Both return whether more than a status has changed.
-  bool set(const dialects::volcano::VolcanoQueue& queue);
-  bool remove(const std::string& name);
+  bool set(const Object& object, bool exists) override;
+  void on_namespaces_changed() override {}
+  std::optional<QueuePlacement> place(const QueueQuery& query,
+                                      const Labels& namespace_annotations) override;
+  bool take_growth() override { return std::exchange(has_grown_, false); }
+  void build_tree(QueueForest& forest) const override;
 
-  QueuePlacement place(std::string queue, const Labels& namespace_annotations,
-                       const dialects::volcano::GroupOptions* terms);
-  // Why it admits nothing; empty if it does.
-  std::string inactive_reason(const std::string& name) const;
-  void build_tree(QueueForest& forest) const;
-  // Whether the tree has grown since this was last asked.
-  bool take_growth() { return std::exchange(has_grown_, false); }
-
-  const std::map<std::string, dialects::volcano::VolcanoQueue>& all() const { return queues_; }
-  // Whether the pilot has its branch of the root.
-  bool is_in_scope(const std::string& name, const ManagedScope& managed_scope) const;
+  const std::map<std::string, VolcanoQueue>& all() const { return queues_; }
+  // Whether the `--scope-*` flags include the child of the root that the queue is under.
+  bool is_in_scope(const std::string& name) const;
 
  private:
-  // Itself and its ancestors, without the root; nothing if they do not lead there.
-  std::optional<std::vector<const dialects::volcano::VolcanoQueue*>> ancestry(
-      std::string name) const;
-  QueueShare share_of(std::span<const dialects::volcano::VolcanoQueue* const> line) const;
+  bool store(const VolcanoQueue& queue);
+  bool erase(const std::string& name);
   void find_parents();
+  bool claims(const QueueQuery& query) const;
+  // The queue and its ancestors below the root. Nothing if they do not lead to the root.
+  std::optional<std::vector<const VolcanoQueue*>> ancestry(std::string name) const;
+  // Why the queue cannot admit a workload with these options, which may be null.
+  std::optional<Blocker> blocker_of(const std::string& name, const GroupOptions* options) const;
+  QueueShare share_of(std::span<const VolcanoQueue* const> ancestors) const;
 
-  const VolcanoSettings& settings_;
-  std::map<std::string, dialects::volcano::VolcanoQueue> queues_;
-  std::set<std::string> parents_ = {"root"};
-  bool is_used_ = false;
+  const Settings& settings_;
+  std::map<std::string, VolcanoQueue> queues_;
+  std::set<std::string> parents_ = {"root"};  // the queues that have children
+  bool is_used_ = false;                      // a workload has been placed
   bool has_grown_ = false;
 };
 
-}  // namespace muster::cache
+}  // namespace muster::dialects::volcano

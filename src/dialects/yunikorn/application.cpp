@@ -1,4 +1,4 @@
-#include "dialects/yunikorn/application.h"
+// YuniKorn's gangs, which a pod's task-groups annotation describes.
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
@@ -6,9 +6,10 @@
 
 #include "dialects/fields.h"
 #include "dialects/frameworks/builders.h"
+#include "dialects/frameworks/framework_job.h"
 #include "dialects/json_edits.h"
 
-namespace muster::dialects::yunikorn {
+namespace muster::dialects {
 namespace {
 
 using formats::InputError;
@@ -41,7 +42,7 @@ Role decode_task_group(const Value& group, const Pod& first) {
   return role;
 }
 
-void decode_policy(const std::string& text, FrameworkJob& application) {
+void decode_gang_policy(const std::string& text, FrameworkJob& application) {
   application.hold_timeout = std::chrono::minutes(15);
   const std::vector<std::string> words =
       absl::StrSplit(text, absl::ByAnyChar(" \t\r\n,;="), absl::SkipEmpty());
@@ -58,11 +59,11 @@ void decode_policy(const std::string& text, FrameworkJob& application) {
 
 }  // namespace
 
-FrameworkJob application_of(const Pod& first) {
+FrameworkJob application_as_framework(const Pod& first) {
   FrameworkJob application = pod_as_framework(first);
   application.is_application = true;
   const QueueAnnotations& queue_annotations = *first.spec.common->queue_annotations;
-  decode_policy(queue_annotations.gang_policy, application);
+  decode_gang_policy(queue_annotations.gang_policy, application);
   capture_error(application.error, [&] {
     if (queue_annotations.task_groups.empty()) return;
     formats::JsonParser parser;
@@ -81,4 +82,4 @@ FrameworkJob application_of(const Pod& first) {
   return application;
 }
 
-}  // namespace muster::dialects::yunikorn
+}  // namespace muster::dialects

@@ -1,6 +1,8 @@
 #include "dialects/yunikorn/queues.h"
 
 #include <algorithm>
+#include <variant>
+#include <vector>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
@@ -8,52 +10,46 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-namespace muster::cache {
-namespace {
+#include "dialects/catalog.h"
+#include "dialects/queue_share.h"
 
-namespace yunikorn = dialects::yunikorn;
-using dialects::User;
-using yunikorn::parent_of;
-using yunikorn::PlacementRule;
+namespace muster::dialects::yunikorn {
+namespace {
 
 std::string annotation(const Labels& annotations, std::string_view name) {
   const std::string* value = annotations.find(fmt::format("yunikorn.apache.org/{}", name));
   return value ? *value : "";
 }
 
-std::string application_id(const YuniKornQueues::Request& request, bool is_unique) {
+std::string application_id(const std::string& id, const ObjectMeta& object, bool is_unique) {
   constexpr std::string_view kOwnId = "-uniqueautogen";
-  const std::string& id = request.annotations.group;
-  const dialects::ObjectMeta& object = request.object;
   if (id.ends_with(kOwnId)) return id.substr(0, id.size() - kOwnId.size() + 1) + object.uid;
   if (!id.empty()) return id;
   return is_unique ? object.ns.substr(0, 26) + '-' + object.uid
                    : fmt::format("yunikorn-{}-autogen", object.ns).substr(0, 63);
 }
 
-// Throws InputError.
-void size_by_namespace(const Labels& annotations, yunikorn::QueueSettings& queue_settings) {
+// Applies a namespace's quota annotations to the queue that is created for it. Throws InputError.
+void size_by_namespace(const Labels& annotations, QueueSettings& settings) {
   formats::JsonParser parser;
   for (const std::string_view resource : {kCpu, kMemory}) {
     const std::string text = annotation(annotations, fmt::format("namespace.max.{}", resource));
-    if (const auto most = parse_amount(resource, text))
-      queue_settings.max[std::string(resource)] = *most;
+    if (const auto most = parse_amount(resource, text)) settings.max[std::string(resource)] = *most;
   }
   if (const std::string text = annotation(annotations, "namespace.quota"); !text.empty())
-    queue_settings.max = yunikorn::decode_amounts(parser.parse(text));
+    settings.max = yunikorn::decode_amounts(parser.parse(text));
   if (const std::string text = annotation(annotations, "namespace.guaranteed"); !text.empty())
-    queue_settings.guaranteed = yunikorn::decode_amounts(parser.parse(text));
+    settings.guaranteed = yunikorn::decode_amounts(parser.parse(text));
   if (int most = 0;
       absl::SimpleAtoi(annotation(annotations, "namespace.maxApps"), &most) && most > 0)
-    queue_settings.max_applications = most;
+    settings.max_applications = most;
 }
 
-// A limit that names the user is the only one for them. Otherwise that for all users holds, and
-// that of the first of their groups that has one.
-void add_limits(const std::string& path, const yunikorn::YuniKornQueue& queue,
-                QueuePlacement& placement) {
+// A limit that names the user is the only one that applies. Otherwise the limit for all users
+// applies, together with the limit of the first of the user's groups that has one.
+void add_limits(const std::string& path, const YuniKornQueue& queue, QueuePlacement& placement) {
   const auto add = [&](const std::string& whose, auto list, const std::string& name) {
-    const auto limit = std::ranges::find_if(queue.limits, [&](const yunikorn::UserLimit& one) {
+    const auto limit = std::ranges::find_if(queue.limits, [&](const UserLimit& one) {
       return std::ranges::count(one.principals.*list, name) > 0;
     });
     if (limit == queue.limits.end()) return false;
@@ -62,64 +58,58 @@ void add_limits(const std::string& path, const yunikorn::YuniKornQueue& queue,
     return true;
   };
   const User& user = placement.user;
-  if (queue.limits.empty() || add("the user " + user.name, &yunikorn::Principals::users, user.name))
-    return;
-  add("the user " + user.name, &yunikorn::Principals::users, "*");
+  if (queue.limits.empty() || add("the user " + user.name, &Principals::users, user.name)) return;
+  add("the user " + user.name, &Principals::users, "*");
   for (const std::string& group : user.groups) {
-    if (add("the group " + group, &yunikorn::Principals::groups, group)) return;
+    if (add("the group " + group, &Principals::groups, group)) return;
   }
-  add("the rest of the groups", &yunikorn::Principals::groups, "*");
+  add("the rest of the groups", &Principals::groups, "*");
 }
 
 }  // namespace
 
-bool YuniKornQueues::is_read(const dialects::ObjectMeta& map) const {
-  return settings_.ns.empty() || map.ns == settings_.ns;
+bool YuniKornQueues::set(const Object& object, bool exists) {
+  const auto* map = std::get_if<YuniKornConfigMap>(&object);
+  if (!map || (!settings_.ns.empty() && map->metadata.ns != settings_.ns)) return false;
+  const bool has_file = exists && (map->config || !map->error.empty());
+  const bool has_changed = has_file ? store(*map) : configs_.erase(map->metadata.name) > 0;
+  if (has_changed) queues_.clear();
+  return has_changed;
 }
 
-bool YuniKornQueues::set(const yunikorn::YuniKornConfigMap& map) {
-  if (!is_read(map.metadata)) return false;
-  if (!map.config && map.error.empty()) return remove(map.metadata);
-  Source& known = sources_[map.metadata.name];
+bool YuniKornQueues::store(const YuniKornConfigMap& map) {
+  StoredConfig& known = configs_[map.metadata.name];
   known.error = map.error;
   if (known.config && (!map.config || map.config->text == known.config->text)) return false;
   known.config = map.config;
-  forget_created();
-  return true;
-}
-
-bool YuniKornQueues::remove(const dialects::ObjectMeta& map) {
-  if (!is_read(map) || sources_.erase(map.name) == 0) return false;
-  forget_created();
   return true;
 }
 
 // "yunikorn-configs" sorts before "yunikorn-defaults".
-const YuniKornQueues::Source* YuniKornQueues::source() const {
-  return sources_.empty() ? nullptr : &sources_.begin()->second;
+const YuniKornQueues::StoredConfig* YuniKornQueues::current() const {
+  return configs_.empty() ? nullptr : &configs_.begin()->second;
 }
 
-const yunikorn::YuniKornConfig& YuniKornQueues::config() const {
-  return source() && source()->config ? *source()->config : yunikorn::default_config();
+const YuniKornConfig& YuniKornQueues::config() const {
+  return current() && current()->config ? *current()->config : default_config();
 }
 
-// The path that the rule gives, which it may create if need be; empty for none.
-std::string YuniKornQueues::apply(const PlacementRule& rule, const Request& request,
-                                  const User& user) const {
-  if (!rule.applies_to(user)) return {};
+// The path that the rule gives, or an empty string. The queue exists unless the rule may create it.
+std::string YuniKornQueues::apply(const PlacementRule& rule, const RuleInput& input) const {
+  if (!rule.applies_to(input.user)) return {};
   std::string name = rule.value;
-  if (rule.source == PlacementRule::Source::Provided) name = request.annotations.queue;
-  if (rule.source == PlacementRule::Source::User) name = user.name;
+  if (rule.source == PlacementRule::Source::Provided) name = input.queue;
+  if (rule.source == PlacementRule::Source::User) name = input.user.name;
   if (rule.source == PlacementRule::Source::Tag) {
-    name = rule.value == "namespace" ? request.object.ns : "";
+    name = rule.value == "namespace" ? input.ns : "";
     if (rule.value == "namespace.parentqueue")
-      name = annotation(request.namespace_annotations, "parentqueue");
+      name = annotation(input.namespace_annotations, "parentqueue");
   }
   if (name.empty()) return {};
   absl::AsciiStrToLower(&name);
   if (rule.source == PlacementRule::Source::User ||
       (!name.starts_with("root.") && name != "root")) {
-    const std::string parent = rule.parent ? apply(*rule.parent, request, user) : "root";
+    const std::string parent = rule.parent ? apply(*rule.parent, input) : "root";
     if (parent.empty()) return {};
     if (rule.source != PlacementRule::Source::Fixed)
       name = absl::StrReplaceAll(name, {{".", "_dot_"}});
@@ -133,7 +123,7 @@ std::string YuniKornQueues::rejection_reason(const std::string& path, const User
   if (nearest != queues_.end() && nearest->second.is_parent) return "has children";
   if (nearest == queues_.end()) {
     const std::vector<std::string> names = absl::StrSplit(path, '.');
-    if (names.size() > yunikorn::kMaxDepth || !std::ranges::all_of(names, yunikorn::is_queue_name))
+    if (names.size() > kMaxDepth || !std::ranges::all_of(names, is_queue_name))
       return "is no name for a queue";
     if (queues_.size() >= kMaxQueues) return fmt::format("would be one over {}", kMaxQueues);
     for (std::string above = path; nearest == queues_.end();)
@@ -147,15 +137,15 @@ std::string YuniKornQueues::rejection_reason(const std::string& path, const User
                                : "admits only some users, and without the webhook none is known";
 }
 
-// Only a leaf has annotations. Throws InputError.
+// Creates a queue and its missing ancestors, for which `annotations` is null. Throws InputError.
 void YuniKornQueues::create(const std::string& path, const Labels* annotations) {
   if (queues_.contains(path)) return;
   create(parent_of(path), nullptr);
-  const yunikorn::YuniKornQueue& above = queues_.at(parent_of(path));
-  yunikorn::YuniKornQueue queue{.is_parent = !annotations,
-                                .settings = above.settings.for_child(),
-                                .child_template = above.child_template,
-                                .is_managed = false};
+  const YuniKornQueue& above = queues_.at(parent_of(path));
+  YuniKornQueue queue{.is_parent = !annotations,
+                      .settings = above.settings.for_child(),
+                      .child_template = above.child_template,
+                      .is_managed = false};
   if (annotations) {
     queue.settings = above.child_template.value_or(queue.settings);
     size_by_namespace(*annotations, queue.settings);
@@ -166,7 +156,7 @@ void YuniKornQueues::create(const std::string& path, const Labels* annotations) 
 
 void YuniKornQueues::add_usage_limits(const std::string& path, QueuePlacement& placement) const {
   for (std::string at = path; !at.empty(); at = parent_of(at)) {
-    const yunikorn::YuniKornQueue& queue = queues_.at(at);
+    const YuniKornQueue& queue = queues_.at(at);
     if (queue.settings.max_applications)
       placement.limits.all.push_back(
           {fmt::format("the queue {}{}", kPrefix, at), {}, queue.settings.max_applications});
@@ -179,35 +169,52 @@ void YuniKornQueues::add_usage_limits(const std::string& path, QueuePlacement& p
       {.name = placement.limits.application + " of " + user, .orders_by_share = true});
 }
 
-QueuePlacement YuniKornQueues::place(const Request& request) {
-  QueuePlacement placement{.system = dialects::QueueAnnotations::System::YuniKorn,
-                           .limits = {.application = request.object.ns + '/' +
-                                                     application_id(request, settings_.unique_ids)},
-                           .user = settings_.knows_users ? request.annotations.user : User{}};
+// The first rule that gives a usable queue wins, and root.default is the last resort.
+YuniKornQueues::RuleResult YuniKornQueues::apply_rules(const RuleInput& input) const {
+  RuleResult result;
+  const auto succeeds = [&](const PlacementRule& rule) {
+    std::string path = apply(rule, input);
+    if (path.empty()) return false;
+    const std::string reason = rejection_reason(path, input.user);
+    if (reason.empty()) {
+      result = {std::move(path)};
+    } else if (result.error.empty()) {
+      result.error = fmt::format("the queue {} {}", path, reason);
+    }
+    return reason.empty();
+  };
+  if (std::ranges::none_of(config().rules, succeeds) &&
+      !succeeds({PlacementRule::Source::Fixed, "root.default"}) && result.error.empty())
+    result.error = "no placement rule gives it a queue that exists";
+  return result;
+}
+
+std::optional<QueuePlacement> YuniKornQueues::place(const QueueQuery& query,
+                                                    const Labels& namespace_annotations) {
+  constexpr auto kSystem = QueueAnnotations::System::YuniKorn;
+  if (!query.names_our_scheduler || query.group_options || !query.object || !query.annotations ||
+      query.annotations->system != kSystem)
+    return std::nullopt;
+  const QueueAnnotations& asked = *query.annotations;
+  const std::string id = application_id(asked.group, *query.object, settings_.unique_ids);
+  QueuePlacement placement{.system = kSystem,
+                           .limits = {.application = query.ns + '/' + id},
+                           .user = settings_.knows_users ? asked.user : User{}};
   const auto refuse = [&](std::string message) {
     placement.blocker = {Blocker::Kind::Misconfigured, std::move(message)};
     return placement;
   };
-  if (source() && !source()->config) return refuse("its queues cannot be read: " + source()->error);
+  if (current() && !current()->config)
+    return refuse("its queues cannot be read: " + current()->error);
   if (queues_.empty()) {
     queues_ = config().queues;
     has_grown_ = true;
   }
-  std::string path;
-  std::string first_fault;
-  const auto takes = [&](const PlacementRule& rule) {
-    path = apply(rule, request, placement.user);
-    const std::string fault = path.empty() ? "" : rejection_reason(path, placement.user);
-    if (first_fault.empty() && !fault.empty())
-      first_fault = fmt::format("the queue {} {}", path, fault);
-    return !path.empty() && fault.empty();
-  };
-  if (std::ranges::none_of(config().rules, takes) &&
-      !takes({PlacementRule::Source::Fixed, "root.default"}))
-    return refuse(first_fault.empty() ? "no placement rule gives it a queue that exists"
-                                      : first_fault);
+  const auto [path, rejection] =
+      apply_rules({asked.queue, query.ns, namespace_annotations, placement.user});
+  if (path.empty()) return refuse(rejection);
   try {
-    create(path, &request.namespace_annotations);
+    create(path, &namespace_annotations);
   } catch (const formats::InputError& error) {
     return refuse(fmt::format("the quota of its namespace cannot be read: {}", error.what()));
   }
@@ -220,20 +227,20 @@ QueuePlacement YuniKornQueues::place(const Request& request) {
 void YuniKornQueues::build_tree(QueueForest& forest) const {
   std::vector<QueueShare> shares;
   for (const auto& [path, queue] : queues_) {
-    const yunikorn::QueueSettings& queue_settings = queue.settings;
+    const QueueSettings& settings = queue.settings;
     const auto above = queues_.find(parent_of(path));
     const bool is_ranked = above != queues_.end() && above->second.settings.by_priority;
     QueueShare& share = shares.emplace_back(
         QueueShare{{.name = std::string(kPrefix) + path,
                     .parent = above == queues_.end() ? "" : std::string(kPrefix) + above->first,
-                    .weight = queue_settings.weight,
-                    .priority = is_ranked ? queue_settings.priority_offset : 0,
-                    .adds_priority = is_ranked && !queue_settings.has_priority_fence,
-                    .fenced = queue_settings.has_preemption_fence,
-                    .shielded = queue_settings.is_preemption_disabled},
+                    .weight = settings.weight,
+                    .priority = is_ranked ? settings.priority_offset : 0,
+                    .adds_priority = is_ranked && !settings.has_priority_fence,
+                    .fenced = settings.has_preemption_fence,
+                    .shielded = settings.is_preemption_disabled},
                    {},
-                   queue_settings.guaranteed,
-                   queue_settings.max,
+                   settings.guaranteed,
+                   settings.max,
                    !queue.is_parent});
     bool is_guaranteed = false;
     for (std::string at = path; !at.empty(); at = parent_of(at))
@@ -243,9 +250,9 @@ void YuniKornQueues::build_tree(QueueForest& forest) const {
     share.queue.preemption = {.borrowers = PreemptionPolicy::Scope::NoHigher,
                               .by_pod_priority = false,
                               .for_fairness = false,
-                              .delay = queue_settings.preemption_delay};
+                              .delay = settings.preemption_delay};
   }
   if (!shares.empty()) add_share_tree(std::move(shares), forest);
 }
 
-}  // namespace muster::cache
+}  // namespace muster::dialects::yunikorn

@@ -1,64 +1,73 @@
 #pragma once
 
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 
-#include "dialects/queue_placement.h"
+#include "dialects/queue_source.h"
 #include "dialects/yunikorn/config.h"
 #include "model/settings.h"
 
-namespace muster::cache {
+namespace muster::dialects::yunikorn {
 
-// The queues of the configuration that is in force, and those that its rules have created.
-class YuniKornQueues {
+// The queues of YuniKorn's current queues.yaml, and the queues that its placement rules have
+// created. A queue's path is its names from the root, as in "root.team.dev".
+class YuniKornQueues final : public QueueSource {
  public:
-  static constexpr std::string_view kPrefix = "yunikorn/";  // of their names in the forest
+  static constexpr std::string_view kPrefix = "yunikorn/";  // before a path, in the engine's forest
   static constexpr size_t kMaxQueues = 50'000;
-
-  struct Request {
-    const dialects::QueueAnnotations& annotations;
-    const dialects::ObjectMeta& object;
-    const Labels& namespace_annotations;
-  };
 
   explicit YuniKornQueues(const YuniKornSettings& settings) : settings_(settings) {}
 
-  // Both return whether the configuration in force has changed. All work must then be placed again.
-  bool set(const dialects::yunikorn::YuniKornConfigMap& map);
-  bool remove(const dialects::ObjectMeta& map);
-  // For when namespaces change, after which all work must be placed again.
-  void forget_created() { queues_.clear(); }
+  bool set(const Object& object, bool exists) override;
+  // A created queue takes its parent and its quota from a namespace's annotations.
+  void on_namespaces_changed() override { queues_.clear(); }
+  std::optional<QueuePlacement> place(const QueueQuery& query,
+                                      const Labels& namespace_annotations) override;
+  bool take_growth() override { return std::exchange(has_grown_, false); }
+  void build_tree(QueueForest& forest) const override;
 
-  QueuePlacement place(const Request& request);
-  void build_tree(QueueForest& forest) const;
-  // Whether the tree has grown since this was last asked.
-  bool take_growth() { return std::exchange(has_grown_, false); }
-
-  const dialects::yunikorn::YuniKornConfig& config() const;
-  const std::map<std::string, dialects::yunikorn::YuniKornQueue>& all() const {
+  const YuniKornConfig& config() const;
+  // Every queue by its path.
+  const std::map<std::string, YuniKornQueue>& all() const {
     return queues_.empty() ? config().queues : queues_;
   }
 
  private:
-  struct Source {
-    std::shared_ptr<const dialects::yunikorn::YuniKornConfig> config =
-        {};  // the last that could be read
+  struct StoredConfig {
+    // The last version that was valid, which stays in force while a later one has an error.
+    std::shared_ptr<const YuniKornConfig> config = {};
+    std::string error = {};
+  };
+  // What the placement rules read of a workload.
+  struct RuleInput {
+    const std::string& queue;
+    const std::string& ns;
+    const Labels& namespace_annotations;
+    const User& user;
+  };
+  struct RuleResult {
+    std::string path = {};  // empty if no rule gives a usable queue
     std::string error = {};
   };
 
-  bool is_read(const dialects::ObjectMeta& map) const;
-  const Source* source() const;
-  std::string apply(const dialects::yunikorn::PlacementRule& rule, const Request& request,
-                    const dialects::User& user) const;
-  std::string rejection_reason(const std::string& path, const dialects::User& user) const;
+  bool store(const YuniKornConfigMap& map);
+  // The ConfigMap that takes precedence, or null.
+  const StoredConfig* current() const;
+  RuleResult apply_rules(const RuleInput& input) const;
+  std::string apply(const PlacementRule& rule, const RuleInput& input) const;
+  // Why the user cannot run work in a queue of this path, or an empty string.
+  std::string rejection_reason(const std::string& path, const User& user) const;
   void create(const std::string& path, const Labels* annotations);
   void add_usage_limits(const std::string& path, QueuePlacement& placement) const;
 
   const YuniKornSettings& settings_;
-  std::map<std::string, Source> sources_;  // by the name of the YuniKornConfigMap
-  std::map<std::string, dialects::yunikorn::YuniKornQueue>
-      queues_;  // empty until some work is placed
+  std::map<std::string, StoredConfig> configs_;  // by the ConfigMap's name
+  std::map<std::string, YuniKornQueue> queues_;  // empty until a workload is placed
   bool has_grown_ = false;
 };
 
-}  // namespace muster::cache
+}  // namespace muster::dialects::yunikorn

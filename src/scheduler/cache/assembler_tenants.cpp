@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "dialects/yunikorn/application.h"
 #include "model/overloaded.h"
 #include "scheduler/cache/cache.h"
 #include "scheduler/cache/workloads.h"
@@ -28,26 +27,14 @@ void shelve(std::map<std::string, Type>& shelf, const Type& object, bool exists)
 
 // Returns whether the object was theirs.
 bool Cache::set_for_tenants(const Object& object, bool exists) {
-  const auto reroute_if = [&](bool has_changed) {
-    changes_.queue_sources |= has_changed;
-    return true;
-  };
+  changes_.queue_sources |= sources_.set(object, exists);
+  hyper_nodes_.set(object, exists);
   const auto keep = [&](auto& shelf, const auto& known) {
     shelve(shelf, known, exists);
     return changes_.controller_objects = true;
   };
   return std::visit(
       Overloaded{
-          [&](const volcano::VolcanoQueue& queue) {
-            return reroute_if(exists ? volcano_.set(queue) : volcano_.remove(queue.metadata.name));
-          },
-          [&](const yunikorn::YuniKornConfigMap& map) {
-            return reroute_if(exists ? yunikorn_.set(map) : yunikorn_.remove(map.metadata));
-          },
-          [&](const volcano::HyperNode& node) {
-            exists ? hyper_nodes_.set(node) : hyper_nodes_.remove(node.metadata.name);
-            return true;
-          },
           [&](const volcano::VolcanoCommand& command) {
             return keep(controller_objects_.commands, command);
           },
@@ -69,15 +56,6 @@ bool Cache::set_for_tenants(const Object& object, bool exists) {
           [](const auto& /*other*/) { return false; },
       },
       object);
-}
-
-void Cache::note_namespace(const std::string& name, Labels annotations) {
-  if (namespace_annotations_[name] != annotations) {
-    yunikorn_.forget_created();
-    changes_.queue_sources = true;
-  }
-  namespace_annotations_[name] = std::move(annotations);
-  if (namespace_annotations_[name] == Labels{}) namespace_annotations_.erase(name);
 }
 
 void Cache::note_sponsor(const PodGroup& group, bool exists) {
@@ -129,32 +107,21 @@ void Cache::find_tenant(WorkloadEntry& entry) {
   const PodTemplate* sample = entry.sample_pod();
   const QueueAnnotations* asked = sample ? sample->common->queue_annotations.get() : nullptr;
   const PodGroup* group = entry.group ? entry.group.get() : sponsor_of(entry);
-  const volcano::GroupOptions* terms = group ? group->options.get() : nullptr;
-  if (const volcano::VolcanoJob* job = entry.volcano_job()) terms = &job->group_options;
-  if (!terms && !asked) return;
-  // An operator may name the scheduler only in the pods, which it has yet to make.
-  const bool has_no_pods = entry.pods.empty() && entry.child_pods.empty();
-  if (!names_scheduler(entry, settings_) &&
-      !(terms && has_no_pods && settings_.is_own_scheduler_name(kVolcano)))
-    return;
-  static const Labels none;
-  const auto known = namespace_annotations_.find(entry.key->ns);
-  const Labels& annotations = known == namespace_annotations_.end() ? none : known->second;
-  if (!terms && asked->system == QueueAnnotations::System::YuniKorn) {
-    entry.queue_placement = CopyOnWrite(yunikorn_.place({*asked, *entry.metadata(), annotations}));
-    return;
-  }
-  QueuePlacement queue_placement =
-      volcano_.place(terms ? terms->queue : asked->queue, annotations, terms);
-  if (const std::string name = queue_placement.queue.substr(queue_placement.queue.find('/') + 1);
-      !queue_placement.blocker && !volcano_.is_in_scope(name, settings_.scope))
-    queue_placement.blocker = {Blocker::Kind::Misconfigured,
-                               "its queue " + name + " is outside the scope"};
-  queue_placement.admits_before_pods =
-      terms && entry.framework && entry.framework->gang == GangMode::Whole;
-  if (entry.owner_object() && (terms || entry.owner_object()->group_min_members > 0))
-    queue_placement.limits.all = {{entry.kind_name() + ' ' + entry.key->namespaced_name()}};
-  entry.queue_placement = CopyOnWrite(std::move(queue_placement));
+  const GroupOptions* options = group ? group->options.get() : nullptr;
+  if (entry.framework && entry.framework->group_options)
+    options = entry.framework->group_options.get();
+  if (!options && !asked) return;
+  const OwnerObject* owner = entry.owner_object();
+  const bool is_group = owner && (options || owner->group_min_members > 0);
+  entry.queue_placement = CopyOnWrite<dialects::QueuePlacement>::from_optional(sources_.place(
+      {.ns = entry.key->ns,
+       .object = entry.metadata(),
+       .annotations = asked,
+       .group_options = options,
+       .group_name = is_group ? entry.kind_name() + ' ' + entry.key->namespaced_name() : "",
+       .names_our_scheduler = names_scheduler(entry, settings_),
+       .has_pods = !entry.pods.empty() || !entry.child_pods.empty(),
+       .is_planned_gang = entry.framework && entry.framework->gang == GangMode::Whole}));
 }
 
 void Cache::mark_tenants() {
@@ -166,15 +133,13 @@ void Cache::mark_tenants() {
 }
 
 void Cache::plant_queues() {
-  forest_changed_ |= volcano_.take_growth();
-  forest_changed_ |= yunikorn_.take_growth();
+  forest_changed_ |= sources_.take_growth();
   for (const Flavor& flavor :
        std::exchange(cards_changed_, false) ? flavors_ : std::vector<Flavor>())
     forest_changed_ |= flavor.cards != cards_in(flavor);
   if (!std::exchange(forest_changed_, false)) return;
   QueueForest forest = book_.forest();
-  volcano_.build_tree(forest);
-  yunikorn_.build_tree(forest);
+  sources_.build_tree(forest);
   for (Flavor& flavor : forest.flavors) flavor.cards = cards_in(flavor);
   flavors_ = forest.flavors;
   engine_.set_queues(std::move(forest));
@@ -196,7 +161,7 @@ void Cache::follow_application(WorkloadEntry& entry, Time now) {
     entry.framework.reset();
     entry.could_start_at = kNever;
   } else if (!known || (known->roles.empty() && known->error.empty())) {
-    entry.framework = std::make_shared<FrameworkJob>(yunikorn::application_of(*first));
+    entry.framework = std::make_shared<FrameworkJob>(application_as_framework(*first));
   }
   if (first && entry.framework->gang == GangMode::Whole && entry.framework->error.empty() &&
       is_ours(entry))

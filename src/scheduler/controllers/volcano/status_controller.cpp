@@ -10,10 +10,10 @@ namespace muster::controllers::volcano {
 namespace {
 
 using namespace std::chrono_literals;
-using cache::VolcanoQueues;
 using cache::WorkloadEntry;
 using cache::WorkloadKey;
 using dialects::PodGroup;
+using dialects::volcano::VolcanoQueues;
 
 constexpr Duration kStatusDebounce = 3s;
 constexpr Duration kTimeForController = 1min;
@@ -78,7 +78,8 @@ void VolcanoStatusController::on_changes(const cache::CacheChanges& changes, Tim
     if (const WorkloadEntry* group = is_ended_job(entry) ? cache_.owned_pod_group(*entry) : nullptr)
       timer_queue_.set_no_later_than(group->id, now + kStatusDebounce);
   }
-  if (cache_.volcano_queues().all().empty() || !settings_.is_own_scheduler_name(dialects::kVolcano))
+  if (cache_.queue_sources().volcano().all().empty() ||
+      !settings_.is_own_scheduler_name(dialects::kVolcano))
     return;
   if (changes.controller_objects || changes.queue_sources) queues_due_ = std::min(queues_due_, now);
   if (!changes.touched.empty()) queues_due_ = std::min(queues_due_, now + kStatusDebounce);
@@ -203,9 +204,9 @@ void VolcanoStatusController::sync_queues() {
     }
   }
   std::map<std::string, std::string> before = std::exchange(written_, {});
-  for (const auto& [name, queue] : cache_.volcano_queues().all()) {
-    if (!cache_.volcano_queues().is_in_scope(name, settings_.scope)) continue;
-    const std::string full_name = std::string(VolcanoQueues::kPrefix) + name;
+  for (const auto& [name, queue] : cache_.queue_sources().volcano().all()) {
+    if (!cache_.queue_sources().volcano().is_in_scope(name)) continue;
+    const std::string full_name = VolcanoQueues::forest_name(name);
     const bool is_closed = apply_commands(queue);
     const bool is_busy = allocated[full_name] != Resources{};
     boost::json::object status = {{"state", is_busy ? "Closing" : "Closed"}};

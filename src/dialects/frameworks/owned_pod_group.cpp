@@ -1,8 +1,8 @@
-#include "dialects/volcano/owned_pod_group.h"
+#include "dialects/frameworks/owned_pod_group.h"
 
 #include <algorithm>
 
-namespace muster::dialects::volcano {
+namespace muster::dialects {
 namespace {
 
 // Only the group's `minResources` says what a driver's executors will need. The amount beyond the
@@ -31,14 +31,14 @@ void add_executors(FrameworkJob& driver, const Resources& all) {
 }  // namespace
 
 FrameworkJob with_owned_pod_group(FrameworkJob framework, const PodGroup& group) {
-  const GroupOptions& terms = *group.options;
-  if (terms.topology != TopologyRequest{}) framework.topology = terms.topology;
+  const GroupOptions& options = *group.options;
+  if (options.topology != TopologyRequest{}) framework.topology = options.topology;
   if (framework.is_driver()) {
-    add_executors(framework, terms.min_resources);
+    add_executors(framework, options.min_resources);
   } else if (framework.gang == GangMode::Whole && group.minimum > 0) {
     for (Role& role : framework.roles) {
-      const auto least = terms.role_minimums.find(role.name);
-      if (least == terms.role_minimums.end()) continue;
+      const auto least = options.role_minimums.find(role.name);
+      if (least == options.role_minimums.end()) continue;
       role.own_minimum = role.minimum = std::min(least->second, role.count());
     }
     set_minimum(framework.roles, group.minimum);
@@ -46,4 +46,4 @@ FrameworkJob with_owned_pod_group(FrameworkJob framework, const PodGroup& group)
   return framework;
 }
 
-}  // namespace muster::dialects::volcano
+}  // namespace muster::dialects

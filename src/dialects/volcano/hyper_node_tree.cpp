@@ -1,18 +1,17 @@
-#include "scheduler/cache/hyper_nodes.h"
+#include "dialects/volcano/hyper_node_tree.h"
 
 #include <algorithm>
 #include <ranges>
+#include <variant>
 
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
-#include "dialects/volcano/group.h"
-#include "scheduler/cache/workloads.h"
+#include "dialects/catalog.h"
+#include "dialects/core/group_options.h"
 
-namespace muster::cache {
+namespace muster::dialects::volcano {
 namespace {
-
-using dialects::volcano::kTierPrefix;
 
 constexpr const char* kTopologyName = "volcano/hypernodes";
 
@@ -29,17 +28,19 @@ bool names_other_levels(const Group& group) {
 
 }  // namespace
 
-void HyperNodes::set(const HyperNode& hyper_node) {
-  const std::string& name = hyper_node.metadata.name;
-  if (!hyper_node.error.empty()) return remove(name);
-  if (all_.contains(name) && all_[name].source == hyper_node.source) return;
-  all_[name] = hyper_node;
-  is_dirty_ = true;
+void HyperNodeTree::set(const Object& object, bool exists) {
+  const auto* hyper_node = std::get_if<HyperNode>(&object);
+  if (!hyper_node) return;
+  const std::string& name = hyper_node->metadata.name;
+  if (!exists || !hyper_node->error.empty()) {
+    is_dirty_ |= all_.erase(name) > 0;
+  } else if (!all_.contains(name) || all_[name].source != hyper_node->source) {
+    all_[name] = *hyper_node;
+    is_dirty_ = true;
+  }
 }
 
-void HyperNodes::remove(const std::string& name) { is_dirty_ |= all_.erase(name) > 0; }
-
-void HyperNodes::index() {
+void HyperNodeTree::index() {
   tiers_ = {};
   by_exact_member_.clear();
   with_selectors_.clear();
@@ -63,9 +64,10 @@ void HyperNodes::index() {
   for (const auto& [name, one] : all_) parents_[name] = parent_of(name, nullptr, one.tier);
 }
 
-// The lowest above the tier, so that there can be no cycle. Only a node has labels.
-const HyperNodes::HyperNode* HyperNodes::parent_of(const std::string& name, const Labels* labels,
-                                                   int tier) const {
+// The lowest HyperNode above `tier` that has this member. Requiring a higher tier rules out cycles.
+// `labels` is null unless the member is a node.
+const HyperNode* HyperNodeTree::parent_of(const std::string& name, const Labels* labels,
+                                          int tier) const {
   const auto exact = by_exact_member_.find({labels != nullptr, name});
   const HyperNode* best =
       exact != by_exact_member_.end() && exact->second->tier > tier ? exact->second : nullptr;
@@ -81,8 +83,8 @@ const HyperNodes::HyperNode* HyperNodes::parent_of(const std::string& name, cons
   return best;
 }
 
-// Where a tier is skipped, what lies below it is a domain of its own there.
-void HyperNodes::label(Node& node) const {
+// Where a branch skips a tier, the domain below it also serves as the domain of that tier.
+void HyperNodeTree::label(Node& node) const {
   if (is_dirty_ || tiers_.numbers.empty()) return;
   const HyperNode* next = parent_of(node.name, &node.labels, -1);
   if (!next) return;
@@ -96,32 +98,30 @@ void HyperNodes::label(Node& node) const {
   }
 }
 
-bool HyperNodes::recompute() {
-  if (!std::exchange(is_dirty_, false)) return false;
+void HyperNodeTree::unlabel(Node& node) const {
+  std::vector<Labels::Entry> own(node.labels.begin(), node.labels.end());
+  std::erase_if(own, [](const Labels::Entry& entry) { return is_tier(entry.first); });
+  node.labels = Labels(std::move(own));
+}
+
+TopologySource::Change HyperNodeTree::recompute() {
+  if (!std::exchange(is_dirty_, false)) return Change::None;
   const Tiers before = tiers_;
   index();
-  const engine::Ledger& ledger = engine_.ledger();
-  for (engine::NodeId id = 0; id < ledger.node_limit(); ++id) {
-    if (!ledger.exists(id)) continue;
-    Node node = ledger.node(id);
-    std::vector<Labels::Entry> own(node.labels.begin(), node.labels.end());
-    std::erase_if(own,
-                  [](const Labels::Entry& entry) { return entry.first.starts_with(kTierPrefix); });
-    node.labels = Labels(std::move(own));
-    label(node);
-    engine_.set_node(std::move(node));
-  }
-  Topology topology{kTopologyName, {}};
+  return tiers_ == before ? Change::Members : Change::Tiers;
+}
+
+Topology HyperNodeTree::topology() const {
+  Topology result{kTopologyName, {}};
   for (const int tier : tiers_.numbers | std::views::reverse)
-    topology.levels.push_back(label_of(tier));
-  topology.levels.emplace_back(kHostnameLabel);
-  tiers_.numbers.empty() ? engine_.remove_topology(kTopologyName)
-                         : engine_.set_topology(std::move(topology));
-  return tiers_ != before;
+    result.levels.push_back(label_of(tier));
+  if (!result.levels.empty()) result.levels.emplace_back(kHostnameLabel);
+  return result;
 }
 
 // As in Volcano, a name that no tier has sets no limit.
-std::optional<int> HyperNodes::limit_of(const std::string& level, Workload& workload) const {
+std::optional<int> HyperNodeTree::limit_of(const std::string& level,
+                                           std::optional<Blocker>& blocker) const {
   const std::string wanted = level.substr(kTierPrefix.size());
   int highest = 0;
   if (const auto named = tiers_.by_name.find(wanted); named != tiers_.by_name.end()) {
@@ -131,30 +131,37 @@ std::optional<int> HyperNodes::limit_of(const std::string& level, Workload& work
   }
   const auto above = tiers_.numbers.upper_bound(highest);
   if (above != tiers_.numbers.begin()) return *std::prev(above);
-  block(workload, {.message = fmt::format(
-                       "must keep within tier {}, and there is no such HyperNode", wanted)});
+  if (!blocker) {
+    blocker =
+        Blocker{Blocker::Kind::Invalid,
+                fmt::format("must keep within tier {}, and there is no such HyperNode", wanted)};
+  }
   return std::nullopt;
 }
 
-// The levels of one placement must be of one Topology, so a preference gives way to any other.
-void HyperNodes::resolve(Workload& workload) const {
+// All levels of one placement must be of one Topology, so a preference for tiers is dropped if the
+// workload names any other level.
+std::optional<Blocker> HyperNodeTree::resolve(Workload& workload) const {
+  std::optional<Blocker> blocker;
   const auto resolve_top = [&](Group& top) {
-    resolve(top, !tiers_.numbers.empty() && !names_other_levels(top), workload);
+    resolve_group(top, !tiers_.numbers.empty() && !names_other_levels(top), blocker);
   };
   resolve_top(workload.root);
   if (workload.tree) resolve_top(workload.tree.edit());
   if (workload.later_steps) std::ranges::for_each(workload.later_steps.edit(), resolve_top);
+  return blocker;
 }
 
-void HyperNodes::resolve(Group& group, bool may_prefer, Workload& workload) const {
+void HyperNodeTree::resolve_group(Group& group, bool may_prefer,
+                                  std::optional<Blocker>& blocker) const {
   TopologyRequest& topology = group.topology_request;
   std::optional<int> limit;
   if (is_tier(topology.level)) {
-    limit = limit_of(topology.level, workload);
+    limit = limit_of(topology.level, blocker);
     if (limit) {
       topology.level = label_of(*limit);
     } else if (may_prefer) {
-      // With any label, so that it does not need a flavor that has this Topology.
+      // `any_label` is set, so that the request needs no flavor with this Topology.
       topology = {TopologyRequest::Kind::Preferred, label_of(*tiers_.numbers.rbegin()),
                   topology.slices, true};
     } else {
@@ -163,13 +170,17 @@ void HyperNodes::resolve(Group& group, bool may_prefer, Workload& workload) cons
   }
   // Only the partitions of a task name a tier here, and they are its one layer of slices.
   if (!topology.slices.empty() && is_tier(topology.slices[0].level)) {
-    if (const std::optional<int> own = limit_of(topology.slices[0].level, workload)) {
+    if (const std::optional<int> own = limit_of(topology.slices[0].level, blocker)) {
       topology.slices[0].level = label_of(std::min(*own, limit.value_or(*own)));
     } else {
       topology.slices.clear();
     }
   }
-  for (Group& child : group.children) resolve(child, may_prefer, workload);
+  for (Group& child : group.children) resolve_group(child, may_prefer, blocker);
 }
 
-}  // namespace muster::cache
+}  // namespace muster::dialects::volcano
+
+std::unique_ptr<muster::dialects::TopologySource> muster::dialects::make_topology_source() {
+  return std::make_unique<volcano::HyperNodeTree>();
+}
