@@ -199,7 +199,7 @@ std::string QueuePlan::make(const http::ApiServer& server, Settings settings) co
   boost::json::array queues;
   for (const Change& change : changes_) {
     const dialects::ObjectMeta& metadata = dialects::metadata_of(change.object);
-    const cache::InactiveReason* inactive_reason =
+    const dialects::InactiveReason* inactive_reason =
         change.kind->name == "ClusterQueue"
             ? simulation.cache().queues().inactive_reason(metadata.name)
             : nullptr;

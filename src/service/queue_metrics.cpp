@@ -85,7 +85,7 @@ void QueueMetrics::count(const dialects::SetWorkloadStatus& change) {
   }
 }
 
-void QueueMetrics::forget_deleted(const cache::KueueQueues& book) {
+void QueueMetrics::forget_deleted(const dialects::KueueQueues& book) {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(revision_, book.revision()) == book.revision()) return;
   std::erase_if(statuses_,

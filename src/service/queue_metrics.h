@@ -22,7 +22,7 @@ class QueueMetrics {
   QueueMetrics();
 
   void count_done(const dialects::AnyWrite& any_write);
-  void forget_deleted(const cache::KueueQueues& book);
+  void forget_deleted(const dialects::KueueQueues& book);
   std::vector<prometheus::MetricFamily> collect() const;
 
  private:

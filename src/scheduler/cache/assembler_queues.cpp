@@ -25,7 +25,7 @@ WorkloadKey identity_of(const KueueWorkload& workload, const JobKinds& kinds) {
 }
 
 // A Job's pods are created with their flavor's labels, and a webhook may leave such pods alone.
-Labels likely_selector(const WorkloadEntry& entry, const KueueQueues& book) {
+Labels likely_selector(const WorkloadEntry& entry, const dialects::KueueQueues& book) {
   if (!entry.job || entry.recorded_admission()) return {};
   const auto local = book.local_queues.find(entry.key->ns + '/' + entry.queue);
   if (local == book.local_queues.end()) return {};
@@ -145,7 +145,7 @@ void Cache::follow_queues() {
   forest_changed_ |= book_.recompute();
   for (const std::string& key : book_.take_rerouted()) {
     const size_t slash = key.find('/');
-    if (key.substr(slash + 1) == kDefaultQueue || key.substr(slash + 1) == kElasticQueue)
+    if (key.substr(slash + 1) == kDefaultQueue || key.substr(slash + 1) == dialects::kElasticQueue)
       mark_namespace(key.substr(0, slash));
     if (!queued_.contains(key)) continue;
     for (const WorkloadId id : queued_[key]) mark_changed(*assemblies_by_id_.at(id));

@@ -74,7 +74,6 @@ void Cache::set(dialects::Object object) {
           [&](const TelemetryPolicy& policy) { rederives_all_ |= telemetry_.set(policy, true); },
           [&](Namespace& ns) {
             engine_.set_namespace(ns.metadata.name, ns.labels);
-            note_namespace(ns.metadata.name, std::move(ns.annotations));
             mark_namespace(ns.metadata.name);
             dry_run_cache_.expire(ns.metadata.name);
           },
@@ -106,10 +105,7 @@ void Cache::remove(const dialects::Object& object) {
           [&](const NodeObject& node) { set_node(node, false); },
           [&](const TopologyObject& topology) { set_topology(topology, false); },
           [&](const TelemetryPolicy& policy) { rederives_all_ |= telemetry_.set(policy, false); },
-          [&](const Namespace&) {
-            engine_.set_namespace(metadata.name, {});
-            note_namespace(metadata.name, {});
-          },
+          [&](const Namespace&) { engine_.set_namespace(metadata.name, {}); },
           [&](const HistoryObject& history) { set_history(history, false); },
           [&](const BrakeObject&) { set_brake({metadata}); },
           [&](const KueueWorkload&) { remove_record(metadata.key()); },

@@ -11,8 +11,7 @@
 #include "dialects/catalog.h"
 #include "dialects/core/network_labels.h"
 #include "dialects/kueue/queues.h"
-#include "dialects/volcano/queues.h"
-#include "dialects/yunikorn/queues.h"
+#include "dialects/queue_sources.h"
 #include "engine/engine.h"
 #include "model/serial_hash.h"
 #include "model/timer_queue.h"
@@ -23,8 +22,8 @@
 #include "scheduler/cache/health/flaky_node_detector.h"
 #include "scheduler/cache/health/node_health.h"
 #include "scheduler/cache/history_store.h"
-#include "scheduler/cache/hyper_nodes.h"
 #include "scheduler/cache/interner.h"
+#include "scheduler/cache/network_tiers.h"
 #include "scheduler/cache/pod_defaults.h"
 #include "scheduler/cache/pod_store.h"
 #include "scheduler/cache/resource_quota_cache.h"
@@ -110,9 +109,8 @@ class Cache {
     return settings_.scope.covers(record.pod.metadata.ns);
   }
   int64_t waiting_pods() const { return waiting_pods_; }
-  const KueueQueues& queues() const { return book_; }
-  const VolcanoQueues& volcano_queues() const { return volcano_; }
-  const YuniKornQueues& yunikorn_queues() const { return yunikorn_; }
+  const dialects::KueueQueues& queues() const { return book_; }
+  const dialects::QueueSources& queue_sources() const { return sources_; }
   TelemetryPolicies& telemetry() { return telemetry_; }
   const TelemetryPolicies& telemetry() const { return telemetry_; }
   const NodeHealth& node_health() const { return health_; }
@@ -245,7 +243,6 @@ class Cache {
 
   // assembler_tenants.cpp
   bool set_for_tenants(const dialects::Object& object, bool exists);
-  void note_namespace(const std::string& name, Labels annotations);
   void note_sponsor(const dialects::PodGroup& group, bool exists);
   const dialects::PodGroup* sponsor_of(const WorkloadEntry& entry) const;
   void find_tenant(WorkloadEntry& entry);
@@ -269,10 +266,9 @@ class Cache {
   dialects::JobKinds kinds_;
   std::vector<const dialects::JobKind*> found_by_label_;
   dialects::TrainingRuntimes runtimes_;
-  KueueQueues book_;
-  VolcanoQueues volcano_{settings_.volcano};
-  YuniKornQueues yunikorn_{settings_.yunikorn};
-  HyperNodes hyper_nodes_{engine_};
+  dialects::KueueQueues book_;
+  dialects::QueueSources sources_{settings_};
+  NetworkTiers hyper_nodes_{engine_};
   ControllerObjects controller_objects_;
   ScalingObjects scaling_objects_{settings_.autoscaling};
   ResourceQuotaCache resource_quota_cache_;
@@ -308,8 +304,7 @@ class Cache {
   std::set<WorkloadKey> unsettled_;
   std::set<std::string> served_types_;
   std::map<WorkloadKey, std::string> sponsors_;  // the Volcano PodGroup that each owner has
-  std::map<std::string, Labels> namespace_annotations_;
-  std::set<WorkloadId> untimed_;  // applications of which no part has had room yet
+  std::set<WorkloadId> untimed_;                 // applications of which no part has had room yet
   uint64_t gains_ = 0;
   bool forest_changed_ = false;
   std::vector<WorkloadId> to_cast_;

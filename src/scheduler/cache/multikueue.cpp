@@ -15,7 +15,7 @@ void drop_topology_requests(Group& group) {
 }  // namespace
 
 // A workload that has quota keeps its destination, even if its queue changes afterwards.
-void update_dispatch_flags(WorkloadEntry& entry, const KueueQueues& book,
+void update_dispatch_flags(WorkloadEntry& entry, const dialects::KueueQueues& book,
                            const Settings& settings) {
   if (!settings.multikueue.is_on) return;
   const dialects::KueueWorkload* record = entry.kueue_workload;

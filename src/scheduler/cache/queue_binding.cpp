@@ -124,7 +124,7 @@ bool may_get_default_queue(const WorkloadEntry& assembly, const Settings& settin
 
 }  // namespace
 
-void find_queue(WorkloadEntry& entry, const KueueQueues& book, const Settings& settings) {
+void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& book, const Settings& settings) {
   // An increment needs a Kueue Workload only if its queue has admission checks, which act on
   // Workloads.
   entry.skips_kueue_workload =
@@ -152,28 +152,29 @@ void find_queue(WorkloadEntry& entry, const KueueQueues& book, const Settings& s
   const bool has_default = rule == dialects::UnlabelledPolicy::DefaultQueue;
   // A YuniKorn application has no object that could own a Kueue Workload.
   entry.needs_queue = entry.is_application() || (!has_default && !is_elastic);
-  if (!entry.needs_queue) entry.queue = has_default ? dialects::kDefaultQueue : kElasticQueue;
+  if (!entry.needs_queue)
+    entry.queue = has_default ? dialects::kDefaultQueue : dialects::kElasticQueue;
 }
 
 // Kueue applies the default class only to work created after the class, so older work keeps its
 // priority.
-std::string priority_class_of(const WorkloadEntry& entry, const KueueQueues& book) {
+std::string priority_class_of(const WorkloadEntry& entry, const dialects::KueueQueues& book) {
   const dialects::QueueRequest* queue_request = entry.queue_request();
   if (!queue_request) return {};
   const auto usual = book.priorities.find("default");
   if (!queue_request->priority_class.empty() || usual == book.priorities.end() ||
-      entry.queue == kElasticQueue)
+      entry.queue == dialects::kElasticQueue)
     return queue_request->priority_class;
   const bool is_older = entry.kueue_workload && entry.metadata() &&
                         entry.metadata()->created < usual->second.metadata.created;
   return is_older ? "" : usual->first;
 }
 
-void bind_to_queue(const WorkloadEntry& entry, const KueueQueues& book,
+void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& book,
                    const ResourceQuotaCache& resource_quota_cache, const Settings& settings,
                    Workload& workload) {
   const std::string& ns = entry.key->ns;
-  const QueueRoute route = book.route(ns, entry.queue);
+  const dialects::QueueRoute route = book.route(ns, entry.queue);
   QueueBinding& queue_binding = workload.queue_binding.edit();
   queue_binding = {route.cluster_queue, ns + '/' + entry.queue, bind_mode_of(entry, settings)};
   queue_binding.waived = entry.waived_resources();
@@ -237,7 +238,7 @@ void apply_protection(const WorkloadEntry& entry, Workload& workload) {
 }
 
 void apply_queue_placement(const WorkloadEntry& entry, Workload& workload) {
-  const QueuePlacement& queue_placement = *entry.queue_placement;
+  const dialects::QueuePlacement& queue_placement = *entry.queue_placement;
   if (queue_placement.blocker) block_first(workload, *queue_placement.blocker);
   if (queue_placement.queue.empty()) workload.preempts &= queue_placement.preempts;
   if (!queue_placement.has_priority) workload.priority = 0;

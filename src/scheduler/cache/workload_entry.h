@@ -116,7 +116,7 @@ struct ChildWorkload {
   bool is_surge = false;
   dialects::QueueRequest queue_request = {};
   dialects::TimingOptions timing_options = {};
-  CopyOnWrite<QueuePlacement> queue_placement = {};
+  CopyOnWrite<dialects::QueuePlacement> queue_placement = {};
 
   bool operator==(const ChildWorkload&) const = default;
 };
@@ -266,7 +266,7 @@ struct WorkloadEntry {
   bool is_dispatchable = false;       // and nothing here would start it
   bool is_draft = false;              // it is only asked about
   bool skips_kueue_workload = false;  // it is an increment that has its quota without a Workload
-  CopyOnWrite<QueuePlacement> queue_placement = {};
+  CopyOnWrite<dialects::QueuePlacement> queue_placement = {};
   Time could_start_at = kNever;  // a part of an application, whose timeout counts from then
   std::vector<dialects::KueueWorkload> kueue_workloads = {};
   const dialects::KueueWorkload* kueue_workload = nullptr;  // among those; the others are left over

@@ -9,7 +9,7 @@ namespace muster::controllers {
 namespace {
 
 using namespace std::chrono_literals;
-using cache::InactiveReason;
+using dialects::InactiveReason;
 using dialects::QueueStatus;
 using Kind = dialects::SetQueueStatus::Kind;
 
@@ -45,20 +45,21 @@ void count(const dialects::KueueWorkload& record, QueueStatus& status) {
   add_usage(*record.status.admission, record.status.reclaimable, record.admitted(), status);
 }
 
-std::optional<InactiveReason> fault_of(const dialects::LocalQueue& queue,
-                                       const cache::KueueQueues& book) {
+std::optional<dialects::InactiveReason> fault_of(const dialects::LocalQueue& queue,
+                                                 const dialects::KueueQueues& book) {
   const std::string& name = queue.spec.cluster_queue;
-  if (!queue.error.empty()) return InactiveReason{"Invalid", queue.error};
+  if (!queue.error.empty()) return dialects::InactiveReason{"Invalid", queue.error};
   if (queue.spec.stop != dialects::StopPolicy::None)
-    return InactiveReason{"Stopped", "it is stopped"};
+    return dialects::InactiveReason{"Stopped", "it is stopped"};
   if (!book.cluster_queues.contains(name)) {
-    return InactiveReason{"ClusterQueueDoesNotExist",
-                          fmt::format("the ClusterQueue {} does not exist", name)};
+    return dialects::InactiveReason{"ClusterQueueDoesNotExist",
+                                    fmt::format("the ClusterQueue {} does not exist", name)};
   }
-  const InactiveReason* inactive_reason = book.inactive_reason(name);
+  const dialects::InactiveReason* inactive_reason = book.inactive_reason(name);
   if (!inactive_reason) return std::nullopt;
-  return InactiveReason{"ClusterQueueIsInactive", fmt::format("the ClusterQueue {} is inactive: {}",
-                                                              name, inactive_reason->message)};
+  return dialects::InactiveReason{
+      "ClusterQueueIsInactive",
+      fmt::format("the ClusterQueue {} is inactive: {}", name, inactive_reason->message)};
 }
 
 }  // namespace
@@ -84,7 +85,7 @@ void QueueStatusController::on_outcome(const Write& write, const Outcome& outcom
 }
 
 void QueueStatusController::review(Time now) {
-  const cache::KueueQueues& book = cache_.queues();
+  const dialects::KueueQueues& book = cache_.queues();
   due_ = kNever;
   before_ = std::exchange(written_, {});
   Statuses cluster_queues;
@@ -101,18 +102,18 @@ void QueueStatusController::review(Time now) {
   }
   for (const auto& [key, queue] : book.local_queues) {
     const dialects::ElasticQuota* quota = book.elastic_quota(queue.metadata.ns);
-    if (quota && queue.metadata.name == cache::kElasticQueue) {
+    if (quota && queue.metadata.name == dialects::kElasticQueue) {
       offer(quota->metadata, Kind::ElasticQuota, {.uses = local_queues[key].uses});
       continue;
     }
-    const std::optional<InactiveReason> inactive_reason = fault_of(queue, book);
+    const std::optional<dialects::InactiveReason> inactive_reason = fault_of(queue, book);
     add_past_usage(queue, local_queues[key], now);
     offer(queue, Kind::LocalQueue, inactive_reason ? &*inactive_reason : nullptr, local_queues[key],
           now);
   }
   for (const auto& [name, cohort] : book.cohorts) {
     if (!book.is_in_scope(cohort)) continue;
-    const std::string full_name = cache::KueueQueues::cohort_name(name);
+    const std::string full_name = dialects::KueueQueues::cohort_name(name);
     offer(cohort, Kind::Cohort, book.inactive_reason(full_name),
           {.weighted_share = weighted_share(full_name)}, now);
   }
@@ -184,8 +185,8 @@ void QueueStatusController::add_past_usage(const dialects::LocalQueue& queue, Qu
 // It goes by what it wrote last, since a CRD that somebody else installed may drop some of that.
 template <typename Object>
 void QueueStatusController::offer(const Object& queue, Kind kind,
-                                  const InactiveReason* inactive_reason, QueueStatus status,
-                                  Time now) {
+                                  const dialects::InactiveReason* inactive_reason,
+                                  QueueStatus status, Time now) {
   const auto before = before_.find(queue.metadata.uid);
   status.conditions = before == before_.end() ? queue.conditions : before->second.conditions;
   status.conditions.set(

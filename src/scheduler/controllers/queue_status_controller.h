@@ -29,7 +29,8 @@ class QueueStatusController final : public Controller {
   void add_past_usage(const dialects::LocalQueue& queue, dialects::QueueStatus& status, Time now);
   template <typename Object>
   void offer(const Object& queue, dialects::SetQueueStatus::Kind kind,
-             const cache::InactiveReason* inactive_reason, dialects::QueueStatus status, Time now);
+             const dialects::InactiveReason* inactive_reason, dialects::QueueStatus status,
+             Time now);
   void offer(const dialects::ObjectMeta& object, dialects::SetQueueStatus::Kind kind,
              dialects::QueueStatus status);
 

@@ -88,7 +88,7 @@ std::vector<dialects::PodSetSpec> draft_pod_sets(const WorkloadEntry& entry,
 }
 
 KueueWorkload draft_kueue_workload(const WorkloadEntry& entry, const Workload& workload,
-                                   const cache::KueueQueues& book) {
+                                   const dialects::KueueQueues& book) {
   const dialects::QueueRequest& queue_request = *entry.queue_request();
   KueueWorkload record{.spec = {entry.queue, workload.priority},
                        .priority_class = cache::priority_class_of(entry, book),
@@ -152,7 +152,7 @@ bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admissio
 }
 
 dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
-                                const cache::KueueQueues& book) {
+                                const dialects::KueueQueues& book) {
   dialects::PodEdits edits;
   if (const PodSetAssignment* pod_set_assignment = admission.find(pod_set)) {
     for (const auto& [resource, name] : pod_set_assignment->flavors) {
@@ -165,7 +165,7 @@ dialects::PodEdits flavor_edits(const Admission& admission, const std::string& p
 }
 
 dialects::PodEdits edits_for(const KueueWorkload& record, const std::string& pod_set,
-                             const cache::KueueQueues& book) {
+                             const dialects::KueueQueues& book) {
   dialects::PodEdits edits = flavor_edits(*record.status.admission, pod_set, book);
   for (const dialects::AdmissionCheckState& check : record.status.checks) {
     if (check.edits.contains(pod_set)) edits.add(check.edits.at(pod_set));

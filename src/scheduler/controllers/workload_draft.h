@@ -15,7 +15,7 @@ inline constexpr const char* kSuspendedByHand = "was suspended on the manager";
 // The Kueue Workload that the entry should have. `workload` is the engine's.
 dialects::KueueWorkload draft_kueue_workload(const cache::WorkloadEntry& entry,
                                              const Workload& workload,
-                                             const cache::KueueQueues& book);
+                                             const dialects::KueueQueues& book);
 std::vector<dialects::PodSetSpec> draft_pod_sets(const cache::WorkloadEntry& entry,
                                                  const Workload& workload);
 // Whether an existing Kueue Workload still matches the draft for the waiting workload's present
@@ -28,10 +28,10 @@ std::map<std::string, dialects::TopologyAssignment> spreads_of(WorkloadId id,
 bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admission);
 
 dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
-                                const cache::KueueQueues& book);
+                                const dialects::KueueQueues& book);
 // What an admission adds to a pod set's pods: the edits of its flavors and of the admission checks.
 dialects::PodEdits edits_for(const dialects::KueueWorkload& record, const std::string& pod_set,
-                             const cache::KueueQueues& book);
+                             const dialects::KueueQueues& book);
 
 dialects::PatchWorkloadSpec set_active(const dialects::KueueWorkload& record, bool is_active);
 

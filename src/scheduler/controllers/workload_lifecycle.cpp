@@ -58,7 +58,7 @@ const char* preemption_reason(Eviction::Cause cause) {
 class WorkloadLifecycle {
  public:
   WorkloadLifecycle(const WorkloadEntry& entry, const engine::Engine& engine,
-                    const cache::KueueQueues& book, const Settings& settings, Time now)
+                    const dialects::KueueQueues& book, const Settings& settings, Time now)
       : entry_(entry),
         record_(*entry.kueue_workload),
         job_(entry.job.get()),
@@ -489,8 +489,8 @@ class WorkloadLifecycle {
   const dialects::OwnerObject* suspendable_;
   const engine::Engine& engine_;
   const Workload* workload_;
-  const cache::KueueQueues& book_;
-  const cache::QueueRoute route_;
+  const dialects::KueueQueues& book_;
+  const dialects::QueueRoute route_;
   const Settings& settings_;
   Time now_;
   dialects::SetWorkloadStatus change_;
@@ -534,7 +534,7 @@ bool lacks_pods(const WorkloadEntry& entry) {
 }  // namespace
 
 NextAction next_action(const WorkloadEntry& entry, const engine::Engine& engine,
-                       const cache::KueueQueues& book, const Settings& settings, Time now,
+                       const dialects::KueueQueues& book, const Settings& settings, Time now,
                        bool has_paid) {
   if (const dialects::OwnerObject* part = entry.owner_object(); entry.is_left_suspended)
     return {dialects::SetSuspended{.object = part->metadata, .endpoint = part->endpoint}};

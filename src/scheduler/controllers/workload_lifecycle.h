@@ -24,7 +24,7 @@ struct NextAction {
 // With `has_paid`, an eviction was counted against the cap already, and its write is being
 // repeated.
 NextAction next_action(const cache::WorkloadEntry& entry, const engine::Engine& engine,
-                       const cache::KueueQueues& book, const Settings& settings, Time now,
+                       const dialects::KueueQueues& book, const Settings& settings, Time now,
                        bool has_paid);
 
 }  // namespace muster::controllers

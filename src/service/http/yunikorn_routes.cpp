@@ -13,7 +13,7 @@ namespace {
 namespace json = boost::json;
 namespace yunikorn = dialects::yunikorn;
 using cache::PodRecord;
-using cache::QueuePlacement;
+using dialects::QueuePlacement;
 
 // Sums over a cluster would pass the most that `Resources` holds.
 template <typename Entries>
@@ -34,7 +34,7 @@ int64_t nanoseconds(Time time) { return std::chrono::nanoseconds(time.time_since
 struct YuniKornApplication {
   std::string id;
   std::string queue;
-  const QueuePlacement* queue_placement = nullptr;
+  const dialects::QueuePlacement* queue_placement = nullptr;
   std::vector<const dialects::Pod*> pods = {};
   Amounts used = {};
   Amounts pending = {};
@@ -56,7 +56,7 @@ struct YuniKornApplication {
 class YuniKornRoutes {
  public:
   YuniKornRoutes(const cache::Cache& cache, const engine::Engine& engine)
-      : cache_(cache), ledger_(engine.ledger()), queues_(cache.yunikorn_queues().all()) {
+      : cache_(cache), ledger_(engine.ledger()), queues_(cache.queue_sources().yunikorn().all()) {
     for (const auto& [workload_key, entry] : cache.workloads()) {
       if (!entry.queue_placement ||
           entry.queue_placement->system != dialects::QueueAnnotations::System::YuniKorn)
@@ -180,7 +180,7 @@ class YuniKornRoutes {
     int running = 0;
   };
 
-  void note(const QueuePlacement& queue_placement, const dialects::Pod& pod) {
+  void note(const dialects::QueuePlacement& queue_placement, const dialects::Pod& pod) {
     const std::string& key = queue_placement.limits.application;
     const std::string queue = queue_placement.queue.substr(queue_placement.queue.find('/') + 1);
     YuniKornApplication& own =

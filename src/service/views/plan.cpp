@@ -51,7 +51,7 @@ struct PlanPreview {
 
 PlanPreview preview_plan(dialects::Object work, const dialects::JobKinds& kinds,
                          loop::Scheduler& scheduler, Time now) {
-  const cache::KueueQueues& book = scheduler.cache().queues();
+  const dialects::KueueQueues& book = scheduler.cache().queues();
   const dialects::OwnerObject& owner = *dialects::as_owner_object(work);
   const dialects::UnlabelledPolicy unlabelled = book.unlabelled_policy(owner.metadata.ns);
   if (auto* job = std::get_if<dialects::Job>(&work))

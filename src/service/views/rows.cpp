@@ -30,9 +30,9 @@ void judge_health(engine::NodeId id, loop::Scheduler& scheduler, NodeRow& row) {
 }
 
 QueueRow queue_row(engine::QueueId id, const engine::QuotaForest& quotas,
-                   const cache::KueueQueues& book) {
+                   const dialects::KueueQueues& book) {
   const Queue& queue = quotas.queue(id);
-  const cache::InactiveReason* inactive_reason = book.inactive_reason(queue.name);
+  const dialects::InactiveReason* inactive_reason = book.inactive_reason(queue.name);
   QueueRow row{queue.name,   queue.parent,    0, inactive_reason ? inactive_reason->message : "",
                queue.weight, quotas.share(id)};
   for (const engine::CellId place : quotas.cells_of(id)) {

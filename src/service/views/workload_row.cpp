@@ -105,7 +105,7 @@ void add_past_size(const WorkloadEntry& entry, WorkloadRow& row) {
 }
 
 // It has what the engine can give.
-std::string last_steps_of(const WorkloadEntry& entry, const cache::KueueQueues& book) {
+std::string last_steps_of(const WorkloadEntry& entry, const dialects::KueueQueues& book) {
   const dialects::KueueWorkload* record = entry.kueue_workload;
   if (!record || !record->status.admission) return "is about to start";
   if (record->evicted()) return "was evicted, and waits for its pods to leave";

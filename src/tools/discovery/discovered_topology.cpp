@@ -9,6 +9,7 @@
 
 #include "dialects/core/network_labels.h"
 #include "dialects/fields.h"
+#include "dialects/names.h"
 #include "dialects/telemetry/policy.h"
 #include "model/node.h"
 

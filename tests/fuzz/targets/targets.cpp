@@ -25,7 +25,6 @@
 #include "dialects/telemetry/readings.h"
 #include "dialects/volcano/job_children.h"
 #include "dialects/volcano/job_status.h"
-#include "dialects/yunikorn/application.h"
 #include "formats/cel/sample.h"
 #include "formats/documents.h"
 #include "formats/pretty.h"
@@ -119,7 +118,7 @@ void read_cel(const std::string& bytes) {
 // What is kept as text is parsed only later, by these.
 void use_pod(const dialects::Pod& pod) {
   if (pod.executors) dialects::driver_as_framework(pod);
-  if (pod.spec.common->queue_annotations) dialects::yunikorn::application_of(pod);
+  if (pod.spec.common->queue_annotations) dialects::application_as_framework(pod);
 }
 
 void use_framework(dialects::FrameworkJob& framework) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "dialects/names.h"
 #include "dialects/telemetry/policy.h"
 
 namespace muster::discovery {

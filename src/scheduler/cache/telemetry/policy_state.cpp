@@ -4,6 +4,8 @@
 
 #include <fmt/ranges.h>
 
+#include "dialects/names.h"
+
 namespace muster::cache {
 namespace {
 

@@ -149,8 +149,8 @@ std::optional<ProvisioningRequestConfig> ProvisioningController::config_for(
     const cache::WorkloadEntry& entry, const engine::UnmetDemand& unmet_demand) const {
   const Workload* workload = context_.engine.workload(entry.id);
   if (!workload || !entry.metadata()) return std::nullopt;
-  const cache::KueueQueues& book = context_.cache.queues();
-  const cache::QueueRoute route = book.route(entry.key->ns, entry.queue);
+  const dialects::KueueQueues& book = context_.cache.queues();
+  const dialects::QueueRoute route = book.route(entry.key->ns, entry.queue);
   for (const dialects::AdmissionCheckRule& rule : route.checks) {
     const std::string* name = book.provisioning_config_of(rule.check);
     const ProvisioningRequestConfig* config =

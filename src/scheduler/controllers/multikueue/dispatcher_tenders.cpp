@@ -92,7 +92,7 @@ void Dispatcher::begin_round(JobId id, Time now) {
 // The cheapest first, and then in the order of the list.
 std::vector<BidRound::Bidder> Dispatcher::bidders_for(const cache::WorkloadEntry& entry,
                                                       Time now) const {
-  const cache::KueueQueues& book = context_.cache.queues();
+  const dialects::KueueQueues& book = context_.cache.queues();
   const cache::ControllerObjects& controller_objects = context_.cache.controller_objects();
   const dialects::AdmissionCheckState* check = book.dispatch_check(*entry.kueue_workload);
   const auto list =
