@@ -18,7 +18,8 @@ Object volcano_queue(const std::string& name, volcano::VolcanoQueue::Spec spec =
 
 class QueueSourcesTest : public testing::Test {
  protected:
-  std::optional<QueuePlacement> place(const QueueAnnotations& annotations, bool is_ours = true) {
+  std::optional<dialects::QueuePlacement> place(const QueueAnnotations& annotations,
+                                                bool is_ours = true) {
     return sources.place({.ns = pod.ns,
                           .object = &pod,
                           .annotations = &annotations,
@@ -27,11 +28,11 @@ class QueueSourcesTest : public testing::Test {
   }
 
   std::optional<Blocker> blocker_in(const std::string& queue) {
-    return place({.queue = queue}).value_or(QueuePlacement{}).blocker;
+    return place({.queue = queue}).value_or(dialects::QueuePlacement{}).blocker;
   }
 
   std::string queue_for(const QueueAnnotations& annotations) {
-    return place(annotations).value_or(QueuePlacement{}).queue;
+    return place(annotations).value_or(dialects::QueuePlacement{}).queue;
   }
 
   std::vector<std::string> queue_names() const {

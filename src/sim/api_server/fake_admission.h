@@ -43,7 +43,7 @@ class FakeAdmission {
  private:
   const Settings& settings_;
   const dialects::JobKinds& job_kinds_;
-  cache::KueueQueues queues_;
+  dialects::KueueQueues queues_;
   cache::PodDefaults pod_defaults_;
 };
 
