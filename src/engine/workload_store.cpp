@@ -4,30 +4,82 @@
 
 namespace muster::engine {
 
+std::pair<WorkloadInfo&, bool> WorkloadStore::find_or_add(WorkloadId id) {
+  const auto [entry, added] = workloads_.try_emplace(id);
+  entry->second.id = id;
+  return {entry->second, added};
+}
+
+void WorkloadStore::set_spec(WorkloadInfo& workload, Workload spec) {
+  if (workload.spec.is_increment()) increments_.erase({workload.spec.gang, workload.id});
+  if (spec.is_increment()) increments_.emplace(spec.gang, workload.id);
+  workload.spec = std::move(spec);
+}
+
+void WorkloadStore::erase(const WorkloadInfo& workload) {
+  const WorkloadId id = workload.id;
+  increments_.erase({workload.spec.gang, id});
+  guests_.erase(id);
+  workloads_.erase(id);
+  // A standby replica never decides, so nothing else would bound its list.
+  if (dirty_.size() > 2 * workloads_.size() + 1024)
+    std::erase_if(dirty_, [&](WorkloadId other) { return !find(other); });
+}
+
 WorkloadInfo* WorkloadStore::find(WorkloadId id) {
-  const auto entry = all.find(id);
-  return entry == all.end() ? nullptr : &entry->second;
+  const auto entry = workloads_.find(id);
+  return entry == workloads_.end() ? nullptr : &entry->second;
 }
 
 const WorkloadInfo* WorkloadStore::find(WorkloadId id) const {
-  const auto entry = all.find(id);
-  return entry == all.end() ? nullptr : &entry->second;
+  const auto entry = workloads_.find(id);
+  return entry == workloads_.end() ? nullptr : &entry->second;
+}
+
+std::vector<WorkloadId> WorkloadStore::sorted_ids() const {
+  const auto keys = workloads_ | std::views::keys;
+  std::vector<WorkloadId> ids(keys.begin(), keys.end());
+  std::ranges::sort(ids);
+  return ids;
+}
+
+WorkloadStore::PodInfo* WorkloadStore::find_pod(PodId id) {
+  const auto entry = pods_.find(id);
+  return entry == pods_.end() ? nullptr : &entry->second;
+}
+
+const WorkloadStore::PodInfo* WorkloadStore::find_pod(PodId id) const {
+  const auto entry = pods_.find(id);
+  return entry == pods_.end() ? nullptr : &entry->second;
+}
+
+bool WorkloadStore::is_service(PodId id) const {
+  const PodInfo& info = pod(id);
+  const WorkloadInfo* workload = find(info.workload);
+  return info.is_service || (workload && workload->spec.timing.is_service);
+}
+
+Duration WorkloadStore::longest_grace_period(std::span<const PodId> ids) const {
+  Duration longest{};
+  for (const PodId id : ids) longest = std::max(longest, pod(id).grace_period);
+  return longest;
+}
+
+Time WorkloadStore::first_pod_start(const WorkloadInfo& workload) const {
+  Time first = kNever;
+  workload.spec.root.for_each_member([&](const Member& member) {
+    if (const PodInfo* info = find_pod(member.pod)) first = std::min(first, info->since);
+  });
+  return first;
 }
 
 const Slot* WorkloadStore::slot_of(PodId pod) const {
-  const auto record = pods.find(pod);
-  const bool has_slot = record != pods.end() && record->second.slot != kNone;
-  return has_slot ? &ledger_.slot(record->second.slot) : nullptr;
-}
-
-bool WorkloadStore::is_service(PodId pod) const {
-  const PodInfo& record = pods.at(pod);
-  const WorkloadInfo* workload = find(record.workload);
-  return record.is_service || (workload && workload->spec.timing.is_service);
+  const PodInfo* info = find_pod(pod);
+  return info && info->slot != kNone ? &ledger_.slot(info->slot) : nullptr;
 }
 
 WorkloadId WorkloadStore::owner_of(const Slot& slot) const {
-  return slot.pod == PodId::None ? slot.held_for : pods.at(slot.pod).workload;
+  return slot.pod == PodId::None ? slot.held_for : pod(slot.pod).workload;
 }
 
 NodeId WorkloadStore::node_of(const WorkloadInfo& workload, const Member& member) const {
@@ -47,6 +99,14 @@ bool WorkloadStore::has_running_increments(WorkloadId gang) const {
   });
 }
 
+void WorkloadStore::set_guest(WorkloadId id, bool is_guest) {
+  if (is_guest) {
+    guests_.insert(id);
+  } else {
+    guests_.erase(id);
+  }
+}
+
 Amount WorkloadStore::eviction_cost(const WorkloadInfo& workload) const {
   AcceleratorCount count;
   count_accelerators(workload, count);
@@ -62,8 +122,37 @@ void WorkloadStore::count_accelerators(const WorkloadInfo& workload,
   };
   add_pods_of(workload);
   for (const WorkloadId id : increments_of(workload.id)) {
-    if (const WorkloadInfo& increment = *find(id); !increment.eviction) add_pods_of(increment);
+    if (const WorkloadInfo& increment = *find(id); !increment.is_evicting()) add_pods_of(increment);
   }
+}
+
+void WorkloadStore::mark_dirty(WorkloadId id) {
+  if (WorkloadInfo* workload = find(id)) mark_dirty(*workload);
+}
+
+void WorkloadStore::mark_dirty(WorkloadInfo& workload) {
+  if (!std::exchange(workload.is_dirty, true)) dirty_.push_back(workload.id);
+}
+
+void WorkloadStore::mark_for_replan(WorkloadId id) {
+  WorkloadInfo* workload = find(id);
+  if (!workload) return;
+  workload->needs_replan = true;
+  mark_dirty(*workload);
+}
+
+void WorkloadStore::mark_increments_dirty(WorkloadId gang) {
+  for (const WorkloadId id : increments_of(gang)) mark_dirty(id);
+}
+
+std::vector<WorkloadId> WorkloadStore::take_dirty() {
+  if (!increments_.empty()) {
+    std::ranges::stable_partition(dirty_, [&](WorkloadId id) {
+      const WorkloadInfo* workload = find(id);
+      return !workload || !workload->spec.is_increment();
+    });
+  }
+  return std::exchange(dirty_, {});
 }
 
 }  // namespace muster::engine

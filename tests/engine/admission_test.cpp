@@ -22,7 +22,7 @@ class Admitting : public testing::Test, public QueueWorld {
   WorkloadId run(const std::string& queue, int pods, int priority = 0) {
     now += 1s;
     const WorkloadId id = submit(queue, pods, whole_node, priority);
-    settle();
+    run_until_idle();
     return id;
   }
 
@@ -59,7 +59,7 @@ TEST_F(Admitting, ANodeThatIsLostBeforeThePodsComeCostsNothing) {
   record(id);
   engine.remove_node("b0-r0-n0");
   make_pods(id);
-  settle();
+  run_until_idle();
   EXPECT_EQ(gangs.at(id).nodes.at(0), "b0-r0-n1");
   EXPECT_EQ(gangs.at(id).evictions, 0);
 }
@@ -85,9 +85,21 @@ TEST_F(Admitting, FreedRoomBelongsToThePreemptorWhileOtherWorkGoesOn) {
   const WorkloadId rival = run("other", 1, 9);
   EXPECT_TRUE(runs(small));
   let_victims_go();
-  settle();
+  run_until_idle();
   EXPECT_TRUE(runs(high));
   EXPECT_FALSE(runs(rival) || runs(low));
+}
+
+TEST_F(Admitting, OnlyAnAdmittedWorkloadHasCharges) {
+  set_up(1, {queue_with("a", 8)});
+  const WorkloadId victim = run("a", 1);
+  const WorkloadId preemptor = run("a", 1, 1);
+  EXPECT_THAT(engine.charges(victim), SizeIs(1));
+  EXPECT_THAT(engine.charges(preemptor), IsEmpty());
+  let_victims_go();
+  run_until_idle();
+  EXPECT_THAT(engine.charges(victim), IsEmpty());
+  EXPECT_THAT(engine.charges(preemptor), SizeIs(1));
 }
 
 TEST_F(Admitting, AStuckVictimLeadsToANewPlan) {
@@ -97,13 +109,13 @@ TEST_F(Admitting, AStuckVictimLeadsToANewPlan) {
   const WorkloadId high = run("a", 1, 1);
   ASSERT_THAT(std::exchange(leaving, {}), ElementsAre(newer));
   now += 59s;
-  settle();
+  run_until_idle();
   ASSERT_THAT(leaving, IsEmpty());
   now += 1s;
-  settle();
+  run_until_idle();
   ASSERT_THAT(leaving, ElementsAre(older));
   let_victims_go();
-  settle();
+  run_until_idle();
   EXPECT_TRUE(runs(high));
 }
 
@@ -133,11 +145,11 @@ TEST_F(Admitting, AQueueThatWasPassedOverForLackOfQuotaStartsWhenItsCohortHasSom
   const WorkloadId borrower = run("b", 1);
   for (int round = 0; round < 3; ++round) {
     finish(run("apart", 1));
-    settle();
+    run_until_idle();
   }
   EXPECT_FALSE(runs(borrower));
   finish(owner);
-  settle();
+  run_until_idle();
   EXPECT_TRUE(runs(borrower));
 }
 
@@ -147,13 +159,13 @@ TEST_F(Admitting, LoweringAQuotaOrDeletingABusyQueueLosesNothing) {
   set_up(3, {queue_with("a", 8)});
   const WorkloadId next = run("a", 1);
   set_up(3, {});
-  settle();
+  run_until_idle();
   set_up(3, {queue_with("a", 16)});
-  settle();
+  run_until_idle();
   EXPECT_THAT(leaving, IsEmpty());
   EXPECT_FALSE(runs(next)) << "the use of the queue that came back is counted again";
   finish(busy);
-  settle();
+  run_until_idle();
   EXPECT_TRUE(runs(next));
 }
 

@@ -12,14 +12,14 @@
 namespace muster::test {
 namespace {
 
-using Wish = TopologyRequest::Kind;
+using RequestKind = TopologyRequest::Kind;
 
-class Dice {
+class RandomChoices {
  public:
-  explicit Dice(int seed) : random_(seed) {}
+  explicit RandomChoices(int seed) : generator_(seed) {}
 
   int between(int least, int most) {
-    return least + static_cast<int>(random_() % (most - least + 1));
+    return least + static_cast<int>(generator_() % (most - least + 1));
   }
   bool one_in(int odds) { return between(1, odds) == 1; }
   template <typename T>
@@ -28,7 +28,7 @@ class Dice {
   }
 
  private:
-  std::mt19937 random_;
+  std::mt19937 generator_;
 };
 
 InterPodTerm term_about(const std::string& app, InterPodTerm::Kind kind, const std::string& key) {
@@ -36,51 +36,52 @@ InterPodTerm term_about(const std::string& app, InterPodTerm::Kind kind, const s
 }
 
 // Racks of different blocks share their names, which must not make them one domain.
-Puzzle random_cluster(Dice& dice, size_t most_nodes) {
+Puzzle random_cluster(RandomChoices& random, size_t most_nodes) {
   Puzzle puzzle;
   for (int block = 0; block < 4; ++block) {
-    for (int rack = dice.between(1, 3); rack > 0; --rack) {
-      for (int node = dice.between(1, 3); node > 0 && puzzle.nodes.size() < most_nodes; --node) {
+    for (int rack = random.between(1, 3); rack > 0; --rack) {
+      for (int node = random.between(1, 3); node > 0 && puzzle.nodes.size() < most_nodes; --node) {
         puzzle.nodes.push_back(gpu_node(fmt::format("b{}-r{}-n{}", block, rack, node), 4));
-        if (dice.one_in(8)) puzzle.nodes.back().taints.push_back({"sick"});
-        if (dice.one_in(2)) continue;
-        puzzle.occupants.emplace_back(
-            puzzle.nodes.size() - 1, profile_of(gpu_shape(dice.between(1, 4)), {{"app", "other"}}));
+        if (random.one_in(8)) puzzle.nodes.back().taints.push_back({"sick"});
+        if (random.one_in(2)) continue;
+        puzzle.assigned_pods.emplace_back(
+            puzzle.nodes.size() - 1,
+            profile_of(gpu_shape(random.between(1, 4)), {{"app", "other"}}));
       }
     }
   }
   return puzzle;
 }
 
-TopologyRequest random_wish(Dice& dice) {
-  return dice.among<TopologyRequest>({{},
-                                      {Wish::Preferred, kRack},
-                                      {Wish::Preferred, kBlock},
-                                      {Wish::Required, kBlock},
-                                      {Wish::Required, kRack},
-                                      {Wish::Required, kHost}});
+TopologyRequest random_topology_request(RandomChoices& random) {
+  return random.among<TopologyRequest>({{},
+                                        {RequestKind::Preferred, kRack},
+                                        {RequestKind::Preferred, kBlock},
+                                        {RequestKind::Required, kBlock},
+                                        {RequestKind::Required, kRack},
+                                        {RequestKind::Required, kHost}});
 }
 
-PodShape random_shape(Dice& dice) {
-  PodShape shape = gpu_shape(dice.among({1, 2, 2, 3, 4}));
-  if (dice.one_in(5)) shape.node_rules.tolerations.emplace_back();
-  if (dice.one_in(6)) shape.exclusive_resources.push_back({"TCP/80"});
+PodShape random_shape(RandomChoices& random) {
+  PodShape shape = gpu_shape(random.among({1, 2, 2, 3, 4}));
+  if (random.one_in(5)) shape.node_rules.tolerations.emplace_back();
+  if (random.one_in(6)) shape.exclusive_resources.push_back({"TCP/80"});
   return shape;
 }
 
-void add_random_terms(Dice& dice, Puzzle& puzzle, PodShape& shape) {
+void add_random_terms(RandomChoices& random, Puzzle& puzzle, PodShape& shape) {
   using enum InterPodTerm::Kind;
   for (const InterPodTerm::Kind kind : {Affinity, AntiAffinity, Spread}) {
-    if (dice.one_in(2)) continue;
-    const std::string app = dice.among({"gang", "gang", "other"});
-    shape.inter_pod_terms.push_back(term_about(app, kind, dice.among({kBlock, kRack, kHost})));
-    shape.inter_pod_terms.back().max_skew = dice.between(1, 2);
+    if (random.one_in(2)) continue;
+    const std::string app = random.among({"gang", "gang", "other"});
+    shape.inter_pod_terms.push_back(term_about(app, kind, random.among({kBlock, kRack, kHost})));
+    shape.inter_pod_terms.back().max_skew = random.between(1, 2);
   }
-  if (dice.one_in(3)) {
+  if (random.one_in(3)) {
     PodShape shy = gpu_shape(0);
-    shy.inter_pod_terms.push_back(term_about("gang", AntiAffinity, dice.among({kRack, kHost})));
-    puzzle.occupants.emplace_back(dice.between(0, static_cast<int>(puzzle.nodes.size()) - 1),
-                                  profile_of(shy));
+    shy.inter_pod_terms.push_back(term_about("gang", AntiAffinity, random.among({kRack, kHost})));
+    puzzle.assigned_pods.emplace_back(random.between(0, static_cast<int>(puzzle.nodes.size()) - 1),
+                                      profile_of(shy));
   }
 }
 
@@ -89,7 +90,7 @@ std::optional<Assignment> place(const Puzzle& puzzle, const std::string& scorer)
   engine.set_topology(network());
   for (const Node& node : puzzle.nodes) engine.set_node(node);
   uint64_t pod = 1000;
-  for (const auto& [node, profile] : puzzle.occupants) {
+  for (const auto& [node, profile] : puzzle.assigned_pods) {
     engine.set_assigned_pod(PodId{++pod}, {puzzle.nodes[node].name, profile});
   }
   engine.set_workload(WorkloadId{1}, {.name = "gang", .root = puzzle.gang});
@@ -102,14 +103,14 @@ std::optional<Assignment> place(const Puzzle& puzzle, const std::string& scorer)
   return assignment.empty() ? std::nullopt : std::optional(assignment);
 }
 
-void compare(int seeds, const std::function<Puzzle(Dice&)>& make) {
+void compare(int seeds, const std::function<Puzzle(RandomChoices&)>& make) {
   int placed = 0;
   for (int seed = 0; seed < seeds; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
-    Dice dice(seed);
-    const Puzzle puzzle = make(dice);
+    RandomChoices random(seed);
+    const Puzzle puzzle = make(random);
     const std::optional<Footprint> least = least_footprint(puzzle);
-    const std::optional<Assignment> found = place(puzzle, dice.among({"pack", "spread"}));
+    const std::optional<Assignment> found = place(puzzle, random.among({"pack", "spread"}));
     EXPECT_EQ(found.has_value(), least.has_value());
     if (!found || !least) continue;
     ++placed;
@@ -122,46 +123,47 @@ void compare(int seeds, const std::function<Puzzle(Dice&)>& make) {
 }
 
 TEST(BruteForce, EqualPodsTakeTheFewestBlocksAndThenTheFewestRacks) {
-  compare(1500, [](Dice& dice) {
-    Puzzle puzzle = random_cluster(dice, 14);
-    const ProfileRef profile = profile_of(random_shape(dice));
-    const int pods = dice.between(1, 7);
-    puzzle.gang = pod_set(1, pods, profile, random_wish(dice));
+  compare(1500, [](RandomChoices& random) {
+    Puzzle puzzle = random_cluster(random, 14);
+    const ProfileRef profile = profile_of(random_shape(random));
+    const int pods = random.between(1, 7);
+    puzzle.gang = pod_set(1, pods, profile, random_topology_request(random));
     return puzzle;
   });
 }
 
 TEST(BruteForce, SlicesStayInTheirDomains) {
-  compare(1000, [](Dice& dice) {
-    Puzzle puzzle = random_cluster(dice, 7);
-    auto wish = dice.among<TopologyRequest>({{}, {Wish::Required, kBlock}});
-    const int size = dice.between(2, 3);
-    wish.slices = {{dice.among({kRack, kHost}), size}};
-    const ProfileRef profile = profile_of(gpu_shape(dice.among({1, 2, 4})));
-    puzzle.gang = pod_set(1, size * dice.between(1, 6 / size), profile, wish);
+  compare(1000, [](RandomChoices& random) {
+    Puzzle puzzle = random_cluster(random, 7);
+    auto request = random.among<TopologyRequest>({{}, {RequestKind::Required, kBlock}});
+    const int size = random.between(2, 3);
+    request.slices = {{random.among({kRack, kHost}), size}};
+    const ProfileRef profile = profile_of(gpu_shape(random.among({1, 2, 4})));
+    puzzle.gang = pod_set(1, size * random.between(1, 6 / size), profile, request);
     return puzzle;
   });
 }
 
 TEST(BruteForce, AffinityAndSpreadHoldInBothDirectionsAndInsideTheGang) {
-  compare(1500, [](Dice& dice) {
-    Puzzle puzzle = random_cluster(dice, 9);
-    PodShape shape = random_shape(dice);
-    add_random_terms(dice, puzzle, shape);
-    const int pods = dice.between(1, 4);
-    puzzle.gang = pod_set(1, pods, profile_of(shape, {{"app", "gang"}}), random_wish(dice));
+  compare(1500, [](RandomChoices& random) {
+    Puzzle puzzle = random_cluster(random, 9);
+    PodShape shape = random_shape(random);
+    add_random_terms(random, puzzle, shape);
+    const int pods = random.between(1, 4);
+    puzzle.gang =
+        pod_set(1, pods, profile_of(shape, {{"app", "gang"}}), random_topology_request(random));
     return puzzle;
   });
 }
 
 TEST(BruteForce, ALeaderIsPlacedWithItsWorkers) {
-  compare(1500, [](Dice& dice) {
-    Puzzle puzzle = random_cluster(dice, 9);
-    PodShape shape = random_shape(dice);
-    if (dice.one_in(4)) add_random_terms(dice, puzzle, shape);
-    const Group leader = pod_set(1, 1, profile_of(random_shape(dice), {{"app", "gang"}}));
-    const int workers = dice.between(1, 4);
-    puzzle.gang = {.topology_request = random_wish(dice),
+  compare(1500, [](RandomChoices& random) {
+    Puzzle puzzle = random_cluster(random, 9);
+    PodShape shape = random_shape(random);
+    if (random.one_in(4)) add_random_terms(random, puzzle, shape);
+    const Group leader = pod_set(1, 1, profile_of(random_shape(random), {{"app", "gang"}}));
+    const int workers = random.between(1, 4);
+    puzzle.gang = {.topology_request = random_topology_request(random),
                    .children = {leader, pod_set(2, workers, profile_of(shape, {{"app", "gang"}}))}};
     return puzzle;
   });

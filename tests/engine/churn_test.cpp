@@ -91,10 +91,11 @@ class Churn {
 
   Workload random_gang() {
     const int pods = 1 + static_cast<int>(below(4));
-    const TopologyRequest wish{TopologyRequest::Kind::Required, below(2) == 0 ? kRack : kBlock};
+    const TopologyRequest request{TopologyRequest::Kind::Required, below(2) == 0 ? kRack : kBlock};
     last_pod_ += pods;
-    return {.priority = static_cast<int>(below(3)),
-            .root = pod_set(last_pod_ - pods + 1, pods, profiles_[below(profiles_.size())], wish)};
+    return {
+        .priority = static_cast<int>(below(3)),
+        .root = pod_set(last_pod_ - pods + 1, pods, profiles_[below(profiles_.size())], request)};
   }
 
   void occupy(int pod, const AssignedPod& assigned_pod) {

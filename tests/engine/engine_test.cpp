@@ -29,10 +29,10 @@ class EngineTest : public testing::Test {
   }
 
   // The pods of workload N are numbered from 10 N.
-  Workload gang(WorkloadId id, int pods, TopologyRequest wish = {}) const {
+  Workload gang(WorkloadId id, int pods, TopologyRequest request = {}) const {
     const int number = static_cast<int>(id);
     return {.name = std::to_string(number),
-            .root = pod_set(10 * number, pods, whole_node, std::move(wish))};
+            .root = pod_set(10 * number, pods, whole_node, std::move(request))};
   }
 
   void occupy(int pod, const std::string& node) {

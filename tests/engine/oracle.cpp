@@ -81,7 +81,7 @@ bool can_arrive(const Puzzle& puzzle, const Pods& gang) {
   reached[0] = true;
   for (size_t arrived = 0; arrived < reached.size(); ++arrived) {
     if (!reached[arrived]) continue;
-    Pods present = puzzle.occupants;
+    Pods present = puzzle.assigned_pods;
     for (size_t pod = 0; pod < gang.size(); ++pod) {
       if ((arrived >> pod & 1) != 0) present.push_back(gang[pod]);
     }
@@ -99,7 +99,8 @@ size_t node_of(const Member& member, const Assignment& assignment) {
   return assignment.at(static_cast<size_t>(member.pod) - 1);
 }
 
-bool keeps_wishes(const Puzzle& puzzle, const Group& group, const Assignment& assignment) {
+bool meets_topology_requests(const Puzzle& puzzle, const Group& group,
+                             const Assignment& assignment) {
   std::map<std::pair<std::string, int>, std::set<std::string>> domains;
   group.for_each_member([&](const Member& member) {
     const Node& node = puzzle.nodes[node_of(member, assignment)];
@@ -112,13 +113,13 @@ bool keeps_wishes(const Puzzle& puzzle, const Group& group, const Assignment& as
   });
   return std::ranges::all_of(domains, [](const auto& entry) { return entry.second.size() == 1; }) &&
          std::ranges::all_of(group.children, [&](const Group& child) {
-           return keeps_wishes(puzzle, child, assignment);
+           return meets_topology_requests(puzzle, child, assignment);
          });
 }
 
 class Enumeration {
  public:
-  explicit Enumeration(const Puzzle& puzzle) : puzzle_(puzzle), present_(puzzle.occupants) {
+  explicit Enumeration(const Puzzle& puzzle) : puzzle_(puzzle), present_(puzzle.assigned_pods) {
     puzzle.gang.for_each_member([&](const Member& member) { members_.push_back(&member); });
     extend();
   }
@@ -160,7 +161,7 @@ bool is_legal(const Puzzle& puzzle, const Assignment& assignment) {
   puzzle.gang.for_each_member([&](const Member& member) {
     gang.emplace_back(node_of(member, assignment), member.profile);
   });
-  return keeps_wishes(puzzle, puzzle.gang, assignment) && can_arrive(puzzle, gang);
+  return meets_topology_requests(puzzle, puzzle.gang, assignment) && can_arrive(puzzle, gang);
 }
 
 Footprint footprint(const Puzzle& puzzle, const Assignment& assignment) {

@@ -14,8 +14,8 @@ namespace muster::test {
 
 struct Puzzle {
   std::vector<Node> nodes;
-  std::vector<std::pair<size_t, ProfileRef>> occupants;  // with the index of their node
-  Group gang;                                            // its pods are numbered from 1
+  std::vector<std::pair<size_t, ProfileRef>> assigned_pods;  // with the index of their node
+  Group gang;                                                // its pods are numbered from 1
 };
 
 // The index of each member's node.

@@ -17,8 +17,8 @@ inline Queue queue_with(const std::string& name, Amount gpus, const std::string&
 
 inline const Flavor kGpuFlavor{.name = "gpu", .topology = "network"};
 
-// Plays the world's part for queued gangs: it records admissions, makes and binds their pods, and
-// takes victims away.
+// Stands in for the controllers of queued gangs: it records admissions, makes and binds their pods,
+// and takes victims away.
 class QueueWorld {
  public:
   struct Gang {
@@ -32,12 +32,12 @@ class QueueWorld {
   }
 
   WorkloadId submit(const std::string& queue, int pods, const ProfileRef& profile, int priority = 0,
-                    const TopologyRequest& wish = {}, const Timing& timing = {}) {
+                    const TopologyRequest& request = {}, const Timing& timing = {}) {
     const auto id = static_cast<WorkloadId>(++last_id_);
     Workload spec{.name = std::to_string(last_id_),
                   .priority = priority,
                   .created = now,
-                  .root = pod_set(0, pods, profile, wish),
+                  .root = pod_set(0, pods, profile, request),
                   .queue_binding = CopyOnWrite(QueueBinding{queue, queue}),
                   .timing = timing};
     for (Member& member : spec.root.members) member.pod = PodId::None;
@@ -100,7 +100,7 @@ class QueueWorld {
   }
 
   // Victims stay until `leaving` is dealt with.
-  void settle() {
+  void run_until_idle() {
     while (execute(engine.decide(now, INT64_MAX))) {
     }
   }

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "engine/queue_world.h"
+#include "model/timer_queue.h"
 
 namespace muster::test {
 namespace {
@@ -54,7 +55,7 @@ class RandomArrivals {
   int promises_kept = 0;
 
  private:
-  WorkloadId submit(int pods, Amount gpus, const TopologyRequest& wish) {
+  WorkloadId submit(int pods, Amount gpus, const TopologyRequest& request) {
     const Duration runs = std::chrono::minutes(pick(5, 50));
     Timing timing;
     if (limits_ == Limits::Exact) timing = {.limit = runs};
@@ -65,7 +66,7 @@ class RandomArrivals {
     }
     if (limits_ == Limits::Guessed) timing = {.expected = std::chrono::minutes(pick(5, 50))};
     const WorkloadId id =
-        world_.submit(pick(0, 1) == 0 ? "a" : "b", pods, profiles_[gpus], 0, wish, timing);
+        world_.submit(pick(0, 1) == 0 ? "a" : "b", pods, profiles_[gpus], 0, request, timing);
     run_times_[id] = runs;
     return id;
   }

@@ -1,4 +1,4 @@
-// One namespace has far more different asks waiting than a lane may try in its turn.
+// One namespace has far more equivalence classes pending than its sub-queue may try in its turn.
 #include <gtest/gtest.h>
 
 #include "engine/queue_world.h"
@@ -51,15 +51,15 @@ class ManyClasses : public testing::Test {
   int last_ = 0;
 };
 
-TEST_F(ManyClasses, DoesNotKeepAnotherNamespaceWaiting) {
+TEST_F(ManyClasses, DoNotKeepAnotherNamespaceWaiting) {
   gather();
   const int quiet = submit("quiet", 1);
-  // Each refusal is a step at the least, so these turns are too few for the crowd.
+  // Each refusal is a step at the least, so these turns are too few for all the classes.
   for (int turn = 0; turn < kSize / 2000; ++turn) take_turn(1000);
   EXPECT_TRUE(has_node(quiet));
 }
 
-TEST_F(ManyClasses, IsServedToItsLastLineWhileOffersKeepComing) {
+TEST_F(ManyClasses, AreTriedToTheLastWhileRequeuesKeepComing) {
   gather();
   const int last = submit("noisy", 8);
   for (int turn = 0; turn < kSize && !has_node(last); ++turn) {
@@ -72,7 +72,7 @@ TEST_F(ManyClasses, IsServedToItsLastLineWhileOffersKeepComing) {
   EXPECT_TRUE(has_node(last));
 }
 
-TEST_F(ManyClasses, HearsOfRoomThatIsFreedWhileItIsOnTheBench) {
+TEST_F(ManyClasses, SeeCapacityThatIsFreedWhileTheyAreThrottled) {
   const int first = submit("quiet", 8);
   submit("quiet", 8);
   gather();
@@ -84,7 +84,7 @@ TEST_F(ManyClasses, HearsOfRoomThatIsFreedWhileItIsOnTheBench) {
   EXPECT_TRUE(has_node(last));
 }
 
-TEST_F(ManyClasses, OutlastsAChangeOfTheQueues) {
+TEST_F(ManyClasses, OutlastAChangeOfTheQueues) {
   gather();
   const int last = submit("noisy", 8);
   take_turn();
@@ -94,7 +94,7 @@ TEST_F(ManyClasses, OutlastsAChangeOfTheQueues) {
   EXPECT_TRUE(has_node(last));
 }
 
-TEST_F(ManyClasses, HasItsTurnBackInTheNextSecond) {
+TEST_F(ManyClasses, HaveTheirTurnBackInTheNextSecond) {
   gather();
   ASSERT_TRUE(comes_to_rest());
   wait(std::chrono::seconds(2));
@@ -104,7 +104,7 @@ TEST_F(ManyClasses, HasItsTurnBackInTheNextSecond) {
   EXPECT_TRUE(has_node(older));
 }
 
-TEST_F(ManyClasses, WorkThatIsRefusedOnTheBenchGetsAReservation) {
+TEST_F(ManyClasses, GetAReservationWhenRefusedWhileThrottled) {
   submit("quiet", 8, 2);
   gather(9);
   const int last = submit("noisy", 8);
@@ -115,7 +115,7 @@ TEST_F(ManyClasses, WorkThatIsRefusedOnTheBenchGetsAReservation) {
   EXPECT_EQ(engine().reservations()[0].id, static_cast<WorkloadId>(last));
 }
 
-TEST(Shelf, IsLeftWhenANodeComesOrGrowsThatCouldHoldThePod) {
+TEST(InfeasibleClass, IsRetriedWhenANodeComesOrGrowsThatCouldHoldThePod) {
   engine::Engine engine({});
   engine.set_node(gpu_node("b0-r0-n0"));
   PodShape picky = gpu_shape(1);

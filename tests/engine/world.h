@@ -6,7 +6,7 @@
 
 #include "engine/engine.h"
 
-// A small cluster and its work, in the engine's own words.
+// A small cluster and its work, as the values that the engine takes.
 namespace muster::test {
 
 inline const std::string kBlock = "block";
@@ -36,8 +36,8 @@ inline Topology network() { return {"network", {kBlock, kRack, kHost}}; }
 
 // Its pods are numbered from `first_pod`.
 inline Group pod_set(int first_pod, int pods, const ProfileRef& profile,
-                     TopologyRequest wish = {}) {
-  Group group{.name = "main", .topology_request = std::move(wish)};
+                     TopologyRequest request = {}) {
+  Group group{.name = "main", .topology_request = std::move(request)};
   for (int rank = 0; rank < pods; ++rank) {
     group.members.push_back({static_cast<PodId>(first_pod + rank), rank, rank, profile});
   }

@@ -2,125 +2,59 @@
 
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include <absl/functional/function_ref.h>
 
-#include "engine/admission/flavor_search.h"
-#include "engine/preemption/victim_search.h"
-#include "engine/reservations/backfill_policy.h"
+#include "engine/admission/admission_plan.h"
+#include "engine/admission/flavor_assigner.h"
+#include "engine/admission/node_assigner.h"
+#include "engine/admission/plan_request.h"
+#include "engine/scheduling_context.h"
 
 namespace muster::engine {
 
-// How a workload can start: now, or once the pods in `awaited` and the victims are gone.
-struct AdmissionPlan {
-  Preemption preemption = {};
-  bool immediate = true;
-  std::unique_ptr<Admission> admission = {};  // for a workload that needed one
-  Charges charges = {};
-  QuotaOwnership ownership = QuotaOwnership::Own;  // in its own queue
-  std::unique_ptr<Workload> spec = {};  // what the placement points into, if not the work's own
-
-  Time start = {};
-  bool backfills = false;
-  bool overrides_reservation = false;  // on a reservation, which must be planned again
-  std::vector<Reservation> moves = {};
-};
-
-struct PlanResult {
-  std::optional<AdmissionPlan> plan = {};
-  bool lacks_only_capacity = true;
-  bool had_quota = false;               // in some flavor
-  bool blocked_by_reservation = false;  // by a reservation
-  Time may_evict_at = kNever;           // when it will have waited long enough for more victims
-  std::vector<std::shared_ptr<const PodCounts>> pod_counts = {};
-  int64_t steps = 1;
-};
-
-// Whether the placement is for a gang that has pods on several nodes.
-bool is_multi_node_gang(const WorkloadInfo& workload, const Placement& placement);
-
-// Decides flavors, nodes and victims for one workload as one question. It changes nothing.
+// Chooses flavors, nodes and victims for one workload as a single question, so that quota is never
+// given to work that cannot be placed. It changes nothing, and one object answers one question.
+//
+// This class decides which members to plan for. The FlavorAssigner goes through the flavors, and
+// asks the NodeAssigner for nodes and victims in each.
 class AdmissionPlanner {
  public:
-  // With `why` it looks for no victims, and says why the workload does not fit as things are.
+  // With `why`, it looks for no victims, and says why the workload does not fit as things are.
   AdmissionPlanner(const SchedulingContext& context, const WorkloadInfo& workload,
-                   const PlanningWindow& window = {}, Refusal* why = nullptr)
-      : context_(context), workload_(workload), window_(window), why_(why) {}
+                   const PlanningWindow& window = {}, Refusal* why = nullptr);
+  AdmissionPlanner(const AdmissionPlanner&) = delete;
+  AdmissionPlanner& operator=(const AdmissionPlanner&) = delete;
 
-  // What is free; that too, but whatever caps and reservations say; or all that could ever be.
-  enum class QuotaMode { Free, Unreserved, Potential };
-
+  // Plans a start now, with victims if the rules allow any.
   PlanResult plan();
-  // For a later time, as the scene now shows it: nobody is evicted, and no reservation is passed.
-  PlanResult plan_at(QuotaMode quota);
-  // With the quota that is free, and victims that are only moved.
+  // Plans a start at the window's start, for which the caller has prepared the ledger. Nobody is
+  // evicted, and no reservation is passed.
+  PlanResult plan_at(QuotaMode quota_mode);
+  // Plans a start on free quota, with victims that all have another place to go to.
   PlanResult plan_with_moves();
-  // For a workload that runs without an admission: the flavors that its nodes have.
-  std::optional<Admission> infer_admission();
-  // The first flavors that quota allows, with no thought for nodes.
+  // The first flavors that quota allows, without a look at nodes.
   std::optional<AdmissionPlan> plan_quota_only();
+  // For a workload that runs without an admission: the flavors that its nodes have.
+  std::optional<Admission> infer_admission() { return flavors_.infer_admission(); }
 
  private:
-  class BestPlan;
-  enum class Question { Start, Future, Moves };
-  enum class Way { AsIs, Evicting, Either };
+  using PlanPart = absl::FunctionRef<std::optional<AdmissionPlan>(std::unique_ptr<Workload> part)>;
 
-  std::optional<AdmissionPlan> weigh_unqueued();
-  std::optional<AdmissionPlan> weigh_admitted();
-  std::optional<AdmissionPlan> weigh_arrivals();
-  std::optional<AdmissionPlan> weigh_fewer(int fewest);
-  using PlanOf = absl::FunctionRef<std::optional<AdmissionPlan>(std::unique_ptr<Workload> part)>;
-  std::optional<AdmissionPlan> most_members(int fewest, PlanOf plan_of);
-
-  bool may_evict_own_increments() const;
-  bool may_evict(const Charges& charges);
-  void note_brake(const Charges& charges);
-  Placement place(const Workload& spec, Refusal* why);
-
-  // judge_flavors.cpp
-  std::optional<AdmissionPlan> weigh_queued(const Workload& spec, const FlavorOptions& options);
-  std::optional<AdmissionPlan> plan_quota_only(const Workload& spec);
-  bool is_barred(const Workload& spec, const FlavorOptions& options);
-  void scan(const Workload& spec, const FlavorOptions& options, Way way, BestPlan& best_plan);
-  bool has_quota(const Charges& charges, Way way);
-  std::optional<FlavorChoice> first_with_quota(const FlavorOptions& options) const;
-  std::optional<AdmissionPlan> try_choice(const Workload& spec, const FlavorOptions& options,
-                                          const FlavorChoice& choice, Way way);
-  AdmissionPlan draft(const Workload& spec, const FlavorOptions& options,
-                      const FlavorChoice& choice);
-  void note_miss(FlavorRefusal miss);
-
-  // judge_guarantees.cpp
-  bool is_endless_guarantee(const AdmissionPlan& plan) const;
-  void keep_to_own_nodes(AdmissionPlan& plan);
-  std::optional<AdmissionPlan> reclaim_own_nodes(const AdmissionPlan& plan);
-  void name_guaranteed_work(const AdmissionPlan& plan);
-
-  // judge_health.cpp
-  std::optional<AdmissionPlan> weigh_repair(AdmissionPlan plan);
-  void mind_repairs(const Workload& spec, Placement& placement);
-
-  // judge_in_time.cpp
-  std::optional<AdmissionPlan> try_evicting(AdmissionPlan plan);
-  bool place_in_time(AdmissionPlan& plan, Refusal* why);
-  const Reservation* place_around(const ProtectedReservations& reservations, AdmissionPlan& plan,
-                                  const Placement& unshielded);
-  bool deprives_of_quota(const ProtectedReservations& reservations, std::span<const Victim> victims,
-                         Charges charges) const;
-  const Workload& spec_of(const AdmissionPlan& plan) const {
-    return plan.spec ? *plan.spec : workload_.spec;
-  }
+  std::optional<AdmissionPlan> plan_without_queue();
+  std::optional<AdmissionPlan> plan_admission();
+  std::optional<AdmissionPlan> plan_admitted();
+  std::optional<AdmissionPlan> plan_repair(AdmissionPlan draft);
+  std::optional<AdmissionPlan> plan_arrived_members();
+  std::optional<AdmissionPlan> plan_most_members(int min_pods, PlanPart plan_part) const;
+  std::unique_ptr<Workload> flavored_spec() const;
 
   const SchedulingContext& context_;
   const WorkloadInfo& workload_;
-  PlanningWindow window_;
-  Refusal* why_;
-  Question question_ = Question::Start;
-  QuotaMode quota_ = QuotaMode::Free;
-  QueueId queue_ = kNone;
-  bool may_have_victims_ = false;  // in some flavor
+  PlanRequest request_;
   PlanResult result_;
+  NodeAssigner nodes_{context_, request_, result_};
+  FlavorAssigner flavors_{context_, request_, result_, nodes_};
 };
 
 }  // namespace muster::engine

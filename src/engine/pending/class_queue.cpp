@@ -46,10 +46,10 @@ bool is_uniform(const Group& group) {
 
 // Increments are named by their numbers, and "worker-2" goes before "worker-10".
 bool QueueEntry::operator<(const QueueEntry& other) const {
-  const size_t letters = is_increment ? name->size() : 0;
-  const size_t other_letters = other.is_increment ? other.name->size() : 0;
-  return std::tie(is_new, other.priority, is_increment, created, letters, *name, id) <
-         std::tie(other.is_new, priority, other.is_increment, other.created, other_letters,
+  const size_t length = is_increment ? name->size() : 0;
+  const size_t other_length = other.is_increment ? other.name->size() : 0;
+  return std::tie(is_new, other.priority, is_increment, created, length, *name, id) <
+         std::tie(other.is_new, priority, other.is_increment, other.created, other_length,
                   *other.name, other.id);
 }
 
@@ -66,8 +66,8 @@ ClassQueue::ClassKey ClassQueue::key_of(WorkloadId id, const Workload& workload,
           .priority = workload.priority,
           .pod_priority = preempting_priority(workload),
           .minimum = binding ? binding->min_pods : group.minimum,
-          .wish = group.topology_request,
-          .caps = binding ? binding->resource_quotas : std::vector<ResourceQuotaUse>(),
+          .topology_request = group.topology_request,
+          .resource_quotas = binding ? binding->resource_quotas : std::vector<ResourceQuotaUse>(),
           .anchors = group.anchors,
           .is_increment = workload.is_increment(),
           .flavors = binding->flavors,
@@ -76,17 +76,17 @@ ClassQueue::ClassKey ClassQueue::key_of(WorkloadId id, const Workload& workload,
 }
 
 ClassQueue::Position ClassQueue::add(WorkloadId id, const Workload& workload, EntryKind kind) {
-  const QueueEntry ticket{kind != EntryKind::InProgress,
-                          workload.is_increment(),
-                          workload.priority,
-                          workload.created,
-                          &workload.name,
-                          id,
-                          max_stay_of(workload.timing),
-                          requested_time_of(workload.timing),
-                          workload.is_under_way ? workload.created : workload.timing.due};
-  const auto [entry, added] = classes_.try_emplace(key_of(id, workload, kind));
-  EquivalenceClass& equivalence_class = entry->second;
+  const QueueEntry entry{kind != EntryKind::InProgress,
+                         workload.is_increment(),
+                         workload.priority,
+                         workload.created,
+                         &workload.name,
+                         id,
+                         max_stay_of(workload.timing),
+                         requested_time_of(workload.timing),
+                         workload.is_under_way ? workload.created : workload.timing.due};
+  const auto [found, added] = classes_.try_emplace(key_of(id, workload, kind));
+  EquivalenceClass& equivalence_class = found->second;
   if (added) {
     equivalence_class.shapes = shapes_of(workload);
     equivalence_class.pods = workload.root.size();
@@ -94,19 +94,19 @@ ClassQueue::Position ClassQueue::add(WorkloadId id, const Workload& workload, En
     equivalence_class.pod_priority = preempting_priority(workload);
     equivalence_class.has_other_quorums = static_cast<bool>(workload.tree);
   }
-  if (added || ticket < equivalence_class.head()) {
+  if (added || entry < equivalence_class.head()) {
     if (!added) heads_for(equivalence_class).erase(equivalence_class.head());
     if (equivalence_class.is_inadmissible || &equivalence_class == visited_up_to_) rewind();
-    heads_for(equivalence_class).emplace(ticket, &equivalence_class);
+    heads_for(equivalence_class).emplace(entry, &equivalence_class);
   }
-  equivalence_class.entries.insert(equivalence_class.entries.end(), ticket);
-  if (ticket.max_stay == Duration::max()) return {entry, ticket};
-  equivalence_class.time_limited.insert(ticket);
+  equivalence_class.entries.insert(equivalence_class.entries.end(), entry);
+  if (entry.max_stay == Duration::max()) return {found, entry};
+  equivalence_class.time_limited.insert(entry);
   const bool is_shortest = equivalence_class.time_limited.begin()->id == id;
   if (is_shortest && equivalence_class.is_inadmissible && !equivalence_class.is_infeasible &&
       !equivalence_class.lacks_only_capacity)
     activate(equivalence_class);
-  return {entry, ticket};
+  return {found, entry};
 }
 
 void ClassQueue::remove(const Position& position) {
@@ -179,8 +179,8 @@ void ClassQueue::mark_inadmissible(
     inadmissible_.insert(active_.extract(equivalence_class.head()));
   equivalence_class.last_requeue = requeue;
   stop_watching(equivalence_class);
-  for (const auto& tally : pod_counts)
-    equivalence_class.watched_counts.emplace_back(tally, tally->fingerprint);
+  for (const auto& counts : pod_counts)
+    equivalence_class.watched_counts.emplace_back(counts, counts->fingerprint);
   watching_classes_ += equivalence_class.watched_counts.empty() ? 0 : 1;
 }
 
@@ -207,23 +207,25 @@ void ClassQueue::activate_inadmissible() {
 
 void ClassQueue::activate_infeasible(
     absl::FunctionRef<bool(const EquivalenceClass&)> should_retry) {
-  std::vector<EquivalenceClass*> hopeful;
+  std::vector<EquivalenceClass*> retried;
   for (const auto& [entry, equivalence_class] : infeasible_) {
-    if (should_retry(*equivalence_class)) hopeful.push_back(equivalence_class);
+    if (should_retry(*equivalence_class)) retried.push_back(equivalence_class);
   }
-  for (EquivalenceClass* equivalence_class : hopeful) activate(*equivalence_class);
+  for (EquivalenceClass* equivalence_class : retried) activate(*equivalence_class);
 }
 
 bool ClassQueue::activate_on_pod_count_changes() {
   if (watching_classes_ == 0) return false;
-  const auto changed = [](const auto& watch) { return watch.first->fingerprint != watch.second; };
-  std::vector<EquivalenceClass*> stirred;
+  const auto has_changed = [](const auto& watch) {
+    return watch.first->fingerprint != watch.second;
+  };
+  std::vector<EquivalenceClass*> changed;
   for (const auto& [entry, equivalence_class] : inadmissible_) {
-    if (std::ranges::any_of(equivalence_class->watched_counts, changed))
-      stirred.push_back(equivalence_class);
+    if (std::ranges::any_of(equivalence_class->watched_counts, has_changed))
+      changed.push_back(equivalence_class);
   }
-  for (EquivalenceClass* equivalence_class : stirred) activate(*equivalence_class);
-  return !stirred.empty();
+  for (EquivalenceClass* equivalence_class : changed) activate(*equivalence_class);
+  return !changed.empty();
 }
 
 }  // namespace muster::engine

@@ -78,8 +78,8 @@ class ClassQueue {
     int32_t priority = 0;
     int32_t pod_priority = 0;
     std::optional<int> minimum = {};
-    TopologyRequest wish = {};
-    std::vector<ResourceQuotaUse> caps = {};
+    TopologyRequest topology_request = {};
+    std::vector<ResourceQuotaUse> resource_quotas = {};
     std::vector<std::string> anchors = {};
     bool is_increment = false;
     std::vector<std::string> flavors = {};
@@ -100,8 +100,7 @@ class ClassQueue {
   };
 
   enum class EntryKind {
-    // Shared: it has nothing yet, and may share a class with workloads that ask for the same.
-    Shared,
+    Shared,      // it has nothing yet, and shares a class with workloads that ask for the same
     Unique,      // its refusal says nothing about other workloads
     InProgress,  // it is partly placed, or admitted, or its victims have left
   };

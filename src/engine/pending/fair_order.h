@@ -1,61 +1,68 @@
 #pragma once
 
+#include <cstddef>
+#include <map>
 #include <optional>
+#include <ranges>
 #include <string>
-#include <vector>
+#include <utility>
 
-#include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
-#include "engine/pending/class_queue.h"
-#include "engine/quota/quota_forest.h"
+#include "engine/pending/order_node.h"
+#include "engine/pending/sub_queue.h"
+#include "engine/quota/quota_tracker.h"
+#include "model/settings.h"
 
 namespace muster::engine {
 
-struct OrderNode;
+// Owns the sub-queues, and says whose turn it is. Work in progress goes first. New work goes by how
+// its queue stands in its tree (borrowing, then share), then by past usage, priority and age.
+class FairOrder {
+ public:
+  // The class that a sub-queue would try next; null if it has none.
+  using NextClass = absl::FunctionRef<const EquivalenceClass*(SubQueue&)>;
 
-// To the next turn. The lesser goes first.
-struct SortKey {
-  // How its work stands in one queue on the way down to its own.
-  struct Level {
-    QuotaOwnership quota_ownership = QuotaOwnership::Own;
-    int64_t rank = 0;  // the opposite of a priority
-    double share = 0;
+  FairOrder(QuotaTracker& quota_tracker, const Settings& settings)
+      : quota_tracker_(quota_tracker), settings_(settings) {}
 
-    auto operator<=>(const Level&) const = default;
-  };
+  // Both add the sub-queue if there is none.
+  SubQueue& sub_queue_for(QueueId queue, const QueueBinding& binding);
+  SubQueue& sub_queue_without_quota(const std::string& tenant);
+  auto sub_queues() { return sub_queues_ | std::views::values; }
+  auto sub_queues() const { return sub_queues_ | std::views::values; }
+  // Removes all sub-queues that belong to a queue. They must be empty.
+  void remove_queues();
 
-  absl::InlinedVector<Level, 4> levels = {};  // from the top down
-  double past_usage = 0;
-  QueueEntry entry = {};
-  Charges charges = {};
-  bool is_queued = false;
-  OrderNode* node = nullptr;
+  // Drops idle sub-queues when there are many, and has all keys recomputed as of `now`.
+  void begin_cycle(Time now);
+  // Has the keys recomputed: those right below the root, or all.
+  void invalidate() { root_.invalidate(); }
+  void invalidate_all() { root_.invalidate_all(); }
+  void on_usage_changed(QueueId queue);
+  // The workload whose turn it is; None if no sub-queue has one.
+  WorkloadId next(NextClass next_class);
 
-  bool operator>(const SortKey& other) const;
-};
+ private:
+  using Key = std::pair<QueueId, std::string>;
 
-// A lane of waiting work, or a branch whose claim is that of the best below it. A claim only grows
-// weaker as a round goes on, so it is enough to look again at the one on top.
-struct OrderNode {
-  using KeyOf = absl::FunctionRef<std::optional<SortKey>(OrderNode&)>;
+  OrderNode& branch_for(QueueId queue);
+  OrderNode& branch_under(OrderNode& parent, QueueId queue, const std::string& usage_limit);
+  void drop_idle_nodes();
+  const SortKey* best_in(OrderNode& branch, NextClass next_class);
+  SortKey key_of(const SubQueue& sub_queue, const EquivalenceClass& next) const;
+  SortKey key_of(const OrderNode& branch, SortKey best_child) const;
+  void add_borrowing_levels(const SubQueue& sub_queue, SortKey& key) const;
 
-  // For when it may have a claim where it had none.
-  void activate();
-  // Has the claims directly below it weighed again; or those at any depth.
-  void invalidate();
-  void invalidate_all();
-  // Of those directly below it. Null if none has any.
-  const SortKey* best(KeyOf weigh);
-
-  QueueId queue = kNone;
-  std::string account = {};  // or a tab
-  OrderNode* parent = nullptr;
-  bool is_sub_queue = false;
-  bool is_active = false;
-  int child_count = 0;
-  std::vector<SortKey> keys = {};        // a heap
-  std::vector<OrderNode*> unkeyed = {};  // contending, and not in the heap
+  QuotaTracker& quota_tracker_;
+  const Settings& settings_;
+  std::map<Key, SubQueue> sub_queues_;
+  // Only the queue trees that divide the cluster have branches. All other sub-queues are children
+  // of the root.
+  OrderNode root_;
+  std::map<Key, OrderNode> branches_;
+  size_t kept_at_last_drop_ = 0;
+  Time now_ = {};
 };
 
 }  // namespace muster::engine

@@ -1,0 +1,53 @@
+#include "engine/pending/sub_queue.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+// With more than this many, comparing them costs more than it saves.
+constexpr size_t kMaxLeastCharges = 16;
+
+bool asks_no_more(const Charges& small, const Charges& large) {
+  return std::ranges::all_of(small, [&](const Charge& charge) {
+    const auto* same = std::ranges::find(large, charge.cell, &Charge::cell);
+    return same != large.end() && charge.amount <= same->amount;
+  });
+}
+
+}  // namespace
+
+void SubQueue::add_least_charges(const EquivalenceClass& equivalence_class) {
+  const auto add = [&](const Charges& charges) {
+    const auto covers = [&](const Charges& known) { return asks_no_more(known, charges); };
+    if (std::ranges::any_of(least_charges, covers)) return;
+    std::erase_if(least_charges,
+                  [&](const Charges& known) { return asks_no_more(charges, known); });
+    least_charges.push_back(charges);
+  };
+  const auto& needs = equivalence_class.flavor_options->needs;
+  if (equivalence_class.has_other_quorums || needs.empty() ||
+      least_charges.size() > kMaxLeastCharges)
+    return add({});
+  for (const FlavorOptions::Option& option : needs[0].options) add(option.charges);
+}
+
+const std::string* QueueHandle::blocked_by() const {
+  if (!sub_queue->strict) return nullptr;
+  const EquivalenceClass* first = sub_queue->classes.first_gang();
+  return first && first->head() < entry() ? first->head().name : nullptr;
+}
+
+WorkloadId QueueHandle::shorter_in_class() const {
+  const auto& limited = equivalence_class().time_limited;
+  const bool has_one =
+      !sub_queue->strict && !limited.empty() && limited.begin()->max_stay < entry().max_stay;
+  return has_one ? limited.begin()->id : WorkloadId::None;
+}
+
+void QueueHandle::remove() const {
+  sub_queue->classes.remove(position);
+  if (sub_queue->strict) sub_queue->activate();
+}
+
+}  // namespace muster::engine
