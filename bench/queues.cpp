@@ -54,7 +54,8 @@ void admission(benchmark::State& state) {
   };
   while (world.engine.waiting_workloads() < 100'000) {
     for (int count = 0; count < 10'000; ++count) submit();
-    for (world.settle(); !world.leaving.empty(); world.settle()) world.let_victims_go();
+    for (world.run_until_idle(); !world.leaving.empty(); world.run_until_idle())
+      world.let_victims_go();
   }
 
   std::vector<double> times;
@@ -69,7 +70,8 @@ void admission(benchmark::State& state) {
     Seconds spent{};
     world.execute(timed_decision(world, spent));
     state.SetIterationTime(times.emplace_back(spent.count()));
-    for (world.settle(); !world.leaving.empty(); world.settle()) world.let_victims_go();
+    for (world.run_until_idle(); !world.leaving.empty(); world.run_until_idle())
+      world.let_victims_go();
   }
   std::ranges::sort(times);
   state.counters["p99 ms"] = 1000 * times[times.size() * 99 / 100];
@@ -85,7 +87,7 @@ void victims(benchmark::State& state) {
   std::mt19937 random(1);
   for (int count = 0; count < 40'000 / gpus; ++count)
     world.submit("team", 1, small, static_cast<int>(random() % 3));
-  world.settle();
+  world.run_until_idle();
   while (state.KeepRunning()) {
     world.submit("team", 128, profile_of(gpu_shape(8)), 9,
                  {TopologyRequest::Kind::Required, kBlock});
@@ -95,7 +97,7 @@ void victims(benchmark::State& state) {
       state.SkipWithError("the victims are not the fewest");
     state.SetIterationTime(spent.count());
     for (const WorkloadId id : std::exchange(world.leaving, {})) world.finish(id);
-    world.settle();
+    world.run_until_idle();
   }
 }
 
@@ -110,7 +112,7 @@ void reclaim(benchmark::State& state) {
                              {kGpuFlavor}});
     const ProfileRef one = profile_of(gpu_shape(1));
     for (int count = 0; count < 4'000; ++count) world.submit("borrower", 1, one);
-    world.settle();
+    world.run_until_idle();
     const ProfileRef profile = profile_of(gpu_shape(std::min<Amount>(gpus, 8)));
     for (int count = 0; count < 2'000 / gpus; ++count)
       world.submit("lender", static_cast<int>((gpus + 7) / 8), profile);
@@ -145,7 +147,7 @@ void planning(benchmark::State& state) {
       const ProfileRef& profile = profiles[pods > 1 ? 2 : random() % 3];
       world.submit(queue, pods, profile, 0, wish, {std::chrono::minutes(600 + random() % 2000)});
     }
-    world.settle();
+    world.run_until_idle();
   }
 
   Seconds longest{};
@@ -157,7 +159,7 @@ void planning(benchmark::State& state) {
                  })->first);
     Seconds spent{};
     world.execute(timed_decision(world, spent));
-    world.settle();
+    world.run_until_idle();
     const Clock::time_point start = Clock::now();
     for (const auto& [id, gang] : world.gangs) world.engine.estimate(id, world.now);
     forecasts = std::max<Seconds>(forecasts, Clock::now() - start);

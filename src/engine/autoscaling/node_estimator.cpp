@@ -37,8 +37,7 @@ NodeEstimator::NodeEstimator(const SchedulingContext& context, TemplateNodes& te
 }
 
 std::optional<AdmissionPlan> NodeEstimator::try_as_is() {
-  PlanResult result =
-      AdmissionPlanner(context_, workload_, window_).plan_at(AdmissionPlanner::QuotaMode::Free);
+  PlanResult result = AdmissionPlanner(context_, workload_, window_).plan_at(QuotaMode::Free);
   steps_ += result.steps;
   has_quota_ = result.had_quota || workload_.admission;
   return std::move(result.plan);

@@ -5,6 +5,7 @@
 
 #include "engine/autoscaling/node_estimator.h"
 #include "engine/ledger/transaction.h"
+#include "engine/pending/scheduling_queue.h"
 #include "engine/reservations/future_view.h"
 #include "model/settings.h"
 

@@ -19,7 +19,7 @@ int64_t count_unavailable(const DisruptionBudget& budget, const Ledger& ledger,
     });
   }
   int64_t waiting = 0;
-  for (const auto& [id, workload] : workloads.all) {
+  for (const auto& [id, workload] : workloads.all()) {
     if (!workload.is_waiting) continue;
     workload.spec.root.for_each_member([&](const Member& member) {
       waiting += static_cast<int>(!workloads.slot_of(member.pod) && is_covered(*member.profile));

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/preemption/candidate_index.h"
 #include "engine/preemption/contended_resources.h"
 #include "model/settings.h"
 

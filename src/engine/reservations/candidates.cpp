@@ -49,7 +49,7 @@ std::vector<RankedEntry> candidates_in(const ClassQueue& classes, bool strict,
   size_t holders = 0;
   size_t read = 0;
   classes.for_each_inadmissible([&](const EquivalenceClass& equivalence_class) {
-    if (!equivalence_class.head().is_new || ++read > SchedulingQueue::kMaxUnthrottledClasses)
+    if (!equivalence_class.head().is_new || ++read > Throttler::kMaxUnthrottledClasses)
       return false;
     if (equivalence_class.head().is_increment) return true;
     if (equivalence_class.priority <= filter.priority_threshold ||

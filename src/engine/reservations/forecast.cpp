@@ -105,8 +105,7 @@ class Forecaster {
     if (const auto known = result_.estimates.find(workload.id); known != result_.estimates.end()) {
       return known->second.start <= time;
     }
-    const std::optional<AdmissionPlan> plan =
-        plan_at(workload, ahead_, AdmissionPlanner::QuotaMode::Free);
+    const std::optional<AdmissionPlan> plan = plan_at(workload, ahead_, QuotaMode::Free);
     if (!plan) return false;
     result_.estimates[workload.id] = {Basis::Forecast, time};
     future_.occupy(reserved_slots_of(plan->preemption.placement), plan->charges,
@@ -115,8 +114,7 @@ class Forecaster {
   }
 
   std::optional<AdmissionPlan> plan_at(const WorkloadInfo& workload,
-                                       std::span<const Reservation> ahead,
-                                       AdmissionPlanner::QuotaMode quota) {
+                                       std::span<const Reservation> ahead, QuotaMode quota) {
     PlanResult result =
         AdmissionPlanner(context_, workload, {future_.time(), ahead}).plan_at(quota);
     steps_ += kStepsPerEstimate + result.steps;
@@ -131,8 +129,7 @@ class Forecaster {
       steps_ += empty_nodes.steps();
       for (const EntrySequence sequence : sequences) {
         const WorkloadInfo& first = *context_.workloads.find(sequence[0].id);
-        const bool could_fit =
-            plan_at(first, {}, AdmissionPlanner::QuotaMode::Potential).has_value();
+        const bool could_fit = plan_at(first, {}, QuotaMode::Potential).has_value();
         const auto others = std::ranges::find_if(sequence, [&](const QueueEntry& entry) {
           return &context_.workloads.find(entry.id)->queue_handle->equivalence_class() !=
                  &first.queue_handle->equivalence_class();

@@ -69,8 +69,7 @@ ReservationPlanner::ReservationPlanner(const SchedulingContext& context, Time no
   steps_ = std::ssize(context.ledger.endings()) / 16;
 }
 
-PlanResult ReservationPlanner::plan_at(const WorkloadInfo& workload, Ahead ahead,
-                                       AdmissionPlanner::QuotaMode quota) {
+PlanResult ReservationPlanner::plan_at(const WorkloadInfo& workload, Ahead ahead, QuotaMode quota) {
   PlanResult result = AdmissionPlanner(context_, workload, {future_.time(), ahead}).plan_at(quota);
   steps_ += kStepsPerPlan + result.steps;
   return result;
@@ -232,13 +231,13 @@ PodIdSet ReservationPlanner::list_staying(const WorkloadInfo& workload,
        now_,
        now_});
   PodIdSet staying;
-  for (const auto& [id, pod] : context_.workloads.pods) {
+  for (const auto& [id, pod] : context_.workloads.pods()) {
     if (pod.slot == kNone || (!context_.workloads.is_service(id) && !outlasting.contains(id)))
       continue;
     const WorkloadInfo* owner = context_.workloads.find(pod.workload);
     if (!owner || !owner->candidate || !rules.may_evict(*owner->candidate)) staying.insert(id);
   }
-  steps_ += std::ssize(context_.workloads.pods) / 16;
+  steps_ += std::ssize(context_.workloads.pods()) / 16;
   return staying;
 }
 
@@ -248,9 +247,9 @@ std::optional<AdmissionPlan> ReservationPlanner::with_quota_returned(const Workl
                                                                      Ahead ahead,
                                                                      const PodIdSet& staying) {
   if (staying.empty() || !workload.spec.queue_binding)
-    return plan_at(workload, ahead, AdmissionPlanner::QuotaMode::Potential).plan;
+    return plan_at(workload, ahead, QuotaMode::Potential).plan;
   std::vector<const QuotaUsage*> returned;
-  for (const auto& [id, other] : context_.workloads.all) {
+  for (const auto& [id, other] : context_.workloads.all()) {
     bool stays = false;
     other.spec.root.for_each_member(
         [&](const Member& member) { stays |= staying.contains(member.pod); });
@@ -259,8 +258,7 @@ std::optional<AdmissionPlan> ReservationPlanner::with_quota_returned(const Workl
   }
   steps_ += std::ssize(returned);
   for (const QuotaUsage* usage : returned) context_.quota_tracker.simulate(*usage, -1);
-  std::optional<AdmissionPlan> plan =
-      plan_at(workload, ahead, AdmissionPlanner::QuotaMode::Unreserved).plan;
+  std::optional<AdmissionPlan> plan = plan_at(workload, ahead, QuotaMode::Unreserved).plan;
   for (const QuotaUsage* usage : returned) context_.quota_tracker.simulate(*usage, 1);
   return plan;
 }
@@ -324,7 +322,7 @@ std::vector<const WorkloadInfo*> ReservationPlanner::never_fitting(
   steps_ += empty_nodes.steps();
   std::vector<const WorkloadInfo*> found;
   std::ranges::copy_if(workloads, std::back_inserter(found), [&](const WorkloadInfo* workload) {
-    return !plan_at(*workload, ahead, AdmissionPlanner::QuotaMode::Potential).plan;
+    return !plan_at(*workload, ahead, QuotaMode::Potential).plan;
   });
   return found;
 }

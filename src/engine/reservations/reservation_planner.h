@@ -39,8 +39,7 @@ class ReservationPlanner {
   int64_t steps() const { return steps_ + future_.steps(); }
 
  private:
-  PlanResult plan_at(const WorkloadInfo& workload, Ahead ahead,
-                     AdmissionPlanner::QuotaMode quota = AdmissionPlanner::QuotaMode::Free);
+  PlanResult plan_at(const WorkloadInfo& workload, Ahead ahead, QuotaMode quota = QuotaMode::Free);
   Reservation reserve(const WorkloadInfo& workload, const AdmissionPlan& plan) const;
   std::optional<AdmissionPlan> earliest(const WorkloadInfo& workload, Ahead ahead, Time before,
                                         bool is_new);

@@ -173,7 +173,7 @@ std::vector<Reservations::Candidate> Reservations::list_candidates(
   std::vector<Candidate> candidates;
   for (const Reservation& reservation : standing) {
     const WorkloadInfo* workload = context_.workloads.find(reservation.id);
-    if (reservation.is_for_waiting() && !SchedulingQueue::blocked_by(*workload->queue_handle))
+    if (reservation.is_for_waiting() && !workload->queue_handle->blocked_by())
       candidates.push_back({workload, &reservation});
   }
   const auto has_reservation = [&](WorkloadId id) { return find(id) != nullptr; };
@@ -320,8 +320,8 @@ bool Reservations::outranks(const WorkloadInfo& guest, const Reservation& reserv
 // A guest is evicted one grace period before the start that it blocks. A guest that outranks the
 // reservation stays, since it would only take the capacity again.
 void Reservations::displace_guests(ReservationPlanner& planner, Time now, Changes& changes) {
-  std::vector<WorkloadId> guests(context_.workloads.guests.begin(),
-                                 context_.workloads.guests.end());
+  std::vector<WorkloadId> guests(context_.workloads.guests().begin(),
+                                 context_.workloads.guests().end());
   for (const Reservation& reservation : reservations_) {
     if (reservation.kind != Reservation::Kind::Timed ||
         !context_.workloads.find(reservation.id)->spec.preempts)

@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "engine/pending/scheduling_queue.h"
 #include "engine/reservations/reservation_depth.h"
 #include "engine/reservations/reservation_planner.h"
 #include "engine/step_rate_limiter.h"

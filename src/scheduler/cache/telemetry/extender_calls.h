@@ -8,6 +8,7 @@
 
 #include "dialects/core/pod.h"
 #include "engine/engine.h"
+#include "model/timer_queue.h"
 
 namespace muster::cache {
 
