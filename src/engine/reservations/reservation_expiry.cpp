@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/backoff.h"
 #include "model/settings.h"
 
 namespace muster::engine {
@@ -71,8 +72,8 @@ bool ReservationExpiry::check_expiry(Reservation& reservation, Time now) {
   const Duration timeout = context_.settings.reservations.timeout;
   Record& record = records_[reservation.id];
   record.first_made = reservation.made;
-  record.paused_until =
-      now + timeout * std::min(1 << std::min(record.expiries++, 8), kMaxTimeoutsPaused);
+  const ExponentialBackoff pause{timeout, timeout * kMaxTimeoutsPaused};
+  record.paused_until = now + pause.for_retry(record.expiries++);
   cooling_down_until_ = now + timeout;
   for (const Slot* slot : slots) record.outlasting.insert(slot->pod);
   return true;
