@@ -132,6 +132,18 @@ void sort_by_name(PodRecords& records) {
   });
 }
 
+void sort_by_seniority(PodRecords& live) {
+  const auto seniority = [](const PodRecord* record) {
+    return std::tuple(!record->rank && !record->pod.bound_rank, !record->pod.bound());
+  };
+  const auto newcomers = std::ranges::stable_partition(
+      live, [&](const PodRecord* record) { return !std::get<0>(seniority(record)); });
+  PodRecords sorted(newcomers.begin(), newcomers.end());
+  sort_by_name(sorted);
+  std::ranges::copy(sorted, newcomers.begin());
+  std::ranges::stable_sort(live, {}, seniority);
+}
+
 PodRecords assign_ranks(std::span<PodRecord* const> live, std::span<PodRecord* const> gone,
                         int total) {
   const Indexing indexing = indexing_of(live, gone, total);

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-#include "scheduler/cache/workload_entry.h"
+#include "scheduler/cache/pod_record.h"
 
 namespace muster::cache {
 
@@ -17,6 +17,9 @@ using RoleKey = decltype(role_of(std::declval<PodRecord>()));
 
 // Sorts numbers by value, so that "worker-2" comes before "worker-10".
 void sort_by_name(PodRecords& records);
+// Sorts pods by who should win a contested rank: pods that have a rank, then bound pods, and then
+// by name.
+void sort_by_seniority(PodRecords& live);
 
 // Assigns the ranks of a group of `total` pods, and returns the pods by rank. A rank goes to a live
 // pod, or else to a pod that has ended or was deleted, or else stays null. There must be at most

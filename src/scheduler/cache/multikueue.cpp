@@ -15,42 +15,41 @@ void drop_topology_requests(Group& group) {
 }  // namespace
 
 // A workload that has quota keeps its destination, even if its queue changes afterwards.
-void update_dispatch_flags(WorkloadEntry& entry, const dialects::KueueQueues& book,
+void update_dispatch_flags(WorkloadEntry& entry, const dialects::KueueQueues& queues,
                            const Settings& settings) {
   if (!settings.multikueue.is_on) return;
-  const dialects::KueueWorkload* record = entry.kueue_workload;
-  const dialects::OwnerObject* work = entry.owner_object();
-  if (record && (record->status.admission || !record->status.cluster.empty())) {
-    entry.is_dispatched = !record->status.cluster.empty() || book.dispatch_check(*record) ||
-                          (work && work->delegated);
+  const dialects::KueueWorkload* kueue_workload = entry.kueue_workload;
+  const dialects::OwnerObject* owner = entry.owner_object();
+  if (kueue_workload &&
+      (kueue_workload->status.admission || !kueue_workload->status.cluster.empty())) {
+    entry.is_dispatched = !kueue_workload->status.cluster.empty() ||
+                          queues.dispatch_check(*kueue_workload) || (owner && owner->delegated);
   } else {
-    entry.is_dispatched = book.route(entry.key->ns, entry.queue).dispatches;
+    entry.is_dispatched = queues.route(entry.key->ns, entry.queue).dispatches;
   }
-  const dialects::volcano::VolcanoJob* own = entry.volcano_job();
-  const bool is_ours_to_run =
-      own && settings.volcano.controllers && settings.is_own_scheduler_name(own->scheduler);
-  entry.is_dispatchable = entry.is_dispatched && work && work->dispatch_source &&
-                          ((work->delegated && work->suspendable) || is_ours_to_run);
+  entry.is_dispatchable =
+      entry.is_dispatched && owner && owner->dispatch_source &&
+      ((owner->delegated && owner->suspendable) || entry.owner->is_run_by_us(settings));
 }
 
 std::optional<Blocker> dispatch_blocker(const WorkloadEntry& entry) {
   const auto refuse = [](std::string message) {
     return Blocker{Blocker::Kind::Invalid, std::move(message)};
   };
-  const dialects::OwnerObject* work = entry.owner_object();
+  const dialects::OwnerObject* owner = entry.owner_object();
   if (!entry.is_dispatched) {
-    if (!work || !work->delegated) return std::nullopt;
+    if (!owner || !owner->delegated) return std::nullopt;
     return refuse("is left to a manager by its managedBy, but its queue sends work to no cluster");
   }
   if (entry.is_dispatchable)
-    return work->dispatch_source->error.empty()
+    return owner->dispatch_source->error.empty()
                ? std::nullopt
-               : std::optional(refuse(work->dispatch_source->error));
+               : std::optional(refuse(owner->dispatch_source->error));
   const std::string start = "its queue sends work to other clusters";
-  if (!work || !work->dispatch_source || !work->suspendable)
+  if (!owner || !owner->dispatch_source || !owner->suspendable)
     return refuse(fmt::format("{}, where this {} cannot go", start, entry.kind_name()));
   return refuse(fmt::format("{}, so it must be created with {}: {}", start,
-                            fmt::join(work->endpoint.api->managed_by_at, "."),
+                            fmt::join(owner->endpoint.api->managed_by_at, "."),
                             dialects::kDispatchController));
 }
 

@@ -9,7 +9,7 @@
 namespace muster::cache {
 
 // Sets `is_dispatched` and `is_dispatchable`. Call it after `find_queue`.
-void update_dispatch_flags(WorkloadEntry& entry, const dialects::KueueQueues& book,
+void update_dispatch_flags(WorkloadEntry& entry, const dialects::KueueQueues& queues,
                            const Settings& settings);
 
 // Why the workload can run neither in this cluster nor in a worker, if that is so.

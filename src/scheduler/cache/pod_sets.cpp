@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/group_ranks.h"
-#include "scheduler/cache/workloads.h"
 
 namespace muster::cache {
 namespace {
@@ -70,6 +70,23 @@ Group arrange_pod_sets(std::vector<PodSetDraft> sets, Workload& workload) {
   }
   if (root.children.size() != 1) return root;
   return std::move(root.children[0]);
+}
+
+Member member_of(const PodRecord& record, int position) {
+  return {.pod = record.blocker ? PodId::None : record.id,
+          .rank = record.first_rank + record.rank.value_or(0),
+          .position = position,
+          .profile = record.profile};
+}
+
+void confine(Group& group, const TopologyRequest& request) {
+  if (request.level.empty()) return;
+  if (group.topology_request.kind == TopologyRequest::Kind::None) {
+    group.topology_request = {request.kind, request.level, group.topology_request.slices,
+                              request.any_label};
+  } else {
+    group = {.topology_request = request, .children = {std::move(group)}};
+  }
 }
 
 }  // namespace muster::cache

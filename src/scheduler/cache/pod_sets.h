@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/cache/workload_entry.h"
+#include "scheduler/cache/pod_record.h"
 
 namespace muster::cache {
 
@@ -21,5 +21,10 @@ std::vector<PodSetDraft> split_by_role(const PodRecords& by_rank, bool queued);
 // Joins pod sets into one tree, in which each pod set group is a subtree. Blocks the workload if
 // the pod sets of a group require different topology levels.
 Group arrange_pod_sets(std::vector<PodSetDraft> sets, Workload& workload);
+
+// A blocked pod becomes a placeholder, so that the engine does not bind it.
+Member member_of(const PodRecord& record, int position);
+// Adds a topology request for the whole group, on top of the group's own.
+void confine(Group& group, const TopologyRequest& request);
 
 }  // namespace muster::cache

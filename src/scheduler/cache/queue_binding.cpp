@@ -12,7 +12,7 @@ namespace muster::cache {
 namespace {
 
 using dialects::KueueWorkload;
-using Steering = QueueBinding::BindMode;
+using BindMode = QueueBinding::BindMode;
 
 // Whether one of the pods that own a bare group's Workload still exists. The garbage collector
 // deletes the Workload after the last of them.
@@ -41,26 +41,29 @@ bool is_kueue_workload_of(const KueueWorkload& workload, const WorkloadEntry& en
   return has_object && owned_by(*entry.metadata());
 }
 
-Steering bind_mode_of(const WorkloadEntry& entry, const Settings& settings) {
-  if (entry.is_dispatched) return Steering::Remote;
-  if (const dialects::Job* job = entry.job.get()) {
-    if (settings.is_own_scheduler_name(job->pods.common->scheduler)) return Steering::Bound;
-    return job->suspended || job->pods.common->has_admission_gate ? Steering::HandedOver
-                                                                  : Steering::None;
+BindMode bind_mode_of(const WorkloadEntry& entry, const Settings& settings) {
+  if (entry.is_dispatched) return BindMode::Remote;
+  const WorkloadOwner& owner = *entry.owner;
+  if (owner.traits().edits_template) {
+    if (owner.names_scheduler(settings)) return BindMode::Bound;
+    // Another scheduler's pods can be handed over only if the template has a gate, or can get one.
+    const bool is_gated = owner.is_suspended() || owner.roles()[0].pods.common->has_admission_gate;
+    return is_gated ? BindMode::HandedOver : BindMode::None;
   }
   // A framework's pods may be given their scheduler name only when they are created.
-  Steering bind_mode = entry.framework && !entry.has_live_pods() ? Steering::Bound : Steering::None;
+  const bool has_templates = owner.traits().has_templates;
+  BindMode bind_mode = has_templates && !entry.has_live_pods() ? BindMode::Bound : BindMode::None;
   for (const auto& [id, record] : entry.pods) {
-    if (!record->is_managed || (entry.framework && !record->pod.live())) continue;
+    if (!record->is_managed || (has_templates && !record->pod.live())) continue;
     if (!settings.is_own_scheduler_name(record->pod.spec.common->scheduler))
-      return Steering::HandedOver;
-    bind_mode = Steering::Bound;
+      return BindMode::HandedOver;
+    bind_mode = BindMode::Bound;
   }
   return bind_mode;
 }
 
 std::optional<Blocker> blocker_of(const dialects::QueueRequest& queue_request,
-                                  const KueueWorkload* record) {
+                                  const KueueWorkload* kueue_workload) {
   using enum Blocker::Kind;
   if (!queue_request.error.empty()) return Blocker{Invalid, queue_request.error};
   if (!queue_request.unsupported.empty()) {
@@ -68,35 +71,36 @@ std::optional<Blocker> blocker_of(const dialects::QueueRequest& queue_request,
   }
   if (!queue_request.gates.empty())
     return Blocker{Held, "is held by the admission gate " + queue_request.gates};
-  if (!record) return std::nullopt;
-  if (!record->error.empty())
-    return Blocker{Invalid, "its Workload cannot be read: " + record->error};
-  if (!record->ignored_fields.empty()) {
-    return Blocker{Invalid, "Muster does not honour its Workload's " + record->ignored_fields[0]};
+  if (!kueue_workload) return std::nullopt;
+  if (!kueue_workload->error.empty())
+    return Blocker{Invalid, "its Workload cannot be read: " + kueue_workload->error};
+  if (!kueue_workload->ignored_fields.empty()) {
+    return Blocker{Invalid,
+                   "Muster does not honour its Workload's " + kueue_workload->ignored_fields[0]};
   }
-  const dialects::Condition* evicted = record->status.conditions.find("Evicted");
+  const dialects::Condition* evicted = kueue_workload->status.conditions.find("Evicted");
   const std::string cause = evicted && evicted->is_true ? ": it " + evicted->message : "";
-  if (!record->spec.active) return Blocker{Held, "is deactivated" + cause};
-  if (record->status.requeue_at) return Blocker{Held, "waits to be tried again" + cause};
+  if (!kueue_workload->spec.active) return Blocker{Held, "is deactivated" + cause};
+  if (kueue_workload->status.requeue_at) return Blocker{Held, "waits to be tried again" + cause};
   return std::nullopt;
 }
 
 void apply_kueue_workload(const WorkloadEntry& entry, const Settings& settings,
                           Workload& workload) {
-  const KueueWorkload& record = *entry.kueue_workload;
-  const dialects::WorkloadStatus& status = record.status;
+  const KueueWorkload& kueue_workload = *entry.kueue_workload;
+  const dialects::WorkloadStatus& status = kueue_workload.status;
   QueueBinding& queue_binding = workload.queue_binding.edit();
-  workload.priority = record.spec.priority;
-  queue_binding.workload_uid = record.metadata.uid;
+  workload.priority = kueue_workload.spec.priority;
+  queue_binding.workload_uid = kueue_workload.metadata.uid;
   if (status.admission && !entry.recorded_admission()) return;
   queue_binding.admission = status.admission;
   if (entry.gang_state) queue_binding.reclaimable = status.reclaimable;
-  queue_binding.may_start = record.admitted() && !record.evicted();
-  queue_binding.evicted = status.admission && record.evicted();
+  queue_binding.may_start = kueue_workload.admitted() && !kueue_workload.evicted();
+  queue_binding.evicted = status.admission && kueue_workload.evicted();
   // A workload that was evicted for its own failure goes to the back of the queue. A preempted
   // workload keeps its place.
   const dialects::Condition* evicted = status.conditions.find("Evicted");
-  if (record.evicted() &&
+  if (kueue_workload.evicted() &&
       (evicted->reason == "AdmissionCheck" ||
        (evicted->reason == "PodsReadyTimeout" && !settings.readiness.keeps_place))) {
     workload.created = evicted->since;
@@ -109,32 +113,26 @@ void apply_kueue_workload(const WorkloadEntry& entry, const Settings& settings,
   if (only.pods < std::ssize(workload.root.members)) workload.root.members.resize(only.pods);
 }
 
-// Whether work that names no queue may be put in one. Work that already runs or has a parent may
-// not. If an owner has no gang, each of its pods is considered separately.
-bool may_get_default_queue(const WorkloadEntry& assembly, const Settings& settings) {
-  const dialects::FrameworkJob* framework = assembly.framework.get();
-  if (assembly.job && (assembly.job->has_parent() ||
-                       !settings.is_own_scheduler_name(assembly.job->pods.common->scheduler)))
-    return false;
-  if (framework && framework->gang == dialects::GangMode::None) return false;
-  return names_scheduler(assembly, settings) &&
-         std::ranges::none_of(assembly.pods,
-                              [](const auto& entry) { return entry.second->pod.bound(); });
+// Whether work that names no queue may be put in one. Work that has begun to run may not.
+bool may_get_default_queue(const WorkloadEntry& entry, const Settings& settings) {
+  const auto is_bound = [](const auto& item) { return item.second->pod.bound(); };
+  return entry.owner->may_get_default_queue(settings) && names_scheduler(entry, settings) &&
+         std::ranges::none_of(entry.pods, is_bound);
 }
 
 }  // namespace
 
-void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& book, const Settings& settings) {
+void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& queues, const Settings& settings) {
   // An increment needs a Kueue Workload only if its queue has admission checks, which act on
   // Workloads.
   entry.skips_kueue_workload =
       entry.adds_to_gang() &&
-      book.route(entry.key->ns, entry.as_child->queue_request.queue).checks.empty();
-  const auto record =
+      queues.route(entry.key->ns, entry.as_child->queue_request.queue).checks.empty();
+  const auto kueue_workload =
       std::ranges::find_if(entry.kueue_workloads, [&](const KueueWorkload& workload) {
         return !entry.skips_kueue_workload && is_kueue_workload_of(workload, entry);
       });
-  entry.kueue_workload = record == entry.kueue_workloads.end() ? nullptr : &*record;
+  entry.kueue_workload = kueue_workload == entry.kueue_workloads.end() ? nullptr : &*kueue_workload;
   const dialects::QueueRequest* queue_request = entry.queue_request();
   entry.queue = queue_request ? queue_request->queue : "";
   if (entry.queue.empty()) entry.queue = entry.owners_queue;
@@ -144,25 +142,24 @@ void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& book, const S
   if (!entry.queue.empty() || !queue_request || entry.is_part) return;
   if (entry.adds_to_gang()) return;
 
-  const dialects::UnlabelledPolicy rule = book.unlabelled_policy(entry.key->ns);
-  const bool is_elastic = book.has_elastic_quota(entry.key->ns);
+  const dialects::UnlabelledPolicy rule = queues.unlabelled_policy(entry.key->ns);
+  const bool is_elastic = queues.has_elastic_quota(entry.key->ns);
   if ((rule == dialects::UnlabelledPolicy::Unmanaged && !is_elastic) ||
       !may_get_default_queue(entry, settings))
     return;
   const bool has_default = rule == dialects::UnlabelledPolicy::DefaultQueue;
   // A YuniKorn application has no object that could own a Kueue Workload.
   entry.needs_queue = entry.is_application() || (!has_default && !is_elastic);
-  if (!entry.needs_queue)
-    entry.queue = has_default ? dialects::kDefaultQueue : dialects::kElasticQueue;
+  if (!entry.needs_queue) entry.queue = has_default ? dialects::kDefaultQueue : dialects::kElasticQueue;
 }
 
 // Kueue applies the default class only to work created after the class, so older work keeps its
 // priority.
-std::string priority_class_of(const WorkloadEntry& entry, const dialects::KueueQueues& book) {
+std::string priority_class_of(const WorkloadEntry& entry, const dialects::KueueQueues& queues) {
   const dialects::QueueRequest* queue_request = entry.queue_request();
   if (!queue_request) return {};
-  const auto usual = book.priorities.find("default");
-  if (!queue_request->priority_class.empty() || usual == book.priorities.end() ||
+  const auto usual = queues.priorities.find("default");
+  if (!queue_request->priority_class.empty() || usual == queues.priorities.end() ||
       entry.queue == dialects::kElasticQueue)
     return queue_request->priority_class;
   const bool is_older = entry.kueue_workload && entry.metadata() &&
@@ -170,21 +167,20 @@ std::string priority_class_of(const WorkloadEntry& entry, const dialects::KueueQ
   return is_older ? "" : usual->first;
 }
 
-void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& book,
-                   const ResourceQuotaCache& resource_quota_cache, const Settings& settings,
+void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& queues,
+                   const ResourceQuotaCache& resource_quotas, const Settings& settings,
                    Workload& workload) {
   const std::string& ns = entry.key->ns;
-  const dialects::QueueRoute route = book.route(ns, entry.queue);
+  const dialects::QueueRoute route = queues.route(ns, entry.queue);
   QueueBinding& queue_binding = workload.queue_binding.edit();
   queue_binding = {route.cluster_queue, ns + '/' + entry.queue, bind_mode_of(entry, settings)};
-  queue_binding.waived = entry.waived_resources();
+  queue_binding.waived = entry.owner->waived_resources(entry);
   if (entry.template_pod) {
-    queue_binding.min_pods = entry.job->min_parallelism;
-    queue_binding.resource_quotas = resource_quota_cache.uses(ns, entry.template_pod->pod.spec);
-  } else if (entry.framework && entry.gang_state) {
+    queue_binding.min_pods = entry.owner->traits().min_pods;
+    queue_binding.resource_quotas = resource_quotas.uses(ns, entry.template_pod->pod.spec);
+  } else if (entry.gang_state && entry.gang_state->framework) {
     for (const auto& [name, role_state] : entry.gang_state->roles) {
-      for (ResourceQuotaUse& use :
-           resource_quota_cache.uses(ns, role_state.template_pod.pod.spec)) {
+      for (ResourceQuotaUse& use : resource_quotas.uses(ns, role_state.template_pod.pod.spec)) {
         use.pod_set = name;
         queue_binding.resource_quotas.push_back(std::move(use));
       }
@@ -196,7 +192,8 @@ void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& book
     queue_binding.evicted = route.cluster_stop == dialects::StopPolicy::HoldAndDrain ||
                             route.local_stop == dialects::StopPolicy::HoldAndDrain;
   }
-  if (entry.job && queue_binding.may_start && entry.kueue_workload->pod_sets.size() == 1)
+  if (entry.owner->traits().edits_template && queue_binding.may_start &&
+      entry.kueue_workload->pod_sets.size() == 1)
     queue_binding.original_shape = entry.kueue_workload->pod_sets[0].pods.shape;
   queue_binding.may_start = queue_binding.may_start && !outgrows_kueue_workload(entry, workload) &&
                             !has_lost_all_pods(entry);
@@ -205,8 +202,8 @@ void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& book
       entry.queue_request() ? *entry.queue_request() : dialects::QueueRequest{};
   std::optional<Blocker> blocker =
       route.blocker ? route.blocker : blocker_of(queue_request, entry.kueue_workload);
-  if (const auto known = book.priorities.find(priority_class_of(entry, book));
-      known != book.priorities.end()) {
+  if (const auto known = queues.priorities.find(priority_class_of(entry, queues));
+      known != queues.priorities.end()) {
     workload.priority = known->second.value;
   } else if (!queue_request.priority_class.empty() && !blocker) {
     blocker = {
@@ -220,7 +217,7 @@ void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& book
 
 // Increments are evicted with their gang, so the pods of child workloads protect the gang too.
 void apply_protection(const WorkloadEntry& entry, Workload& workload) {
-  const auto heed = [&](const auto& records) {
+  const auto apply = [&](const auto& records) {
     for (const auto& [id, record] : records) {
       if (record->pod.ended()) continue;
       const dialects::PodCommon& common = *record->pod.spec.common;
@@ -233,8 +230,8 @@ void apply_protection(const WorkloadEntry& entry, Workload& workload) {
   };
   if (const dialects::OwnerObject* owner = entry.owner_object())
     workload.evictable &= owner->preemptable;
-  heed(entry.pods);
-  heed(entry.child_pods);
+  apply(entry.pods);
+  apply(entry.child_pods);
 }
 
 void apply_queue_placement(const WorkloadEntry& entry, Workload& workload) {

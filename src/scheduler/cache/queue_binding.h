@@ -8,15 +8,15 @@ namespace muster::cache {
 
 // Sets the entry's LocalQueue, if it has one, and picks the Kueue Workload that belongs to the
 // entry.
-void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& book, const Settings& settings);
+void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& queues, const Settings& settings);
 
 // The name of the entry's WorkloadPriorityClass. Empty if the pods' priority applies.
-std::string priority_class_of(const WorkloadEntry& entry, const dialects::KueueQueues& book);
+std::string priority_class_of(const WorkloadEntry& entry, const dialects::KueueQueues& queues);
 
 // Adds to a queued workload its ClusterQueue, its priority, the admission in its Kueue Workload,
 // and whatever in those blocks it.
-void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& book,
-                   const ResourceQuotaCache& resource_quota_cache, const Settings& settings,
+void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& queues,
+                   const ResourceQuotaCache& resource_quotas, const Settings& settings,
                    Workload& workload);
 
 // Applies the annotations by which the owner or its pods forbid or delay an eviction.

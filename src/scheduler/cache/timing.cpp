@@ -1,11 +1,10 @@
 #include "scheduler/cache/timing.h"
 
 #include <algorithm>
-#include <span>
 
 #include <fmt/format.h>
 
-#include "scheduler/cache/workloads.h"
+#include "scheduler/cache/workload_progress.h"
 
 namespace muster::cache {
 namespace {
@@ -13,37 +12,21 @@ namespace {
 using dialects::Phase;
 using dialects::RunOutcome;
 
-void lower(std::optional<Duration>& limit, std::optional<Duration> other) {
-  if (other && (!limit || other < limit)) limit = other;
-}
-
-// Adds the grace period and the deadline. The deadlines of bare pods limit the workload only if
-// every pod has one.
-void add_pods(const WorkloadEntry& entry, Timing& timing) {
-  if (const dialects::Job* job = entry.job.get()) {
-    timing.grace_period = job->pods.common->grace_period;
-    lower(timing.limit, job->deadline);
-    if (job->completions <= job->parallelism) lower(timing.limit, job->pods.common->deadline);
-    return;
-  }
-  if (const dialects::FrameworkJob* framework = entry.framework.get()) {
-    for (const dialects::Role& role : framework->roles)
-      timing.grace_period = std::max(timing.grace_period, role.pods.common->grace_period);
-    return lower(timing.limit, framework->deadline);
-  }
+Duration longest_grace_period(const WorkloadEntry& entry) {
   Duration longest{};
-  for (const auto& [id, record] : entry.pods) {
-    timing.grace_period = std::max(timing.grace_period, record->pod.spec.common->grace_period);
-    longest = std::max(longest, record->pod.spec.common->deadline.value_or(Duration::max()));
-  }
-  if (longest != Duration::max() && !entry.pods.empty()) lower(timing.limit, longest);
+  for (const dialects::Role& role : entry.owner->roles())
+    longest = std::max(longest, role.pods.common->grace_period);
+  if (entry.owner->traits().has_templates) return longest;
+  for (const auto& [id, record] : entry.pods)
+    longest = std::max(longest, record->pod.spec.common->grace_period);
+  return longest;
 }
 
-bool has_started(const WorkloadEntry& assembly) {
-  if (assembly.is_dispatched) return assembly.kueue_workload && assembly.kueue_workload->admitted();
-  const auto runs = [](const auto& entry) { return entry.second->running(); };
-  return assembly.waiting_pods == 0 && (std::ranges::any_of(assembly.pods, runs) ||
-                                        std::ranges::any_of(assembly.child_pods, runs));
+bool has_started(const WorkloadEntry& entry) {
+  if (entry.is_dispatched) return entry.kueue_workload && entry.kueue_workload->admitted();
+  const auto runs = [](const auto& item) { return item.second->running(); };
+  return entry.waiting_pods == 0 &&
+         (entry.has_running_pods() || std::ranges::any_of(entry.child_pods, runs));
 }
 
 }  // namespace
@@ -68,58 +51,57 @@ Checkpoints checkpoints_of(const WorkloadEntry& entry) {
 }
 
 Timing timing_of(const WorkloadEntry& entry) {
-  const dialects::TimingOptions& wishes = entry.timing_options();
+  const dialects::TimingOptions& options = entry.timing_options();
   // Only suspendable work can be restarted: an evicted bare pod is gone.
-  Timing timing{.expected = wishes.expected,
-                .backfills = wishes.backfills,
-                .restartable = wishes.restartable && entry.suspendable(),
-                .is_service = entry.framework && entry.framework->is_service,
+  Timing timing{.expected = options.expected,
+                .grace_period = longest_grace_period(entry),
+                .backfills = options.backfills,
+                .restartable = options.restartable && entry.suspendable(),
+                .is_service = entry.owner->traits().is_service,
                 .checkpoints = checkpoints_of(entry)};
   timing.limit = time_limit_of(entry);
   if (timing.limit && entry.kueue_workload) {
     timing.limit =
         std::max(Duration::zero(), *timing.limit - entry.kueue_workload->status.past_run_time);
   }
-  add_pods(entry, timing);
+  timing.limit = shorter_limit(timing.limit, entry.owner->deadline(entry));
   if (!timing.limit && !timing.expected && entry.queue_request() && !entry.as_child) {
     timing.runtime_key = entry.key->ns + '/' + runtime_key_of(entry);
   }
   return timing;
 }
 
+// The generateName of a bare group's pods says nothing about the group.
 std::string runtime_key_of(const WorkloadEntry& entry) {
   const std::string& name = entry.key->name;
-  const std::string stem = name.substr(0, name.find_last_not_of("0123456789-.") + 1);
-  if (!entry.job && entry.owner_object()) {
-    int64_t pods = entry.group ? entry.group->minimum : 0;
-    for (const dialects::Role& role :
-         entry.framework ? std::span(entry.framework->roles) : std::span<const dialects::Role>())
-      pods += role.minimum;
-    const std::string& prefix = entry.metadata()->name_prefix;
-    return fmt::format("{} {} {}", prefix.empty() ? stem : prefix, entry.kind_name(), pods);
-  }
-  if (entry.key->kind == WorkloadKey::Kind::PodGroup) {
-    return fmt::format("{} {}", stem, entry.first_pod().membership->total);
-  }
-  const dialects::Job* job = entry.job.get();
-  const std::string& prefix = (job ? job->metadata : entry.first_pod().metadata).name_prefix;
-  return fmt::format("{} {}x{}", prefix.empty() ? stem : prefix, job ? job->parallelism : 1,
-                     static_cast<double>(entry.pod_shape().thousandths()) / kWholeCard);
+  const bool is_bare_group =
+      entry.key->kind == WorkloadKey::Kind::PodGroup && !entry.owner_object();
+  std::string stem = is_bare_group ? "" : entry.metadata()->name_prefix;
+  if (stem.empty()) stem = name.substr(0, name.find_last_not_of("0123456789-.") + 1);
+  return stem + ' ' + entry.owner->describe_size(entry);
 }
 
-std::optional<RunOutcome> run_outcome_of(const WorkloadEntry& assembly) {
-  if (!assembly.queue_request() || assembly.is_part || !assembly.metadata()) return std::nullopt;
-  const Phase phase = phase_of(assembly);
+std::optional<RunOutcome> run_outcome_of(const WorkloadEntry& entry) {
+  if (!entry.queue_request() || entry.is_part || !entry.metadata()) return std::nullopt;
+  const Phase phase = phase_of(entry);
   if (phase == Phase::Succeeded) return RunOutcome::Succeeded;
-  if (phase == Phase::Failed && !assembly.suspendable() && !assembly.volcano_job()) {
-    const auto has_failed = [](const auto& entry) {
-      return entry.second->pod.phase == Phase::Failed && !entry.second->pod.metadata.deleting;
+  if (phase == Phase::Failed && !entry.suspendable() && !entry.owner->traits().reports_failure) {
+    const auto has_failed = [](const auto& item) {
+      return item.second->pod.phase == Phase::Failed && !item.second->pod.metadata.deleting;
     };
-    return std::ranges::any_of(assembly.pods, has_failed) ? std::optional(RunOutcome::Failed)
-                                                          : std::nullopt;
+    return std::ranges::any_of(entry.pods, has_failed) ? std::optional(RunOutcome::Failed)
+                                                       : std::nullopt;
   }
-  if (phase == Phase::Failed || deactivation_of(assembly)) return RunOutcome::Failed;
-  return has_started(assembly) ? RunOutcome::Started : RunOutcome::Waiting;
+  if (phase == Phase::Failed || deactivation_of(entry)) return RunOutcome::Failed;
+  return has_started(entry) ? RunOutcome::Started : RunOutcome::Waiting;
+}
+
+std::optional<Duration> shorter_limit(std::optional<Duration> left, std::optional<Duration> right) {
+  return right && (!left || right < left) ? right : left;
+}
+
+std::string describe_equal_pods(int count, const PodShape& shape) {
+  return fmt::format("{}x{}", count, static_cast<double>(shape.thousandths()) / kWholeCard);
 }
 
 }  // namespace muster::cache

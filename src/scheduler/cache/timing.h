@@ -23,4 +23,9 @@ std::string runtime_key_of(const WorkloadEntry& entry);
 // tell.
 std::optional<dialects::RunOutcome> run_outcome_of(const WorkloadEntry& entry);
 
+// The shorter of two limits, of which either may be absent.
+std::optional<Duration> shorter_limit(std::optional<Duration> left, std::optional<Duration> right);
+// The size of `count` pods of one shape in a runtime key: "4x0.5" for four with half a GPU each.
+std::string describe_equal_pods(int count, const PodShape& shape);
+
 }  // namespace muster::cache

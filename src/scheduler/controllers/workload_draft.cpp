@@ -11,33 +11,6 @@ namespace {
 using cache::WorkloadEntry;
 using dialects::KueueWorkload;
 
-void draft_for_job(const dialects::Job& job, KueueWorkload& record) {
-  const auto count = static_cast<int>(job.pods_when_running(0));
-  record.pod_sets = {{std::string(cache::kOnlyPodSet), count, {}, job.pods}};
-  if (job.min_parallelism && job.min_parallelism < count)
-    record.pod_sets[0].min_count = job.min_parallelism;
-}
-
-void draft_for_pods(const WorkloadEntry& entry, const Workload& workload, KueueWorkload& record) {
-  workload.root.for_each_pod_set([&](const Group& pod_set) {
-    record.pod_sets.push_back({pod_set.name, static_cast<int>(pod_set.members.size())});
-    for (const Member& member : pod_set.members) {
-      if (member.pod != PodId::None && !record.pod_sets.back().pods.source)
-        record.pod_sets.back().pods = entry.pods.at(member.pod)->pod.spec;
-    }
-  });
-}
-
-// If the minimum applies to all roles together, the chosen quorum says how many pods each role has.
-void draft_for_roles(const dialects::FrameworkJob& framework, const Workload& workload,
-                     KueueWorkload& record) {
-  for (const dialects::Role& role : framework.roles) {
-    const int64_t count =
-        role.own_minimum ? workload.root.size_of(role.name).value_or(role.minimum) : role.minimum;
-    if (count > 0) record.pod_sets.push_back({role.name, static_cast<int>(count), {}, role.pods});
-  }
-}
-
 void name_owners(const WorkloadEntry& entry, const Workload& workload, KueueWorkload& record) {
   record.of_group = entry.key->kind == cache::WorkloadKey::Kind::PodGroup;
   if (const dialects::OwnerObject* owner = entry.owner_object(); owner && !record.of_group) {
@@ -76,15 +49,7 @@ dialects::TopologyAssignment spread_of(WorkloadId id, const Group& pod_set,
 
 std::vector<dialects::PodSetSpec> draft_pod_sets(const WorkloadEntry& entry,
                                                  const Workload& workload) {
-  KueueWorkload record;
-  if (entry.job) {
-    draft_for_job(*entry.job, record);
-  } else if (entry.framework) {
-    if (workload.root.size() > 0) draft_for_roles(*entry.framework, workload, record);
-  } else {
-    draft_for_pods(entry, workload, record);
-  }
-  return std::move(record.pod_sets);
+  return entry.owner->pod_sets(entry, workload);
 }
 
 KueueWorkload draft_kueue_workload(const WorkloadEntry& entry, const Workload& workload,

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include "dialects/volcano/group.h"
-#include "scheduler/cache/gangs/increments.h"
-#include "scheduler/cache/group_ranks.h"
-#include "scheduler/cache/workloads.h"
+#include "dialects/volcano/owned_pod_group.h"
 
 namespace muster::cache {
 namespace {
@@ -28,11 +25,26 @@ int minimum_at_start(const PodRecords& pods) {
   }));
 }
 
-int recorded_pods(const dialects::KueueWorkload& record, const std::string& pod_set) {
+int recorded_pods(const dialects::KueueWorkload& workload, const std::string& pod_set) {
   int64_t sum = 0;
-  for (const dialects::PodSetSpec& set : record.pod_sets)
+  for (const dialects::PodSetSpec& set : workload.pod_sets)
     sum += pod_set.empty() || set.name == pod_set ? set.count : 0;
   return static_cast<int>(std::min(sum, kMaxWorkloadPods));
+}
+
+// A group whose pods all come from one Job or framework job outlasts its pods, since more may come.
+void record_controller_phase(const WorkloadEntry& group, const PodRecords& pods,
+                             const SplitContext& context) {
+  const std::optional<dialects::OwnerReference> first =
+      pods.empty() ? std::nullopt : pods[0]->pod.controller();
+  const auto has_first = [&](const PodRecord* record) { return record->pod.controller() == first; };
+  const WorkloadEntry* controller =
+      group.as_child && group.owner->traits().has_templates ? &group : nullptr;
+  if (!controller && first && std::ranges::all_of(pods, has_first))
+    controller = context.find(WorkloadKey::of(group.key->ns, first->name, first->kind));
+  const dialects::OwnerObject* object = controller ? controller->owner_object() : nullptr;
+  group.gang_state->controller_phase = object ? std::optional(object->phase) : std::nullopt;
+  group.gang_state->is_controlled_by_job = object && object->type() == dialects::kJobOwner;
 }
 
 }  // namespace
@@ -40,6 +52,26 @@ int recorded_pods(const dialects::KueueWorkload& record, const std::string& pod_
 const WorkloadEntry* SplitContext::find(const WorkloadKey& key) const {
   const auto entry = entries.find(key);
   return entry == entries.end() ? nullptr : &entry->second;
+}
+
+const dialects::PodGroup* SplitContext::find_group(const WorkloadKey& key) const {
+  const WorkloadEntry* entry = find(key);
+  return entry ? entry->owner->as<dialects::PodGroup>() : nullptr;
+}
+
+void choose_split_roles(WorkloadEntry& entry, const dialects::PodGroup* sponsor) {
+  const auto* framework = entry.owner->as<dialects::FrameworkJob>();
+  if (framework && sponsor && !entry.owner->traits().is_own_pod_group) {
+    entry.gang_state->framework = std::make_shared<dialects::FrameworkJob>(
+        dialects::volcano::with_owned_pod_group(*framework, *sponsor));
+  } else {
+    entry.gang_state->framework = {entry.owner, framework};
+  }
+}
+
+GangSplit split_pods(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context) {
+  if (entry.is_group()) record_controller_phase(entry, pods, context);
+  return entry.owner->split(entry, pods, context);
 }
 
 WorkloadKey single_pod_key(const PodRecord& record) {
@@ -58,39 +90,9 @@ GangSplit split_into_pods(const PodRecords& pods) {
   return split;
 }
 
-GangSplit split_into_replicas(const WorkloadEntry& entry, const PodRecords& pods) {
-  const WorkloadKey& owner = *entry.key;
-  GangSplit split{.has_gang = false};
-  std::map<std::string, GangSplit::Child> replicas;
-  for (PodRecord* record : pods) {
-    const dialects::PodTemplate& spec = record->pod.spec;
-    ChildWorkload child;
-    std::string suffix;
-    if (entry.group) {
-      child.pod_set = spec.common->link->entry;
-      suffix =
-          child.pod_set + (spec.common->link->copy.empty() ? "" : '-' + spec.common->link->copy);
-    } else if (const std::string* number = spec.labels.find(entry.framework->gang_label)) {
-      suffix = *number;
-    } else {
-      child.blocker = {.message = "has no label " + entry.framework->gang_label};
-      if (record->pod.live()) split.add_single_pod(*record, std::move(child));
-      continue;
-    }
-    const WorkloadKey key{owner.ns, owner.name + '-' + suffix, WorkloadKey::Kind::PodGroup};
-    replicas.try_emplace(suffix, GangSplit::Child{key, {}, child})
-        .first->second.pods.push_back(record);
-  }
-  for (auto& [suffix, replica] : replicas) split.children.push_back(std::move(replica));
-  return split;
-}
-
 int keep_places_of_replicas(WorkloadEntry& entry, GangSplit& split, const SplitContext& context) {
-  const dialects::FrameworkJob* service = entry.framework.get();
-  if (!service || !service->is_service || service->roles.empty() || service->metadata.deleting)
-    return 0;
-  const int wanted =
-      service->gang == dialects::GangMode::PerReplica ? service->gangs : service->roles[0].count();
+  if (!entry.owner->traits().service_replicas) return 0;
+  const int wanted = *entry.owner->traits().service_replicas;
   int running = 0;
   std::vector<ChildWorkload*> waiting;
   for (GangSplit::Child& replica : split.children) {
@@ -109,61 +111,9 @@ int keep_places_of_replicas(WorkloadEntry& entry, GangSplit& split, const SplitC
   int places = most - running;
   for (ChildWorkload* replica : waiting) {
     replica->is_surge = has_surge && places <= 0 && most == wanted;
-    if (places-- > 0 || replica->is_surge) replica->created = service->metadata.created;
+    if (places-- > 0 || replica->is_surge) replica->created = entry.metadata()->created;
   }
   return std::max(0, places);
-}
-
-GangSplit split_job(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context) {
-  const dialects::Job& job = *entry.job;
-  auto wanted = static_cast<int>(job.pods_when_running(0));
-  // In Volcano's and YuniKorn's queues, the pods of a Job that is no gang are charged one by one.
-  const TopologyRequest& wish = job.pods.common->network.topology;
-  if (!job.is_gang() && entry.queue.empty() &&
-      (wish.level.empty() || dialects::volcano::is_soft(wish))) {
-    if (job.group_min_members == 0) return split_into_pods(pods);
-    wanted = std::min(wanted, job.group_min_members);
-  }
-  const bool has_begun = std::ranges::any_of(pods, &PodRecord::running) ||
-                         (!job.suspended && entry.recorded_admission());
-  const int minimum =
-      minimum_of_run(entry, entry.gang_state->roles[""].run, "", {wanted, true, has_begun}, pods);
-  GangTree tree;
-  GangSplit split{.gang = job_tree(entry, pods, minimum)};
-  if (split.gang.root.members.empty()) return split;
-  tree.root = std::move(split.gang.root);
-  for (PodRecord* record : pods) {
-    if (!record->rank || record->pod.phase == dialects::Phase::Succeeded) continue;
-    const auto known = tree.pods.find(*record->rank);
-    const auto claim = [](const PodRecord* one) {
-      return std::pair(one->pod.live(), one->running());
-    };
-    if (known == tree.pods.end() || claim(record) > claim(known->second)) tree.add(*record);
-  }
-  split_at_quorum(entry, std::move(tree), context, split);
-  check_job_pods(entry, split.gang);
-  return split;
-}
-
-std::optional<PositionRange> positions_in_job(const WorkloadEntry& entry,
-                                              const dialects::Pod& pod) {
-  if (!pod.owner || is_different_object(entry.job->metadata, *pod.owner)) return std::nullopt;
-  if (!pod.completion_index) return PositionRange{};
-  return *pod.completion_index < kMaxWorkloadPods
-             ? std::optional(PositionRange{"", *pod.completion_index, 1})
-             : std::nullopt;
-}
-
-void sort_by_seniority(PodRecords& live) {
-  const auto claim = [](const PodRecord* record) {
-    return std::tuple(!record->rank && !record->pod.bound_rank, !record->pod.bound());
-  };
-  const auto newcomers = std::ranges::stable_partition(
-      live, [&](const PodRecord* record) { return !std::get<0>(claim(record)); });
-  PodRecords sorted(newcomers.begin(), newcomers.end());
-  sort_by_name(sorted);
-  std::ranges::copy(sorted, newcomers.begin());
-  std::ranges::stable_sort(live, {}, claim);
 }
 
 int minimum_of_run(const WorkloadEntry& entry, RoleState::Run& run, const std::string& pod_set,
@@ -174,7 +124,8 @@ int minimum_of_run(const WorkloadEntry& entry, RoleState::Run& run, const std::s
   } else if (!demand.has_begun) {
     run = {};
   } else if (!run.minimum && demand.resizes && !demand.is_later) {
-    const bool cannot_have_grown = entry.framework && entry.framework->generation == 1;
+    const dialects::FrameworkJob* framework = entry.gang_state->framework.get();
+    const bool cannot_have_grown = framework && framework->generation == 1;
     run.minimum = cannot_have_grown ? demand.wanted : minimum_at_start(pods);
   }
   if (demand.resizes) minimum = std::min(minimum, run.minimum.value_or(INT32_MAX));

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/engine.h"
@@ -9,9 +11,11 @@
 #include "scheduler/cache/health/node_health.h"
 #include "scheduler/cache/workload_entry.h"
 
-// Casting divides an owner's pods between the gang that starts together and its annexes.
+// A split divides an owner's pods between its gang, which starts together, and child workloads,
+// which the engine places separately.
 namespace muster::cache {
 
+// The result of a split.
 struct GangSplit {
   struct Child {
     WorkloadKey key;
@@ -20,17 +24,20 @@ struct GangSplit {
   };
 
   Workload gang = {};
-  bool has_gang = true;
-  std::vector<Child> children = {};  // all other pods stay with the owner
-  bool awaits_bind = false;
-  bool is_stable = false;
+  bool has_gang = true;              // if false, the owner consists only of its children
+  std::vector<Child> children = {};  // all other pods stay in the owner's entry
+  bool awaits_bind = false;          // split again after the next bind
+  bool is_stable = false;            // the quorum is placed and healthy
   std::vector<GrowthRule> growth_rules = {};
-  Time next_deadline = kNever;
+  Time next_deadline = kNever;  // split again at this time
+
+  // A gang without members that waits for this reason.
+  static GangSplit blocked(Blocker cause) { return {.gang = {.blocker = std::move(cause)}}; }
 
   void add_single_pod(PodRecord& record, ChildWorkload child);
 };
 
-// What casting reads besides the assembly, whose `casting` it brings up to date.
+// What a split reads besides the entry that it splits.
 struct SplitContext {
   const engine::Engine& engine;
   const Settings& settings;
@@ -39,52 +46,48 @@ struct SplitContext {
   const std::map<WorkloadKey, WorkloadEntry>& entries;
   Time now;
 
-  // Null if there is none.
+  // Both are null if there is none.
   const WorkloadEntry* find(const WorkloadKey& key) const;
+  const dialects::PodGroup* find_group(const WorkloadKey& key) const;
 };
-
-GangSplit split_roles(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context);
-GangSplit split_group(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context);
-GangSplit split_job(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context);
-// For an owner with no gang of its own.
-GangSplit split_into_pods(const PodRecords& pods);
-GangSplit split_into_replicas(const WorkloadEntry& entry, const PodRecords& pods);
-// A service's replica that replaces another, or is about to, does not go to the back of the queue.
-// Returns how many replicas have gone, and have no replacement yet.
-int keep_places_of_replicas(WorkloadEntry& entry, GangSplit& split, const SplitContext& context);
 
 // The positions that a pod may take in its role or group.
 struct PositionRange {
   std::string role = {};
   int first = 0;
-  int count = 0;  // none: any will do
+  int count = 0;  // 0 means any position
 };
 
-// Each gives nothing for a pod whose place only a casting can tell.
-std::optional<PositionRange> positions_in_role(const WorkloadEntry& entry,
-                                               const dialects::Pod& pod);
-std::optional<PositionRange> positions_in_group(const WorkloadEntry& entry,
-                                                const dialects::Pod& pod);
-std::optional<PositionRange> positions_in_job(const WorkloadEntry& entry, const dialects::Pod& pod);
+// Sets `entry.gang_state->framework`, before a split. `sponsor` is the PodGroup that was made for
+// the owner, if any, whose minimum then applies to the roles.
+void choose_split_roles(WorkloadEntry& entry, const dialects::PodGroup* sponsor);
 
-// These serve the functions above.
+// Splits `pods` as the entry's owner prescribes, and updates what `entry.gang_state` remembers
+// between splits. It gives the pods their ranks, but does not move them between entries.
+GangSplit split_pods(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context);
 
+// The split for an owner without a gang: each live pod is a child workload.
+GangSplit split_into_pods(const PodRecords& pods);
 WorkloadKey single_pod_key(const PodRecord& record);
-// Those that have a rank first, then those that have a node, and then by name.
-void sort_by_seniority(PodRecords& live);
 
+// Lets a service's replica that replaces another, or is about to, keep the service's place in the
+// queue. Returns how many replicas are gone and have no replacement yet.
+int keep_places_of_replicas(WorkloadEntry& entry, GangSplit& split, const SplitContext& context);
+
+// What the owner asks of one role or group.
 struct RunDemand {
-  int wanted = 0;        // pods, as the owner now asks
-  bool resizes = false;  // the gang keeps the size that it started with
+  int wanted = 0;        // pods
+  bool resizes = false;  // the owner may ask for more, while the gang keeps its starting size
   bool has_begun = false;
-  bool is_later = false;
+  bool is_later = false;  // the pods are created only once other roles run
 };
 
-// How many pods the run of a role or a group needs, with those that have succeeded. `pod_set` names
-// it in the Workload; with none, it is all of that.
+// How many pods the present run of a role or group needs, counting those that have succeeded.
+// `pod_set` is its name in the Kueue Workload, or empty for all pod sets together.
 int minimum_of_run(const WorkloadEntry& entry, RoleState::Run& run, const std::string& pod_set,
                    const RunDemand& demand, const PodRecords& pods);
-// That of the pod's role or group, if its owner may raise it and no Workload keeps it.
+// The minimum of the pod's role or group, if the owner may raise it and no Kueue Workload records
+// it. The bind then stores it, for use after a restart.
 std::optional<int> unrecorded_minimum(const WorkloadEntry& entry, const dialects::Pod& pod);
 
 }  // namespace muster::cache

@@ -1,13 +1,14 @@
-// Splits the pods of a PodGroup, which has no pod templates.
+#include "scheduler/cache/gangs/group_splitter.h"
+
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/gangs/group_tree.h"
 #include "scheduler/cache/gangs/increments.h"
 #include "scheduler/cache/group_ranks.h"
 #include "scheduler/cache/pod_sets.h"
-#include "scheduler/cache/workloads.h"
 
 namespace muster::cache {
 namespace {
@@ -59,15 +60,15 @@ std::optional<std::string> missing_pods_of(const GroupNode& node, bool is_root) 
 // Builds the gang tree of one PodGroup from its pods, and splits the tree at its quorum.
 class GroupSplitter {
  public:
-  GroupSplitter(WorkloadEntry& entry, const SplitContext& context)
-      : entry_(entry), top_(*entry.group), context_(context) {}
+  GroupSplitter(WorkloadEntry& entry, const dialects::PodGroup& top, const SplitContext& context)
+      : entry_(entry), top_(top), context_(context) {}
 
   GangSplit run(const PodRecords& pods) {
     retire_past_run(pods);
     forget_needless_successes();
     PodRecords all = pods;
     for (PodRecord& record : entry_.deleted_pods) all.push_back(&record);
-    GroupTree group_tree = group_tree_of(entry_, all, context_);
+    GroupTree group_tree = group_tree_of(entry_, top_, all, context_);
     GroupNode& root = group_tree.root;
     tree_.is_gang = root.quorum.pods + root.quorum.children > 0 || top_.pod_gang;
     if (!tree_.is_gang && root.wish.level.empty() && top_.options->sub_groups.empty())
@@ -301,14 +302,9 @@ class GroupSplitter {
 
 }  // namespace
 
-GangSplit split_group(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context) {
-  return GroupSplitter(entry, context).run(pods);
-}
-
-std::optional<PositionRange> positions_in_group(const WorkloadEntry& entry,
-                                                const dialects::Pod& pod) {
-  const std::optional<std::string> prefix = leaf_prefix_of(entry, pod);
-  return prefix ? std::optional(PositionRange{*prefix}) : std::nullopt;
+GangSplit split_group(WorkloadEntry& entry, const dialects::PodGroup& group, const PodRecords& pods,
+                      const SplitContext& context) {
+  return GroupSplitter(entry, group, context).run(pods);
 }
 
 }  // namespace muster::cache

@@ -88,11 +88,10 @@ GroupTree tree_of_pod_gang(const dialects::grove::PodGang& gang, const PodRecord
 // Builds the tree of a PodGroup, or of a CompositePodGroup and the groups below it.
 class NestedGroups {
  public:
-  NestedGroups(const WorkloadEntry& top, const SplitContext& context)
-      : top_(top), context_(context) {}
+  NestedGroups(const PodGroup& top, const SplitContext& context) : top_(top), context_(context) {}
 
   GroupNode node_of(const PodGroup& group, PodRecords pods) {
-    const bool is_top = &group == top_.group.get();
+    const bool is_top = &group == &top_;
     GroupNode node{.prefix = is_top ? "" : group.metadata.name + '-',
                    .name = group.metadata.name,
                    .wish = one_domain_of(group.topology_key),
@@ -111,7 +110,7 @@ class NestedGroups {
         below[*child->key].push_back(record);
     }
     for (auto& [key, own] : below)
-      node.children.push_back(node_of(*context_.find(key)->group, std::move(own)));
+      node.children.push_back(node_of(*context_.find_group(key), std::move(own)));
     std::ranges::stable_sort(node.children, {},
                              [](const GroupNode& one) { return one.pods.size(); });
     return node;
@@ -127,25 +126,25 @@ class NestedGroups {
     const WorkloadEntry* next =
         context_.find(WorkloadKey::of(pod.metadata.ns, link.name, link.type));
     for (size_t depth = 0; depth <= dialects::kMaxGroupDepth; ++depth) {
-      if (!next || !next->group || !next->group->owner) break;
-      const dialects::OwnerReference& owner = *next->group->owner;
+      const PodGroup* group = next ? next->owner->as<PodGroup>() : nullptr;
+      if (!group || !group->owner) break;
+      const dialects::OwnerReference& owner = *group->owner;
       if (owner.name == parent.metadata.name) return next;
       next = context_.find(WorkloadKey::of(pod.metadata.ns, owner.name, owner.kind));
     }
     return nullptr;
   }
 
-  const WorkloadEntry& top_;
+  const PodGroup& top_;
   const SplitContext& context_;
 };
 
 }  // namespace
 
-GroupTree group_tree_of(const WorkloadEntry& entry, const PodRecords& pods,
+GroupTree group_tree_of(const WorkloadEntry& entry, const PodGroup& top, const PodRecords& pods,
                         const SplitContext& context) {
-  const PodGroup& top = *entry.group;
   if (top.pod_gang) return tree_of_pod_gang(*top.pod_gang, pods);
-  NestedGroups nested(entry, context);
+  NestedGroups nested(top, context);
   GroupNode root = nested.node_of(top, pods);
   if (top.type() == dialects::kGroupListType)
     root.quorum.pods = top.entries.at(entry.as_child->pod_set);
@@ -153,8 +152,7 @@ GroupTree group_tree_of(const WorkloadEntry& entry, const PodRecords& pods,
   return {.root = std::move(root), .error = std::move(nested.error)};
 }
 
-std::optional<std::string> leaf_prefix_of(const WorkloadEntry& entry, const dialects::Pod& pod) {
-  const PodGroup& top = *entry.group;
+std::optional<std::string> leaf_prefix_of(const PodGroup& top, const dialects::Pod& pod) {
   if (top.pod_gang) {
     const std::string* name = top.pod_gang->group_of(pod);
     return name ? std::optional(*name + '-') : std::nullopt;

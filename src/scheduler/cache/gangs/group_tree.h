@@ -28,11 +28,11 @@ struct GroupTree {
   std::optional<Blocker> error = {};
 };
 
-// Arranges the present and past pods of an entry whose owner is a PodGroup.
-GroupTree group_tree_of(const WorkloadEntry& entry, const PodRecords& pods,
-                        const SplitContext& context);
+// Arranges the present and past pods of an entry whose owner is `top`.
+GroupTree group_tree_of(const WorkloadEntry& entry, const dialects::PodGroup& top,
+                        const PodRecords& pods, const SplitContext& context);
 
 // The prefix of the leaf that the pod belongs in. Nothing if no leaf takes it.
-std::optional<std::string> leaf_prefix_of(const WorkloadEntry& entry, const dialects::Pod& pod);
+std::optional<std::string> leaf_prefix_of(const dialects::PodGroup& top, const dialects::Pod& pod);
 
 }  // namespace muster::cache

@@ -4,18 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "model/overloaded.h"
-#include "scheduler/cache/workloads.h"
+#include "scheduler/cache/pod_sets.h"
 
 namespace muster::cache {
 namespace {
 
 using namespace dialects;
-
-std::optional<PositionRange> positions_for(const WorkloadEntry& entry, const Pod& pod) {
-  if (entry.job) return positions_in_job(entry, pod);
-  return entry.group ? positions_in_group(entry, pod) : positions_in_role(entry, pod);
-}
 
 // Whether the pod matches the pod set's other pods, and so cannot change the workload's priority,
 // queue or protection.
@@ -43,45 +37,6 @@ Group& innermost(Group& group) {
   return group.children.empty() ? group : innermost(group.children[0]);
 }
 
-void take_template(const PodTemplate& before, PodTemplate& after) {
-  if (before.labels == after.labels && before.common == after.common &&
-      *before.shape == *after.shape)
-    after = before;
-}
-
-// A running gang keeps the size that it started with, so a higher minimum changes nothing.
-void take_size(const FrameworkJob& before, FrameworkJob& after) {
-  for (size_t index = 0; index < std::min(before.roles.size(), after.roles.size()); ++index) {
-    const Role& was = before.roles[index];
-    Role& role = after.roles[index];
-    take_template(was.pods, role.pods);
-    if (!after.resizes || role.minimum < was.minimum) continue;
-    role.replicas = was.replicas;
-    role.minimum = was.minimum;
-    role.completions = was.completions;
-  }
-}
-
-void take_size(const Job& before, Job& after) {
-  take_template(before.pods, after.pods);
-  if (!after.queue_request.elastic || after.is_gang() != before.is_gang() ||
-      after.parallelism < before.parallelism || after.completions < before.completions)
-    return;
-  after.parallelism = before.parallelism;
-  after.completions = before.completions;
-}
-
-void take_size(const PodGroup& before, PodGroup& after) { after.status = before.status; }
-
-template <typename Type>
-bool differs_only_in_size(const Type* before, Type after) {
-  if (!before) return false;
-  after.metadata.resource_version = before->metadata.resource_version;
-  after.generation = before->generation;
-  take_size(*before, after);
-  return after == *before;
-}
-
 }  // namespace
 
 bool is_stable(const WorkloadEntry& entry) {
@@ -90,7 +45,7 @@ bool is_stable(const WorkloadEntry& entry) {
 
 GrowthRule growth_rule(const WorkloadEntry& entry, const PodRecords& pods, int step, Group root) {
   const Pod& sample = pods[0]->pod;
-  GrowthRule rule{positions_for(entry, sample).value_or(PositionRange{}).role,
+  GrowthRule rule{entry.owner->positions_of(entry, sample).value_or(PositionRange{}).role,
                   sample.spec.common,
                   sample.queue_request,
                   sample.spec.shape,
@@ -103,7 +58,7 @@ GrowthRule growth_rule(const WorkloadEntry& entry, const PodRecords& pods, int s
 std::optional<GangSplit::Child> grow(WorkloadEntry& entry, PodRecord& record,
                                      const SplitContext& context) {
   std::vector<GrowthRule>& rules = entry.gang_state->growth_rules;
-  const std::optional<PositionRange> positions = positions_for(entry, record.pod);
+  const std::optional<PositionRange> positions = entry.owner->positions_of(entry, record.pod);
   const auto rule = std::ranges::find_if(rules, [&](const GrowthRule& one) {
     return positions && one.role == positions->role && is_like_the_others(one, record.pod);
   });
@@ -140,16 +95,13 @@ bool shrink(PodRecord& record) {
 }
 
 bool keeps_quorum(const WorkloadEntry& entry, const Object& owner) {
-  return is_stable(entry) &&
-         std::visit(
-             Overloaded{
-                 [&](const Job& job) { return differs_only_in_size(entry.job.get(), job); },
-                 [&](const FrameworkJob& one) {
-                   return differs_only_in_size(entry.framework.get(), one);
-                 },
-                 [&](const PodGroup& one) { return differs_only_in_size(entry.group.get(), one); },
-                 [](const auto& /*other*/) { return false; }},
-             owner);
+  return is_stable(entry) && entry.owner->keeps_quorum(owner);
+}
+
+void share_equal_template(const PodTemplate& before, PodTemplate& after) {
+  if (before.labels == after.labels && before.common == after.common &&
+      *before.shape == *after.shape)
+    after = before;
 }
 
 WorkloadKey step_key(const WorkloadEntry& entry, const std::string& pod_set, int step,

@@ -27,6 +27,22 @@ bool shrink(PodRecord& record);
 // Whether the gang is stable, and would have the same quorum under this version of its owner.
 bool keeps_quorum(const WorkloadEntry& entry, const dialects::Object& owner);
 
+// These two prepare the next version of an owner for a comparison with the present one.
+
+// A copy of `next` with the resourceVersion and generation of `before`. Nothing if the kinds
+// differ.
+template <typename Kind>
+std::optional<Kind> copy_at_version_of(const Kind& before, const dialects::Object& next) {
+  const Kind* object = std::get_if<Kind>(&next);
+  if (!object) return std::nullopt;
+  std::optional<Kind> after = *object;
+  after->metadata.resource_version = before.metadata.resource_version;
+  after->generation = before.generation;
+  return after;
+}
+// Templates compare their shapes by address, so this makes equal templates compare as equal.
+void share_equal_template(const dialects::PodTemplate& before, dialects::PodTemplate& after);
+
 // The key of the increment that holds `position` in a pod set that grows by `step` pods at a time.
 WorkloadKey step_key(const WorkloadEntry& entry, const std::string& pod_set, int step,
                      const PodRecord& record, int position);

@@ -5,9 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/gangs/anchors.h"
 #include "scheduler/cache/gangs/growth.h"
-#include "scheduler/cache/workloads.h"
+#include "scheduler/cache/pod_sets.h"
 
 namespace muster::cache {
 namespace {
@@ -91,13 +92,15 @@ class QuorumSplitter {
     is_covered_ = is_placed(selection_);
     Group admitted = tree_.root;
     if (const std::vector<PodSetAssignment>& sets = entry_.recorded_admission()->pod_sets;
-        sets.size() == 1 && admitted.children.empty() && !entry_.framework)
+        sets.size() == 1 && admitted.children.empty() && !entry_.gang_state->framework)
       admitted.name = sets[0].pod_set;
     keep_to_admission(entry_, admitted);
     // Bare pods that the admission does not cover have replaced the group's own, so the group must
     // be queued again.
     const MemberList paid_for = select_in(admitted).quorum;
-    if (entry_.group && !is_covered_ && paid_for.size() < selection_.quorum.size()) return;
+    if (entry_.owner->traits().is_pod_group && !is_covered_ &&
+        paid_for.size() < selection_.quorum.size())
+      return;
     // The minimum has been lowered, or some of its pods have succeeded.
     if (is_covered_ && is_proper_part(selection_.quorum, paid_for)) {
       tree_.root.name = admitted.name;

@@ -1,14 +1,16 @@
-// Splits the pods of a framework job, which has one pod set for each role.
+#include "scheduler/cache/gangs/role_splitter.h"
+
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/gangs/increments.h"
 #include "scheduler/cache/gangs/rank_assignment.h"
 #include "scheduler/cache/gangs/role_placeholders.h"
 #include "scheduler/cache/gangs/role_steps.h"
+#include "scheduler/cache/group_ranks.h"
 #include "scheduler/cache/pod_sets.h"
-#include "scheduler/cache/workloads.h"
 
 namespace muster::cache {
 namespace {
@@ -314,13 +316,9 @@ class RoleSplitter {
     if (!role.optional) return true;
     const dialects::Pod& pod = holder.pod;
     if (!framework_.is_application || !pod.owner) return false;
-    const WorkloadEntry* owner =
+    const WorkloadEntry* parent =
         context_.find(WorkloadKey::of(pod.metadata.ns, pod.owner->name, pod.owner->kind));
-    if (owner && owner->job) return !owner->job->is_sweep();
-    return owner && owner->framework && owner->framework->gang == dialects::GangMode::Whole &&
-           std::ranges::all_of(owner->framework->roles, [](const Role& one) {
-             return !one.optional && one.minimum == one.count();
-           });
+    return parent && parent->owner->traits().needs_all_pods;
   }
 
   // Blocks the gang if pods are missing. Suspendable work in a queue is exempt: it is planned from
@@ -396,13 +394,6 @@ class RoleSplitter {
 
 GangSplit split_roles(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context) {
   return RoleSplitter(entry, context).run(pods);
-}
-
-std::optional<PositionRange> positions_in_role(const WorkloadEntry& entry,
-                                               const dialects::Pod& pod) {
-  const dialects::FrameworkJob& framework = *entry.gang_state->framework;
-  const std::vector<size_t> roles = framework.roles_of(pod);
-  return roles.size() == 1 ? positions_by_label(framework.roles[roles[0]], pod) : std::nullopt;
 }
 
 }  // namespace muster::cache

@@ -1,9 +1,17 @@
+#include "scheduler/cache/owners/batch_job_pods.h"
+
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <ranges>
+#include <utility>
+#include <vector>
 
-#include <fmt/format.h>
-
-#include "scheduler/cache/workloads.h"
+#include "dialects/volcano/group.h"
+#include "scheduler/cache/blockers.h"
+#include "scheduler/cache/gangs/increments.h"
+#include "scheduler/cache/pod_sets.h"
+#include "scheduler/cache/workload_progress.h"
 
 namespace muster::cache {
 namespace {
@@ -50,8 +58,8 @@ JobPods rank_job_pods(const WorkloadEntry& entry, const Job& job, const auto& po
       unranked.push_back(record);
     } else if (pod.live()) {
       // Of two pods with one index, the Job controller deletes the one that is further behind.
-      PodRecord*& seat = job_pods.live[*record->rank];
-      if (!seat || (pod.bound() && !seat->pod.bound())) seat = record;
+      PodRecord*& holder = job_pods.live[*record->rank];
+      if (!holder || (pod.bound() && !holder->pod.bound())) holder = record;
     }
   }
   give_free_ranks(unranked, job_pods);
@@ -63,10 +71,10 @@ JobPods rank_job_pods(const WorkloadEntry& entry, const Job& job, const auto& po
 
 // The template for the Job's placeholders. Admission webhooks may change pods, so a real pod says
 // more than the Job's own template.
-const dialects::PodTemplate& placeholder_template(const WorkloadEntry& entry,
+const dialects::PodTemplate& placeholder_template(const WorkloadEntry& entry, const Job& job,
                                                   const JobPods& job_pods) {
   if (!job_pods.live.empty()) return job_pods.live.begin()->second->pod.spec;
-  return entry.template_pod ? entry.template_pod->pod.spec : entry.job->pods;
+  return entry.template_pod ? entry.template_pod->pod.spec : job.pods;
 }
 
 // A sweep's other pods keep running while the Job controller backs off before a retry. Independent
@@ -76,14 +84,14 @@ void mark_retries_late(const Job& job, Group& pod_set) {
     member.late = job.has_independent_pods() || member.pod == PodId::None;
 }
 
-void add_gang_members(WorkloadEntry& entry, const JobPods& job_pods, Workload& workload) {
-  const Job& job = *entry.job;
-  const dialects::PodTemplate& spec = placeholder_template(entry, job_pods);
-  PodProfile vacancy{spec.shape, job.metadata.ns, spec.labels};
+void add_gang_members(WorkloadEntry& entry, const Job& job, const JobPods& job_pods,
+                      Workload& workload) {
+  const dialects::PodTemplate& spec = placeholder_template(entry, job, job_pods);
+  PodProfile placeholder{spec.shape, job.metadata.ns, spec.labels};
   if (entry.template_pod) {
     entry.placeholder = entry.template_pod->profile;
-  } else if (!entry.placeholder || *entry.placeholder != vacancy) {
-    entry.placeholder = std::make_shared<PodProfile>(std::move(vacancy));
+  } else if (!entry.placeholder || *entry.placeholder != placeholder) {
+    entry.placeholder = std::make_shared<PodProfile>(std::move(placeholder));
   }
   Group& pod_set = workload.root;
   for (const auto& [rank, record] : job_pods.live)
@@ -123,10 +131,10 @@ Workload workload_without_job(WorkloadEntry& entry) {
 }
 
 // Fills in all of the workload but its members. Returns whether the workload should have members.
-bool outline(const WorkloadEntry& entry, const JobPods& job_pods, Workload& workload) {
-  const Job& job = *entry.job;
+bool outline(const WorkloadEntry& entry, const Job& job, const JobPods& job_pods,
+             Workload& workload) {
   if (job.ended() || job.metadata.deleting) return false;
-  const dialects::PodTemplate& spec = placeholder_template(entry, job_pods);
+  const dialects::PodTemplate& spec = placeholder_template(entry, job, job_pods);
   workload = {
       .priority = spec.common->priority.value_or(0),
       .created = job.metadata.created,
@@ -143,34 +151,26 @@ bool outline(const WorkloadEntry& entry, const JobPods& job_pods, Workload& work
   return !job.suspended || entry.template_pod;
 }
 
-}  // namespace
-
-Workload job_workload(WorkloadEntry& entry) {
-  if (!entry.job) return workload_without_job(entry);
-  const Job& job = *entry.job;
-  const JobPods job_pods = rank_job_pods(entry, job, entry.pods | std::views::values);
-  Workload workload;
-  if (!outline(entry, job_pods, workload)) return workload;
-  if (job.is_gang() || entry.template_pod) {
-    add_gang_members(entry, job_pods, workload);
-    for (const auto& [rank, record] : job_pods.live) block_on_pod(workload, *record);
-    check_job_pods(entry, workload);
-  } else {
-    add_loose_members(job_pods, workload);
-    // If the first pods were placed alone, they would choose a domain too small for the rest.
-    if (!workload.root.topology_request.level.empty())
-      check_complete(workload, std::ssize(job_pods.live), job.wanted_pods(job_pods.done));
-  }
-  return workload;
+// A queued Job gets its pods only when it is admitted, so it does not wait for them.
+void check_job_pods(const WorkloadEntry& entry, const Job& job, Workload& workload) {
+  const std::vector<Member>& members = workload.root.members;
+  const int64_t missing = std::ranges::count(members, PodId::None, &Member::pod);
+  if (!entry.template_pod)
+    check_complete(workload, std::ssize(members) - missing, std::ssize(members));
+  if (entry.template_pod && entry.template_pod->blocker)
+    block(workload, *entry.template_pod->blocker);
+  if (!entry.gang_state || !entry.gang_state->was_whole)
+    check_slices(workload, workload.root.topology_request,
+                 std::min(job.parallelism, job.completions.value_or(INT32_MAX)));
 }
 
-// A success lowers the minimum only if no further pod follows the one that succeeded.
-Workload job_tree(WorkloadEntry& entry, const PodRecords& pods, int minimum) {
-  const Job& job = *entry.job;
+// All the pods of a Job that may change size, as a pod set of which `minimum` are enough. A success
+// lowers the minimum only if no further pod follows the one that succeeded.
+Workload job_tree(WorkloadEntry& entry, const Job& job, const PodRecords& pods, int minimum) {
   const JobPods job_pods = rank_job_pods(entry, job, pods);
   Workload workload;
-  if (!outline(entry, job_pods, workload)) return workload;
-  add_gang_members(entry, job_pods, workload);
+  if (!outline(entry, job, job_pods, workload)) return workload;
+  add_gang_members(entry, job, job_pods, workload);
   const int64_t done =
       job.completions == job.parallelism || job.group_min_members > 0 ? job_pods.done : 0;
   const std::vector<SliceRequest>& slices = workload.root.topology_request.slices;
@@ -181,18 +181,58 @@ Workload job_tree(WorkloadEntry& entry, const PodRecords& pods, int minimum) {
   return workload;
 }
 
-// A queued Job gets its pods only when it is admitted, so it does not wait for them.
-void check_job_pods(const WorkloadEntry& entry, Workload& workload) {
-  const Job& job = *entry.job;
-  const std::vector<Member>& members = workload.root.members;
-  const int64_t vacant = std::ranges::count(members, PodId::None, &Member::pod);
-  if (!entry.template_pod)
-    check_complete(workload, std::ssize(members) - vacant, std::ssize(members));
-  if (entry.template_pod && entry.template_pod->blocker)
-    block(workload, *entry.template_pod->blocker);
-  if (!entry.gang_state || !entry.gang_state->was_whole)
-    check_slices(workload, workload.root.topology_request,
-                 std::min(job.parallelism, job.completions.value_or(INT32_MAX)));
+// Whether a pod has the better right to a rank that both have.
+bool outranks(const PodRecord& left, const PodRecord& right) {
+  return std::pair(left.pod.live(), left.running()) > std::pair(right.pod.live(), right.running());
+}
+
+}  // namespace
+
+Workload job_workload(WorkloadEntry& entry) {
+  if (!entry.owner_object()) return workload_without_job(entry);
+  const Job& job = *entry.owner->as<Job>();
+  const JobPods job_pods = rank_job_pods(entry, job, entry.pods | std::views::values);
+  Workload workload;
+  if (!outline(entry, job, job_pods, workload)) return workload;
+  if (job.is_gang() || entry.template_pod) {
+    add_gang_members(entry, job, job_pods, workload);
+    for (const auto& [rank, record] : job_pods.live) block_on_pod(workload, *record);
+    check_job_pods(entry, job, workload);
+  } else {
+    add_loose_members(job_pods, workload);
+    // If the first pods were placed alone, they would choose a domain too small for the rest.
+    if (!workload.root.topology_request.level.empty())
+      check_complete(workload, std::ssize(job_pods.live), job.wanted_pods(job_pods.done));
+  }
+  return workload;
+}
+
+GangSplit split_job(WorkloadEntry& entry, const Job& job, const PodRecords& pods,
+                    const SplitContext& context) {
+  auto wanted = static_cast<int>(job.pods_when_running(0));
+  // In Volcano's and YuniKorn's queues, the pods of a Job that is no gang are charged one by one.
+  const TopologyRequest& topology = job.pods.common->network.topology;
+  if (!job.is_gang() && entry.queue.empty() &&
+      (topology.level.empty() || dialects::volcano::is_soft(topology))) {
+    if (job.group_min_members == 0) return split_into_pods(pods);
+    wanted = std::min(wanted, job.group_min_members);
+  }
+  const bool has_begun = std::ranges::any_of(pods, &PodRecord::running) ||
+                         (!job.suspended && entry.recorded_admission());
+  const int minimum =
+      minimum_of_run(entry, entry.gang_state->roles[""].run, "", {wanted, true, has_begun}, pods);
+  GangTree tree;
+  GangSplit split{.gang = job_tree(entry, job, pods, minimum)};
+  if (split.gang.root.members.empty()) return split;
+  tree.root = std::move(split.gang.root);
+  for (PodRecord* record : pods) {
+    if (!record->rank || record->pod.phase == dialects::Phase::Succeeded) continue;
+    const auto known = tree.pods.find(*record->rank);
+    if (known == tree.pods.end() || outranks(*record, *known->second)) tree.add(*record);
+  }
+  split_at_quorum(entry, std::move(tree), context, split);
+  check_job_pods(entry, job, split.gang);
+  return split;
 }
 
 }  // namespace muster::cache

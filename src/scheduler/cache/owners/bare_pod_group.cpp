@@ -1,10 +1,13 @@
+#include "scheduler/cache/owners/bare_pod_group.h"
+
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/group_ranks.h"
 #include "scheduler/cache/pod_sets.h"
-#include "scheduler/cache/workloads.h"
+#include "scheduler/cache/workload_progress.h"
 
 namespace muster::cache {
 namespace {
