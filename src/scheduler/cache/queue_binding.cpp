@@ -122,7 +122,8 @@ bool may_get_default_queue(const WorkloadEntry& entry, const Settings& settings)
 
 }  // namespace
 
-void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& queues, const Settings& settings) {
+void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& queues,
+                const Settings& settings) {
   // An increment needs a Kueue Workload only if its queue has admission checks, which act on
   // Workloads.
   entry.skips_kueue_workload =
@@ -150,7 +151,8 @@ void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& queues, const
   const bool has_default = rule == dialects::UnlabelledPolicy::DefaultQueue;
   // A YuniKorn application has no object that could own a Kueue Workload.
   entry.needs_queue = entry.is_application() || (!has_default && !is_elastic);
-  if (!entry.needs_queue) entry.queue = has_default ? dialects::kDefaultQueue : dialects::kElasticQueue;
+  if (!entry.needs_queue)
+    entry.queue = has_default ? dialects::kDefaultQueue : dialects::kElasticQueue;
 }
 
 // Kueue applies the default class only to work created after the class, so older work keeps its
@@ -247,9 +249,7 @@ void apply_queue_placement(const WorkloadEntry& entry, Workload& workload) {
                    .usage_limits = queue_placement.limits,
                    .has_no_workload_object = true,
                    .may_start = true};
-  // A waiting gang holds no resources, so only child workloads need to be ordered by share.
-  if (queue_placement.system == dialects::QueueAnnotations::System::Volcano &&
-      !queue_binding.usage_limits.all.empty())
+  if (queue_placement.orders_child_workloads)
     queue_binding.usage_limits.all[0].orders_by_share = entry.as_child != nullptr;
 }
 

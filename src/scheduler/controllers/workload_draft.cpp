@@ -11,38 +11,41 @@ namespace {
 using cache::WorkloadEntry;
 using dialects::KueueWorkload;
 
-void name_owners(const WorkloadEntry& entry, const Workload& workload, KueueWorkload& record) {
-  record.of_group = entry.key->kind == cache::WorkloadKey::Kind::PodGroup;
-  if (const dialects::OwnerObject* owner = entry.owner_object(); owner && !record.of_group) {
-    record.owners = {{owner->type(), owner->metadata.name, owner->metadata.uid}};
-    record.owners_api_version = owner->endpoint.api_version();
+void name_owners(const WorkloadEntry& entry, const Workload& workload,
+                 KueueWorkload& kueue_workload) {
+  kueue_workload.of_group = entry.key->kind == cache::WorkloadKey::Kind::PodGroup;
+  if (const dialects::OwnerObject* owner = entry.owner_object();
+      owner && !kueue_workload.of_group) {
+    kueue_workload.owners = {{owner->type(), owner->metadata.name, owner->metadata.uid}};
+    kueue_workload.owners_api_version = owner->endpoint.api_version();
     return;
   }
   workload.root.for_each_member([&](const Member& member) {
     if (member.pod == PodId::None) return;
     const dialects::ObjectMeta& pod = entry.pods.at(member.pod)->pod.metadata;
-    record.owners.push_back({"Pod", pod.name, pod.uid});
+    kueue_workload.owners.push_back({"Pod", pod.name, pod.uid});
   });
 }
 
-dialects::TopologyAssignment spread_of(WorkloadId id, const Group& pod_set,
-                                       const Topology& topology, const engine::Engine& engine) {
+dialects::TopologyAssignment topology_assignment_of(WorkloadId id, const Group& pod_set,
+                                                    const Topology& topology,
+                                                    const engine::Engine& engine) {
   const bool by_host = topology.levels.back() == kHostnameLabel;
-  dialects::TopologyAssignment topology_assignment{by_host ? std::vector{topology.levels.back()}
-                                                           : topology.levels};
+  dialects::TopologyAssignment result{by_host ? std::vector{topology.levels.back()}
+                                              : topology.levels};
   for (const Member& member : pod_set.members) {
     const Node* node = engine.node_of(id, member);
     if (!node) continue;
     std::vector<std::string> values;
-    for (const std::string& level : topology_assignment.levels) {
+    for (const std::string& level : result.levels) {
       const std::string* value = node->labels.find(level);
       values.push_back(value ? *value : node->name);
     }
-    if (topology_assignment.domains.empty() || topology_assignment.domains.back().first != values)
-      topology_assignment.domains.emplace_back(values, 0);
-    ++topology_assignment.domains.back().second;
+    if (result.domains.empty() || result.domains.back().first != values)
+      result.domains.emplace_back(values, 0);
+    ++result.domains.back().second;
   }
-  return topology_assignment;
+  return result;
 }
 
 }  // namespace
@@ -53,23 +56,24 @@ std::vector<dialects::PodSetSpec> draft_pod_sets(const WorkloadEntry& entry,
 }
 
 KueueWorkload draft_kueue_workload(const WorkloadEntry& entry, const Workload& workload,
-                                   const dialects::KueueQueues& book) {
+                                   const dialects::KueueQueues& queues) {
   const dialects::QueueRequest& queue_request = *entry.queue_request();
-  KueueWorkload record{.spec = {entry.queue, workload.priority},
-                       .priority_class = cache::priority_class_of(entry, book),
-                       .time_limit = queue_request.time_limit};
-  record.pod_sets = draft_pod_sets(entry, workload);
-  name_owners(entry, workload, record);
+  KueueWorkload kueue_workload{.spec = {entry.queue, workload.priority},
+                               .priority_class = cache::priority_class_of(entry, queues),
+                               .time_limit = queue_request.time_limit};
+  kueue_workload.pod_sets = draft_pod_sets(entry, workload);
+  name_owners(entry, workload, kueue_workload);
   const std::string& ns = entry.key->ns;
-  record.metadata = {ns, record.of_group || record.owners.empty()
-                             ? entry.key->name
-                             : dialects::workload_name(record.owners[0])};
-  const auto queue = book.local_queues.find(ns + '/' + entry.queue);
-  record.metadata.old_api = queue != book.local_queues.end() && queue->second.metadata.old_api;
-  return record;
+  kueue_workload.metadata = {ns, kueue_workload.of_group || kueue_workload.owners.empty()
+                                     ? entry.key->name
+                                     : dialects::workload_name(kueue_workload.owners[0])};
+  const auto queue = queues.local_queues.find(ns + '/' + entry.queue);
+  kueue_workload.metadata.old_api =
+      queue != queues.local_queues.end() && queue->second.metadata.old_api;
+  return kueue_workload;
 }
 
-bool describes(const KueueWorkload& record, const KueueWorkload& draft) {
+bool describes(const KueueWorkload& kueue_workload, const KueueWorkload& draft) {
   // Pods with more accelerators than the Workload states would not count as members of the gang.
   const auto sizes = [](const KueueWorkload& workload) {
     std::vector<std::tuple<std::string, int, Amount>> counts;
@@ -80,36 +84,37 @@ bool describes(const KueueWorkload& record, const KueueWorkload& draft) {
     std::ranges::sort(counts);
     return counts;
   };
-  if (sizes(record) != sizes(draft) || record.time_limit != draft.time_limit) return false;
+  if (sizes(kueue_workload) != sizes(draft) || kueue_workload.time_limit != draft.time_limit)
+    return false;
   // An eviction restores a Job's template from its Workload, which would undo an edit that the
   // Workload lacks.
   return draft.owners.empty() || draft.owners[0].kind != dialects::kJobOwner ||
-         dialects::same_scheduling_directives(record.pod_sets[0].pods, draft.pod_sets[0].pods);
+         dialects::same_scheduling_directives(kueue_workload.pod_sets[0].pods,
+                                              draft.pod_sets[0].pods);
 }
 
-std::map<std::string, dialects::TopologyAssignment> spreads_of(WorkloadId id,
-                                                               const engine::Engine& engine) {
-  std::map<std::string, dialects::TopologyAssignment> topology_assignments;
+std::map<std::string, dialects::TopologyAssignment> topology_assignments_of(
+    WorkloadId id, const engine::Engine& engine) {
+  std::map<std::string, dialects::TopologyAssignment> by_pod_set;
   engine.workload(id)->root.for_each_pod_set([&](const Group& pod_set) {
-    const PodSetAssignment* pod_set_assignment = engine.admission(id)->find(pod_set.name);
-    if (!pod_set_assignment) return;
-    for (const auto& [resource, name] : pod_set_assignment->flavors) {
+    const PodSetAssignment* assignment = engine.admission(id)->find(pod_set.name);
+    if (!assignment) return;
+    for (const auto& [resource, name] : assignment->flavors) {
       const Flavor* flavor = engine.quotas().flavor(name);
       const Topology* topology =
           flavor && !flavor->topology.empty() ? engine.topology(flavor->topology) : nullptr;
       if (!topology) continue;
-      dialects::TopologyAssignment topology_assignment = spread_of(id, pod_set, *topology, engine);
-      if (!topology_assignment.domains.empty())
-        topology_assignments[pod_set.name] = std::move(topology_assignment);
+      dialects::TopologyAssignment result = topology_assignment_of(id, pod_set, *topology, engine);
+      if (!result.domains.empty()) by_pod_set[pod_set.name] = std::move(result);
       return;
     }
   });
-  return topology_assignments;
+  return by_pod_set;
 }
 
 bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admission) {
-  const auto has_its_flavor = [&](const PodSetAssignment& pod_set_assignment) {
-    return std::ranges::any_of(pod_set_assignment.flavors, [&](const auto& entry) {
+  const auto has_its_flavor = [&](const PodSetAssignment& assignment) {
+    return std::ranges::any_of(assignment.flavors, [&](const auto& entry) {
       return std::ranges::count(rule.flavors, entry.second) > 0;
     });
   };
@@ -117,29 +122,30 @@ bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admissio
 }
 
 dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
-                                const dialects::KueueQueues& book) {
+                                const dialects::KueueQueues& queues) {
   dialects::PodEdits edits;
-  if (const PodSetAssignment* pod_set_assignment = admission.find(pod_set)) {
-    for (const auto& [resource, name] : pod_set_assignment->flavors) {
-      const auto flavor = book.flavors.find(name);
-      if (flavor == book.flavors.end()) continue;
+  if (const PodSetAssignment* assignment = admission.find(pod_set)) {
+    for (const auto& [resource, name] : assignment->flavors) {
+      const auto flavor = queues.flavors.find(name);
+      if (flavor == queues.flavors.end()) continue;
       edits.add({flavor->second.flavor.node_labels, flavor->second.flavor.tolerations});
     }
   }
   return edits;
 }
 
-dialects::PodEdits edits_for(const KueueWorkload& record, const std::string& pod_set,
-                             const dialects::KueueQueues& book) {
-  dialects::PodEdits edits = flavor_edits(*record.status.admission, pod_set, book);
-  for (const dialects::AdmissionCheckState& check : record.status.checks) {
+dialects::PodEdits edits_for(const KueueWorkload& kueue_workload, const std::string& pod_set,
+                             const dialects::KueueQueues& queues) {
+  dialects::PodEdits edits = flavor_edits(*kueue_workload.status.admission, pod_set, queues);
+  for (const dialects::AdmissionCheckState& check : kueue_workload.status.checks) {
     if (check.edits.contains(pod_set)) edits.add(check.edits.at(pod_set));
   }
   return edits;
 }
 
-dialects::PatchWorkloadSpec set_active(const KueueWorkload& record, bool is_active) {
-  return {record.metadata, {record.spec.queue, record.spec.priority, is_active}};
+dialects::PatchWorkloadSpec set_active(const KueueWorkload& kueue_workload, bool is_active) {
+  return {kueue_workload.metadata,
+          {kueue_workload.spec.queue, kueue_workload.spec.priority, is_active}};
 }
 
 }  // namespace muster::controllers

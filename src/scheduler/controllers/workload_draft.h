@@ -15,24 +15,29 @@ inline constexpr const char* kSuspendedByHand = "was suspended on the manager";
 // The Kueue Workload that the entry should have. `workload` is the engine's.
 dialects::KueueWorkload draft_kueue_workload(const cache::WorkloadEntry& entry,
                                              const Workload& workload,
-                                             const dialects::KueueQueues& book);
+                                             const dialects::KueueQueues& queues);
 std::vector<dialects::PodSetSpec> draft_pod_sets(const cache::WorkloadEntry& entry,
                                                  const Workload& workload);
 // Whether an existing Kueue Workload still matches the draft for the waiting workload's present
 // pods.
-bool describes(const dialects::KueueWorkload& record, const dialects::KueueWorkload& draft);
+bool describes(const dialects::KueueWorkload& kueue_workload, const dialects::KueueWorkload& draft);
 
-std::map<std::string, dialects::TopologyAssignment> spreads_of(WorkloadId id,
-                                                               const engine::Engine& engine);
+// The domains of the admitted workload's pods, for each pod set whose flavor has a topology.
+std::map<std::string, dialects::TopologyAssignment> topology_assignments_of(
+    WorkloadId id, const engine::Engine& engine);
 
+// Whether the rule names no flavor, or one that the admission uses.
 bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admission);
 
+// The node labels and tolerations of the pod set's flavors.
 dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
-                                const dialects::KueueQueues& book);
+                                const dialects::KueueQueues& queues);
 // What an admission adds to a pod set's pods: the edits of its flavors and of the admission checks.
-dialects::PodEdits edits_for(const dialects::KueueWorkload& record, const std::string& pod_set,
-                             const dialects::KueueQueues& book);
+dialects::PodEdits edits_for(const dialects::KueueWorkload& kueue_workload,
+                             const std::string& pod_set, const dialects::KueueQueues& queues);
 
-dialects::PatchWorkloadSpec set_active(const dialects::KueueWorkload& record, bool is_active);
+// The write that sets `spec.active`, and keeps the queue and the priority.
+dialects::PatchWorkloadSpec set_active(const dialects::KueueWorkload& kueue_workload,
+                                       bool is_active);
 
 }  // namespace muster::controllers

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dialects/volcano/owned_pod_group.h"
+#include "dialects/frameworks/owned_pod_group.h"
 
 namespace muster::cache {
 namespace {
@@ -63,7 +63,7 @@ void choose_split_roles(WorkloadEntry& entry, const dialects::PodGroup* sponsor)
   const auto* framework = entry.owner->as<dialects::FrameworkJob>();
   if (framework && sponsor && !entry.owner->traits().is_own_pod_group) {
     entry.gang_state->framework = std::make_shared<dialects::FrameworkJob>(
-        dialects::volcano::with_owned_pod_group(*framework, *sponsor));
+        dialects::with_owned_pod_group(*framework, *sponsor));
   } else {
     entry.gang_state->framework = {entry.owner, framework};
   }

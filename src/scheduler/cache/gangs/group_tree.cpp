@@ -8,7 +8,7 @@ namespace muster::cache {
 namespace {
 
 using dialects::PodGroup;
-using dialects::volcano::SubGroupPolicy;
+using dialects::SubGroupPolicy;
 
 // The pod's sub-group: its policy and its name. The policy is null if the pod is in none.
 std::pair<const SubGroupPolicy*, std::string> sub_group_of(const PodGroup& group,
@@ -39,7 +39,7 @@ GroupNode node_of_policy(const PodGroup& group, const SubGroupPolicy& policy,
   return node;
 }
 
-void add_volcano_terms(const PodGroup& group, GroupNode& root) {
+void add_group_options(const PodGroup& group, GroupNode& root) {
   root.wish = group.options->topology;
   root.quorum.label = dialects::kTaskLabel;
   root.quorum.pods_by_label = group.options->role_minimums;
@@ -148,7 +148,7 @@ GroupTree group_tree_of(const WorkloadEntry& entry, const PodGroup& top, const P
   GroupNode root = nested.node_of(top, pods);
   if (top.type() == dialects::kGroupListType)
     root.quorum.pods = top.entries.at(entry.as_child->pod_set);
-  if (top.options) add_volcano_terms(top, root);
+  if (top.options) add_group_options(top, root);
   return {.root = std::move(root), .error = std::move(nested.error)};
 }
 

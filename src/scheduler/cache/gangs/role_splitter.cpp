@@ -28,7 +28,7 @@ bool asks_more_accelerators(const Resources& pod, const Resources& planned) {
 // failed by its own fault only if a policy says so, and then deletes the pod first.
 bool is_done(const dialects::FrameworkJob& framework, const dialects::Pod& pod) {
   if (pod.metadata.created < framework.metadata.created) return false;
-  if (!framework.volcano_job) return pod.phase == Phase::Succeeded;
+  if (!framework.keeps_failed_pods) return pod.phase == Phase::Succeeded;
   return pod.ended() && !pod.metadata.deleting && !pod.rejected_for_capacity &&
          !pod.failed_by_disruption();
 }

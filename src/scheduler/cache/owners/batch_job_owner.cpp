@@ -135,6 +135,53 @@ bool BatchJobOwner::is_resized(const dialects::KueueWorkload& admitted) const {
   return role_.minimum != admitted.pod_sets[0].count && role_.minimum != assignments[0].pods;
 }
 
+dialects::AnyWrite BatchJobOwner::resume(const dialects::KueueWorkload& admitted,
+                                         std::span<const dialects::PodEdits> edits,
+                                         const Settings& settings) const {
+  const int admitted_count = admitted.status.admission->pod_sets.at(0).pods;
+  dialects::EditJob edit =
+      reset_template(admitted, job_.min_parallelism ? admitted_count : job_.parallelism);
+  edit.edits = edits[0];
+  edit.gates = names_another_scheduler(settings);
+  edit.resumes = true;
+  return edit;
+}
+
+std::optional<dialects::AnyWrite> BatchJobOwner::restore(
+    const dialects::KueueWorkload& evicted) const {
+  const int admitted_count = evicted.status.admission->pod_sets.at(0).pods;
+  const bool was_partial = job_.min_parallelism && job_.parallelism == admitted_count;
+  dialects::EditJob edit =
+      reset_template(evicted, was_partial ? evicted.pod_sets.at(0).count : job_.parallelism);
+  if (edit.parallelism == job_.parallelism &&
+      dialects::same_scheduling_directives(edit.current, edit.original))
+    return std::nullopt;
+  return edit;
+}
+
+// A user can edit the template only while the Job is suspended and has no start time. In any other
+// state a changed template is the work of a resume.
+std::optional<dialects::AnyWrite> BatchJobOwner::undo_late_resume(
+    const dialects::KueueWorkload& pending) const {
+  if ((job_.suspended && !job_.has_start_time) ||
+      dialects::same_scheduling_directives(job_.pods, pending.pod_sets.at(0).pods))
+    return std::nullopt;
+  if (!job_.suspended) return set_suspended(true);
+  return reset_template(pending, job_.parallelism);
+}
+
+dialects::EditJob BatchJobOwner::reset_template(const dialects::KueueWorkload& workload,
+                                                int parallelism) const {
+  const bool changes_completions =
+      job_.completions_equal_parallelism && parallelism != job_.parallelism;
+  return {.object = job_.metadata,
+          .has_start_time = job_.has_start_time,
+          .current = job_.pods,
+          .original = workload.pod_sets.at(0).pods,
+          .parallelism = parallelism,
+          .completions = changes_completions ? parallelism : job_.completions};
+}
+
 bool BatchJobOwner::survives_evictions(size_t pods) const {
   return !job_.failure_policy.counts_disruptions() ||
          std::cmp_greater_equal(job_.retries_left(), pods);

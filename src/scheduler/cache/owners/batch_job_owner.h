@@ -41,6 +41,13 @@ class BatchJobOwner final : public WorkloadOwner {
                                              const Workload& workload) const override;
   bool is_resized(const dialects::KueueWorkload& admitted) const override;
 
+  dialects::AnyWrite resume(const dialects::KueueWorkload& admitted,
+                            std::span<const dialects::PodEdits> edits,
+                            const Settings& settings) const override;
+  std::optional<dialects::AnyWrite> restore(const dialects::KueueWorkload& evicted) const override;
+  std::optional<dialects::AnyWrite> undo_late_resume(
+      const dialects::KueueWorkload& pending) const override;
+
   bool survives_evictions(size_t pods) const override;
   Drain drain_safety(const WorkloadEntry& entry) const override;
 
@@ -48,6 +55,9 @@ class BatchJobOwner final : public WorkloadOwner {
   TypedObject typed_object() const override { return &job_; }
 
  private:
+  // The write that gives the Job the template in its Workload, and this parallelism.
+  dialects::EditJob reset_template(const dialects::KueueWorkload& workload, int parallelism) const;
+
   dialects::Job job_;
   dialects::Role role_;
 };

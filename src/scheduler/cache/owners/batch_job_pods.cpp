@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "dialects/volcano/group.h"
+#include "dialects/core/group_options.h"
 #include "scheduler/cache/blockers.h"
 #include "scheduler/cache/gangs/increments.h"
 #include "scheduler/cache/pod_sets.h"
@@ -213,7 +213,7 @@ GangSplit split_job(WorkloadEntry& entry, const Job& job, const PodRecords& pods
   // In Volcano's and YuniKorn's queues, the pods of a Job that is no gang are charged one by one.
   const TopologyRequest& topology = job.pods.common->network.topology;
   if (!job.is_gang() && entry.queue.empty() &&
-      (topology.level.empty() || dialects::volcano::is_soft(topology))) {
+      (topology.level.empty() || dialects::is_soft(topology))) {
     if (job.group_min_members == 0) return split_into_pods(pods);
     wanted = std::min(wanted, job.group_min_members);
   }

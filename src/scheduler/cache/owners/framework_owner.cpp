@@ -36,8 +36,8 @@ OwnerTraits traits_of(const FrameworkJob& framework) {
           .is_driver = framework.is_driver(),
           .is_service = framework.is_service,
           .is_scaled_to_zero = framework.error.empty() && has_no_minimum,
-          .reports_failure = framework.volcano_job != nullptr,
-          .is_own_pod_group = framework.volcano_job != nullptr,
+          .reports_failure = framework.reports_failure,
+          .is_own_pod_group = static_cast<bool>(framework.group_options),
           .stores_ranks = true,
           .resumes_parts = framework.resumes_parts,
           .needs_all_pods =
@@ -55,8 +55,7 @@ const std::string* FrameworkOwner::status_message() const {
 }
 
 bool FrameworkOwner::is_run_by_us(const Settings& settings) const {
-  return framework_.volcano_job && settings.volcano.controllers &&
-         settings.is_own_scheduler_name(framework_.volcano_job->scheduler);
+  return framework_.is_run_by_us(settings);
 }
 
 dialects::Pod FrameworkOwner::new_pod(const Role& role) const { return framework_.new_pod(role); }
@@ -82,8 +81,7 @@ bool FrameworkOwner::is_helper(const Labels& pod_labels) const {
 }
 
 bool FrameworkOwner::names_scheduler(const Settings& settings) const {
-  return (framework_.volcano_job &&
-          settings.is_own_scheduler_name(framework_.volcano_job->scheduler)) ||
+  return (framework_.scheduler && settings.is_own_scheduler_name(*framework_.scheduler)) ||
          WorkloadOwner::names_scheduler(settings);
 }
 
@@ -180,6 +178,21 @@ bool FrameworkOwner::is_resized(const dialects::KueueWorkload& admitted) const {
     const auto set = std::ranges::find(admitted.pod_sets, role.name, &dialects::PodSetSpec::name);
     return set != admitted.pod_sets.end() && set->count != role.minimum;
   });
+}
+
+// The templates stay as they are, and each pod gets its edits when its gate is lifted. So the pods
+// of another scheduler need a gate.
+dialects::AnyWrite FrameworkOwner::resume(const dialects::KueueWorkload& /*admitted*/,
+                                          std::span<const dialects::PodEdits> /*edits*/,
+                                          const Settings& settings) const {
+  dialects::SetSuspended write = set_suspended(false);
+  for (const Role& role : framework_.roles) {
+    const dialects::PodCommon& common = *role.pods.common;
+    if (!settings.is_own_scheduler_name(common.scheduler) && !common.has_admission_gate &&
+        role.takes_gate())
+      write.gated.push_back(role);
+  }
+  return write;
 }
 
 // A framework job takes the loss of a pod for a failure. Only a plain service does not.

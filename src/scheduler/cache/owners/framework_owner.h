@@ -46,6 +46,10 @@ class FrameworkOwner final : public WorkloadOwner {
                                              const Workload& workload) const override;
   bool is_resized(const dialects::KueueWorkload& admitted) const override;
 
+  dialects::AnyWrite resume(const dialects::KueueWorkload& admitted,
+                            std::span<const dialects::PodEdits> edits,
+                            const Settings& settings) const override;
+
   Drain drain_safety(const WorkloadEntry& entry) const override;
 
  protected:

@@ -50,6 +50,16 @@ std::vector<std::string> WorkloadOwner::waived_resources(const WorkloadEntry& en
   return entry.injected_resources;
 }
 
+dialects::SetSuspended WorkloadOwner::set_suspended(bool suspended) const {
+  return {.object = object()->metadata, .suspended = suspended, .endpoint = object()->endpoint};
+}
+
+dialects::AnyWrite WorkloadOwner::resume(const dialects::KueueWorkload& /*admitted*/,
+                                         std::span<const dialects::PodEdits> /*edits*/,
+                                         const Settings& /*settings*/) const {
+  return set_suspended(false);
+}
+
 std::shared_ptr<const WorkloadOwner> make_owner(dialects::Job job) {
   return std::make_shared<BatchJobOwner>(std::move(job));
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "dialects/catalog.h"
+#include "dialects/writes.h"
 #include "model/settings.h"
 #include "model/workload.h"
 #include "scheduler/cache/pod_record.h"
@@ -151,6 +152,27 @@ class WorkloadOwner {
                                                      const Workload& workload) const = 0;
   // Whether the owner asks for another number of pods than were admitted, and is not elastic.
   virtual bool is_resized(const dialects::KueueWorkload& /*admitted*/) const { return false; }
+
+  // Suspending and resuming. Only for an owner that is suspendable.
+
+  // The write that changes nothing but the suspension.
+  dialects::SetSuspended set_suspended(bool suspended) const;
+  // The write that starts the owner on its admission. `edits` has what the admission adds to the
+  // pods of each of its pod sets, in order.
+  virtual dialects::AnyWrite resume(const dialects::KueueWorkload& admitted,
+                                    std::span<const dialects::PodEdits> edits,
+                                    const Settings& settings) const;
+  // The write that undoes `resume`'s edits once the owner has stopped. Nothing if none are left.
+  virtual std::optional<dialects::AnyWrite> restore(
+      const dialects::KueueWorkload& /*evicted*/) const {
+    return std::nullopt;
+  }
+  // A resume may reach the API server after the eviction is over, and would leave a flavor's node
+  // selector in the template for good. This gives the next write that repairs that, if any.
+  virtual std::optional<dialects::AnyWrite> undo_late_resume(
+      const dialects::KueueWorkload& /*pending*/) const {
+    return std::nullopt;
+  }
 
   // Evictions.
 
