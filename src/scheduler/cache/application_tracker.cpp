@@ -43,13 +43,13 @@ void ApplicationTracker::sync(WorkloadEntry& entry, Time now) {
   without_capacity_.erase(entry.id);
   const dialects::Pod* pod = describing_pod(entry);
   if (!pod) {
-    entry.framework.reset();
+    entry.set_owner(no_owner());
     entry.could_start_at = kNever;
     return;
   }
   const dialects::FrameworkJob* known = entry.framework.get();
   if (!known || (known->roles.empty() && known->error.empty()))
-    entry.framework = std::make_shared<dialects::FrameworkJob>(application_as_framework(*pod));
+    entry.set_owner(make_owner(application_as_framework(*pod)));
   const dialects::FrameworkJob& application = *entry.framework;
   if (application.gang == dialects::GangMode::Whole && application.error.empty() &&
       is_ours(entry, settings_) && !has_started(entry))
@@ -82,7 +82,7 @@ void ApplicationTracker::sync_timeout(WorkloadEntry& entry,
   const Duration timeout = application.hold_timeout.value_or(settings_.hold_timeout);
   if (now < entry.could_start_at + timeout)
     return timers.set(entry.id, entry.could_start_at + timeout);
-  entry.framework = std::make_shared<dialects::FrameworkJob>(timed_out(application, timeout));
+  entry.set_owner(make_owner(timed_out(application, timeout)));
 }
 
 bool ApplicationTracker::has_started(const WorkloadEntry& entry) const {

@@ -11,76 +11,6 @@ namespace {
 
 using namespace dialects;
 
-bool is_cast(const WorkloadEntry& entry) {
-  if (!entry.job) return entry.framework || entry.group;
-  const Job& job = *entry.job;
-  if (!job.error.empty() || job.ended()) return false;
-  return job.is_gang() || !entry.queue.empty() ? job.queue_request.elastic
-                                               : static_cast<bool>(entry.queue_placement);
-}
-
-GangSplit refuse(std::optional<Blocker> cause) { return {.gang = {.blocker = std::move(cause)}}; }
-
-std::optional<Blocker> fault_of_group(const WorkloadEntry& entry, const SplitContext& context) {
-  const PodGroup* group = entry.group.get();
-  if (!group->error.empty()) return Blocker{.message = group->error};
-  if (entry.as_child && group->type() == kGroupListType &&
-      !group->entries.contains(entry.as_child->pod_set)) {
-    return Blocker{.message = fmt::format("the Workload {} has no pod group {}",
-                                          group->metadata.name, entry.as_child->pod_set)};
-  }
-  if (entry.as_child || !group->owner) return std::nullopt;
-  for (size_t depth = 0; depth <= kMaxGroupDepth && group->owner; ++depth) {
-    const std::string& name = group->owner->name;
-    const WorkloadEntry* parent =
-        context.find(WorkloadKey::of(group->metadata.ns, name, kCompositeType));
-    if (!parent || !parent->group) {
-      return Blocker{Blocker::Kind::Incomplete,
-                     fmt::format("waits for its CompositePodGroup {}, which does not exist", name)};
-    }
-    group = parent->group.get();
-  }
-  return Blocker{.message = fmt::format("the groups above it form a cycle, or are over {} deep",
-                                        kMaxGroupDepth)};
-}
-
-GangSplit choose_cast(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context) {
-  if (entry.job) return split_job(entry, pods, context);
-  if (entry.group) {
-    if (pods.empty()) return {};
-    if (const std::optional<Blocker> fault = fault_of_group(entry, context)) return refuse(fault);
-    const bool is_list = entry.group->type() == kGroupListType && !entry.as_child;
-    return is_list ? split_into_replicas(entry, pods) : split_group(entry, pods, context);
-  }
-  const FrameworkJob& framework = *entry.framework;
-  if (framework.is_application && !framework.error.empty())
-    return refuse(Blocker{Blocker::Kind::Fatal, framework.error});
-  if (framework.gang == GangMode::None) {
-    GangSplit split = split_into_pods(pods);
-    if (!framework.error.empty() && pods.empty()) split.gang.blocker = {.message = framework.error};
-    return split;
-  }
-  if (framework.gang == GangMode::PerReplica && !entry.as_child && framework.error.empty())
-    return split_into_replicas(entry, pods);
-  if (framework.ended() || framework.metadata.deleting) return refuse(std::nullopt);
-  if (!framework.error.empty()) return refuse(Blocker{.message = framework.error});
-  return split_roles(entry, pods, context);
-}
-
-// Such a group outlasts its pods, since more of them will come.
-void follow_controller(const WorkloadEntry& group, const PodRecords& pods,
-                       const SplitContext& context) {
-  const std::optional<OwnerReference> first =
-      pods.empty() ? std::nullopt : pods[0]->pod.controller();
-  const auto has_it = [&](const PodRecord* record) { return record->pod.controller() == first; };
-  const WorkloadEntry* controller = group.as_child && group.framework ? &group : nullptr;
-  if (!controller && first && std::ranges::all_of(pods, has_it))
-    controller = context.find(WorkloadKey::of(group.key->ns, first->name, first->kind));
-  const OwnerObject* owner = controller ? controller->owner_object() : nullptr;
-  group.gang_state->controller_phase = owner ? std::optional(owner->phase) : std::nullopt;
-  group.gang_state->is_controlled_by_job = owner && controller->job;
-}
-
 }  // namespace
 
 SplitContext Cache::stage_at(Time now) {
@@ -127,7 +57,7 @@ void Cache::cast_changed(Time now) {
       if (entry.is_application()) follow_application(entry, now);
       if (!entry.as_child) follow_owner(entry);
       file_under_queue(entry);
-      if (entry.as_child || (!entry.gang_state && !is_cast(entry))) continue;
+      if (entry.as_child || (!entry.gang_state && !entry.owner->needs_split(entry))) continue;
       has_cast = true;
       cast_home(entry, now);
     }
@@ -142,7 +72,7 @@ void Cache::cast_home(WorkloadEntry& home, Time now) {
   for (const auto& [id, record] : home.pods) pods.push_back(record);
   for (const auto& [id, record] : home.child_pods) pods.push_back(record);
   std::ranges::inplace_merge(pods, pods.begin() + std::ssize(home.pods), {}, &PodRecord::id);
-  if (is_cast(home) && is_ours(home)) return cast(home, pods, now);
+  if (home.owner->needs_split(home) && is_ours(home)) return cast(home, pods, now);
   for (PodRecord* record : pods) move(*record, home);
   forget_casting(home);
 }
@@ -153,15 +83,10 @@ void Cache::cast(WorkloadEntry& entry, const PodRecords& pods, Time now) {
   if (!entry.gang_state)
     entry.gang_state = std::make_unique<GangState>(GangState{owner.metadata.uid});
   GangState& gang_state = *entry.gang_state;
-  gang_state.framework = entry.framework;
-  if (const PodGroup* sponsor =
-          entry.framework && !entry.volcano_job() ? sponsor_of(entry) : nullptr)
-    gang_state.framework =
-        std::make_shared<FrameworkJob>(volcano::with_owned_pod_group(*entry.framework, *sponsor));
+  choose_split_roles(entry, sponsor_of(entry));
   cast_role_moulds(entry);
   cast_mould(entry);
-  if (entry.is_group()) follow_controller(entry, pods, stage_at(now));
-  GangSplit split = choose_cast(entry, pods, stage_at(now));
+  GangSplit split = split_pods(entry, pods, stage_at(now));
   if (!split.has_gang) back_off_replicas(entry, split, now);
   const int vacant = split.has_gang ? 0 : keep_places_of_replicas(entry, split, stage_at(now));
   engine_.set_missing_replicas(entry.id, vacant, now);
@@ -215,8 +140,7 @@ WorkloadEntry& Cache::keep_annex(const WorkloadEntry& parent, GangSplit::Child& 
     return annex;
   }
   if (child.key.kind == WorkloadKey::Kind::PodGroup) {
-    annex.framework = parent.framework;
-    annex.group = parent.group;
+    annex.set_owner(parent.owner);
   }
   for (PodRecord* record : child.pods) {
     if (record->entry == record->root_owner) move(*record, annex);
@@ -233,8 +157,7 @@ void Cache::drop_annex(WorkloadId id, WorkloadId parent) {
   WorkloadEntry& child = *entry->second;
   if (!child.as_child || child.as_child->parent != parent) return;
   if (child.key->kind == WorkloadKey::Kind::PodGroup) {
-    child.framework.reset();
-    child.group.reset();
+    child.set_owner(no_owner());
   }
   child.as_child.reset();
   forget_casting(child);

@@ -195,7 +195,7 @@ void Cache::enrol(PodRecord& record, WorkloadEntry* former_home) {
   home.pods.emplace(record.id, &record);
   if ((pod.rejected || pod.has_unhealthy_device) && pod.bound()) home.avoid_node(pod.spec.node);
   if (is_alone && pod.executors) {
-    home.framework = std::make_shared<FrameworkJob>(driver_as_framework(pod));
+    home.set_owner(make_owner(driver_as_framework(pod)));
     unsettle(key);
   }
   const bool is_routine =
@@ -225,7 +225,7 @@ void Cache::leave(PodRecord& record) {
   if (entry->is_single_pod_child() && !entry->is_increment()) record.rank.reset();
   if (home->framework && home->framework->is_driver() &&
       home->key->name == record.pod.metadata.name) {
-    home->framework.reset();
+    home->set_owner(no_owner());
     unsettle(*home->key);
   }
   mark_changed(*entry);

@@ -62,15 +62,15 @@ void Cache::give_owner(WorkloadEntry& entry, Object object) {
   entry.had_owner = true;
   if (auto* job = std::get_if<Job>(&object)) {
     interner_.share(job->pods);
-    entry.job = std::make_unique<Job>(std::move(*job));
+    entry.set_owner(make_owner(std::move(*job)));
   } else if (auto* framework = std::get_if<FrameworkJob>(&object)) {
     const ObjectMeta& own = framework->metadata;
     const WorkloadEntry* job_set =
         framework->train_job_json ? find(WorkloadKey::of(own.ns, own.name, kJobSetType)) : nullptr;
     runtimes_.apply(*framework, job_set ? job_set->framework.get() : nullptr);
-    entry.framework = std::make_shared<FrameworkJob>(std::move(*framework));
+    entry.set_owner(make_owner(std::move(*framework)));
   } else {
-    entry.group = std::make_shared<PodGroup>(std::get<PodGroup>(std::move(object)));
+    entry.set_owner(make_owner(std::get<PodGroup>(std::move(object))));
   }
 }
 
@@ -105,9 +105,7 @@ void Cache::remove_owner(const OwnerObject& owner) {
   if (!entry) return;
   if (entry->group) note_sponsor(*entry->group, false);
   if (entry->framework) runtimes_.forget(*entry->framework);
-  entry->job.reset();
-  entry->framework.reset();
-  entry->group.reset();
+  entry->set_owner(no_owner());
   unsettle(*entry->key);
   mark_changed(*entry);
 }

@@ -158,10 +158,10 @@ void Cache::follow_application(WorkloadEntry& entry, Time now) {
   untimed_.erase(entry.id);
   const FrameworkJob* known = entry.framework.get();
   if (!first) {
-    entry.framework.reset();
+    entry.set_owner(no_owner());
     entry.could_start_at = kNever;
   } else if (!known || (known->roles.empty() && known->error.empty())) {
-    entry.framework = std::make_shared<FrameworkJob>(application_as_framework(*first));
+    entry.set_owner(make_owner(application_as_framework(*first)));
   }
   if (first && entry.framework->gang == GangMode::Whole && entry.framework->error.empty() &&
       is_ours(entry))
@@ -202,7 +202,7 @@ void Cache::time_application(WorkloadEntry& assembly, Time now) {
   } else {
     lapsed.gang = GangMode::None;
   }
-  assembly.framework = std::make_shared<FrameworkJob>(std::move(lapsed));
+  assembly.set_owner(make_owner(std::move(lapsed)));
 }
 
 }  // namespace muster::cache
