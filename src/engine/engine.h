@@ -49,7 +49,7 @@ class Engine {
   void set_topology(Topology topology);
   void remove_topology(const std::string& name);
   void set_namespace(const std::string& name, Labels labels);
-  // Sets the filters and scores of one policy or extender; nothing removes them.
+  // Sets the filters and scores of one policy or extender, or with nullopt withdraws them.
   void set_node_verdicts(const std::string& name, const std::optional<NodeVerdicts>& verdicts);
   void set_node_groups(NodeGroups node_groups);
   // `requests` has the workloads for which another autoscaler was asked, and whether it has agreed.

@@ -23,24 +23,19 @@ inline constexpr Duration kStuckPodTimeout = std::chrono::minutes(1);
 
 // Where a workload stands with the engine.
 //
-//                   +---------+
-//   set_workload -> | Blocked | <-------------------------------------------------+
-//                   +---------+                                                   |
-//                      |   ^  a blocker or a backoff                              |
-//                      v   |                                                      |
-//                   +---------+  fits without victims   +------------+            |
-//                   | Pending | ----------------------> |  Admitted  | ---+       |
-//                   +---------+                         +------------+    |       |
-//         needs victims |   ^ plan lost        +---------^    | recorded  |       |
-//                       v   |                  |              v           |       |
-//                   +------------+ victims gone|        +------------+    |  +----------+
-//                   | Preempting | ------------+        |  Running   | ---+->| Evicting |
-//                   +------------+                      +------------+    |  +----------+
-//                                  a lost member needs victims |  ^ done  |   until its pods and
-//                                                              v  |       |   admission are gone
-//                                                       +------------+    |
-//                                                       | Repairing  | ---+
-//                                                       +------------+
+//   set_workload --> Blocked <---------------------------------------------------+
+//                     |   ^                                                      |
+//    nothing stops it |   | a blocker or a backoff                               | its pods and
+//                     v   |                                                      | its admission
+//                    Pending ------- it fits ------> Admitted -----------+       | are gone
+//                     |   ^                           ^    |             |       |
+//    it needs victims |   | it loses the plan         |    | recorded    |       |
+//                     v   |                           |    v             v       |
+//                   Preempting ---- victims gone -----+  Running ----> Evicting -+
+//                                                         |   ^          ^
+//                             a lost member needs victims |   | gone     |
+//                                                         v   |          |
+//                                                       Repairing -------+
 //
 // Work without a Workload object has no admission to record, so it skips Admitted. A workload that
 // loses its nodes or its admission in any other way goes straight back to Pending or Blocked, and
@@ -123,7 +118,7 @@ struct WorkloadInfo {
   bool is_dirty = false;                // it is due to be reconciled
   bool needs_replan = false;            // that reconcile first withdraws its unbound slots
   bool could_grow = false;              // `may_grow()` at the last reconcile
-  int regroupings = 0;                  // requested in a row, without an attempt between
+  int regroupings = 0;                  // how many its attempts have requested in a row
 
   WorkloadPhase phase() const {
     using enum WorkloadPhase;

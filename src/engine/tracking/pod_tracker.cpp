@@ -40,7 +40,7 @@ void PodTracker::set_assigned(PodId pod, const AssignedPod& assigned) {
     const Slot& slot = ledger_.slot(info.slot);
     const bool is_same_node = ledger_.node(slot.node).name == assigned.node;
     if (is_same_node && stands_for(slot, assigned)) {
-      if (slot.state != state) change_state(info.slot, state);
+      change_state(info.slot, state);
       if (!workload && state == State::Bound) ledger_.set_end(info.slot, assigned.ends);
       if (leaving && !slot.leaving) ledger_.set_leaving(info.slot, true);
       return;
@@ -65,7 +65,9 @@ void PodTracker::set_assigned(PodId pod, const AssignedPod& assigned) {
 }
 
 void PodTracker::change_state(SlotId slot, Slot::State state) {
-  if (const Slot& before = ledger_.slot(slot); state == Slot::State::Terminating) {
+  const Slot& before = ledger_.slot(slot);
+  if (before.state == state) return;
+  if (state == Slot::State::Terminating) {
     terminating_.insert(before.pod);
     if (before.leaving) record_disruption(*before.profile, budgets_);
   }
