@@ -4,6 +4,8 @@
 
 #include <absl/hash/hash.h>
 
+#include "model/backoff.h"
+
 namespace muster::cache {
 namespace {
 
@@ -12,7 +14,7 @@ using namespace std::chrono_literals;
 // A workload that has just arrived does not start on a result older than this.
 constexpr Duration kMaxResultAge = 10s;
 constexpr Duration kBetweenDryRuns = 10min;
-constexpr Duration kFirstDryRunPause = 5s;
+constexpr ExponentialBackoff kDryRunBackoff{5s, kBetweenDryRuns};
 // The first try is short because workloads wait for it. A retry allows for a slow webhook.
 constexpr Duration kFirstDryRunTimeout = 5s;
 constexpr Duration kLaterDryRunTimeout = 35s;
@@ -98,7 +100,8 @@ void DryRunCache::retry(const std::string& ns) {
   if (!failed) return;
   for (const uint64_t key : failed.mapped()) {
     const Entry& entry = entries_.at(key);
-    if (!entry.is_requested) timers_.set_no_later_than(key, entry.answered + kFirstDryRunPause);
+    if (!entry.is_requested)
+      timers_.set_no_later_than(key, entry.answered + kDryRunBackoff.initial);
   }
 }
 
@@ -170,8 +173,7 @@ DryRunCache::AffectedWorkloads DryRunCache::record_result(uint64_t key, const Re
   entry.is_requested = false;
   entry.answered = now;
   if (!is_usable) failed_[entry.request.ns].insert(key);
-  entry.backoff = is_final ? Duration::zero()
-                           : std::clamp(2 * entry.backoff, kFirstDryRunPause, kBetweenDryRuns);
+  entry.backoff = is_final ? Duration::zero() : kDryRunBackoff.after(entry.backoff);
   timers_.set(key, now + (is_final ? kBetweenDryRuns : entry.backoff));
 
   const absl::btree_set<WorkloadId> waiters = std::exchange(entry.waiters, {});

@@ -42,6 +42,12 @@ void PodDefaults::remove(const dialects::LimitRange& range) {
   if (limit_ranges_[range.metadata.ns].empty()) limit_ranges_.erase(range.metadata.ns);
 }
 
+std::optional<int32_t> PodDefaults::priority_of(const dialects::PodGroup& group) const {
+  if (group.priority || group.priority_class.empty()) return group.priority;
+  const auto known = priorities_.find(group.priority_class);
+  return known == priorities_.end() ? std::nullopt : std::optional(known->second.value);
+}
+
 bool PodDefaults::allows_preemption(const std::string& priority_class) const {
   const auto known = priorities_.find(priority_class);
   return known == priorities_.end() || known->second.preempts;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "dialects/core/classes.h"
 #include "dialects/core/pod.h"
+#include "dialects/core/pod_group.h"
 #include "model/settings.h"
 
 namespace muster::cache {
@@ -24,6 +26,8 @@ class PodDefaults {
   void set(const dialects::LimitRange& range);
   void remove(const dialects::LimitRange& range);
 
+  // The group's own priority, or else that of its PriorityClass. Nothing if it has neither.
+  std::optional<int32_t> priority_of(const dialects::PodGroup& group) const;
   bool allows_preemption(const std::string& priority_class) const;
   void apply(dialects::PodTemplate& pod, const std::string& ns) const;
 

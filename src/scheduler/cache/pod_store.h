@@ -7,6 +7,7 @@
 #include <absl/container/node_hash_map.h>
 
 #include "model/serial_hash.h"
+#include "scheduler/cache/id_sequence.h"
 #include "scheduler/cache/workload_entry.h"
 
 namespace muster::cache {
@@ -15,6 +16,8 @@ namespace muster::cache {
 class PodStore {
  public:
   using Name = std::pair<std::string_view, std::string_view>;  // namespace and name
+
+  explicit PodStore(IdSequence& ids) : ids_(ids) {}
 
   static Name name_of(const dialects::ObjectMeta& pod) { return {pod.ns, pod.name}; }
 
@@ -33,7 +36,8 @@ class PodStore {
   }
 
   // Adds a record that has only its id and its name. The name must not change afterwards.
-  PodRecord& add(PodId id, const dialects::ObjectMeta& pod) {
+  PodRecord& add(const dialects::ObjectMeta& pod) {
+    const PodId id = ids_.next_pod();
     PodRecord& record = records_[id];
     record.id = id;
     record.pod.metadata.ns = pod.ns;
@@ -62,6 +66,7 @@ class PodStore {
     bool operator()(const auto& left, const auto& right) const { return key(left) == key(right); }
   };
 
+  IdSequence& ids_;
   absl::node_hash_map<PodId, PodRecord, SerialHash> records_;
   absl::flat_hash_set<PodRecord*, ByName, ByName> by_name_;
 };

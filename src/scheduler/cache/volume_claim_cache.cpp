@@ -66,16 +66,16 @@ VolumeClaimCache::Changes VolumeClaimCache::take_changes() {
 }
 
 void VolumeClaimCache::mark_users_dirty(const std::string& key) {
-  for (auto user = users_by_claim_.lower_bound({key, PodId::None});
+  for (auto user = users_by_claim_.lower_bound({key, PodOrWorkloadId()});
        user != users_by_claim_.end() && user->first == key; ++user) {
     changes_.users.insert(user->second);
   }
 }
 
-void VolumeClaimCache::add_user(PodId id, const dialects::Pod& pod) {
+void VolumeClaimCache::add_user(PodOrWorkloadId id, const dialects::Pod& pod) {
   for (const auto& use : pod.spec.common->claims) {
     const std::string key = claim_key(pod, use);
-    const auto other = users_by_claim_.lower_bound({key, PodId::None});
+    const auto other = users_by_claim_.lower_bound({key, PodOrWorkloadId()});
     const bool has_other =
         other != users_by_claim_.end() && other->first == key && other->second != id;
     // A template pod, which has no uid, stands for all the pods that will be made from it.
@@ -85,7 +85,7 @@ void VolumeClaimCache::add_user(PodId id, const dialects::Pod& pod) {
   }
 }
 
-void VolumeClaimCache::remove_user(PodId id, const dialects::Pod& pod) {
+void VolumeClaimCache::remove_user(PodOrWorkloadId id, const dialects::Pod& pod) {
   for (const auto& use : pod.spec.common->claims) {
     const std::string key = claim_key(pod, use);
     users_by_claim_.erase({key, id});
@@ -96,7 +96,7 @@ void VolumeClaimCache::remove_user(PodId id, const dialects::Pod& pod) {
 // A claim stays shared for as long as it exists, so that its pods' shapes do not change back and
 // forth.
 void VolumeClaimCache::forget_if_unused(const std::string& key) {
-  const auto user = users_by_claim_.lower_bound({key, PodId::None});
+  const auto user = users_by_claim_.lower_bound({key, PodOrWorkloadId()});
   if (!claims_.contains(key) && (user == users_by_claim_.end() || user->first != key))
     shared_.erase(key);
 }

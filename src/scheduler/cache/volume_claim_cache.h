@@ -8,6 +8,7 @@
 
 #include "dialects/core/pod.h"
 #include "model/workload.h"
+#include "scheduler/cache/pod_or_workload_id.h"
 #include "scheduler/cache/volume_cache.h"
 
 namespace muster::cache {
@@ -19,7 +20,7 @@ class VolumeClaimCache {
   // The pods and nodes that must be recomputed because of the changes since the last
   // `take_changes`.
   struct Changes {
-    std::set<PodId> users = {};
+    std::set<PodOrWorkloadId> users = {};
     std::set<std::string> nodes = {};
     bool all_nodes = false;
   };
@@ -27,8 +28,8 @@ class VolumeClaimCache {
   void set(const dialects::PersistentVolumeClaim& claim, bool exists);
   void set(const dialects::PersistentVolume& volume, bool exists);
   void set(const dialects::StorageRule& rule, bool exists);
-  void add_user(PodId id, const dialects::Pod& pod);
-  void remove_user(PodId id, const dialects::Pod& pod);
+  void add_user(PodOrWorkloadId id, const dialects::Pod& pod);
+  void remove_user(PodOrWorkloadId id, const dialects::Pod& pod);
   Changes take_changes();
 
   void decorate_node(Node& node) const { volumes_.decorate_node(node); }
@@ -53,7 +54,7 @@ class VolumeClaimCache {
   VolumeCache volumes_;
   std::map<std::string, dialects::PersistentVolumeClaim> claims_;
   std::set<std::pair<std::string, std::string>> claims_by_volume_;
-  std::set<std::pair<std::string, PodId>> users_by_claim_;
+  std::set<std::pair<std::string, PodOrWorkloadId>> users_by_claim_;
   std::set<std::string> unbound_;
   std::set<std::string> shared_;  // claims that several pods have named
   bool volumes_changed_ = false;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "scheduler/cache/cache.h"
 #include "scheduler/cache/workloads.h"
 
 namespace muster::cache {
@@ -20,7 +19,7 @@ const WorkloadEntry* WorkloadEntryStore::find(const WorkloadKey& key) const {
 const dialects::Job* WorkloadEntryStore::job_of(const dialects::Pod& pod) const {
   if (!pod.owner || pod.owner->kind != dialects::kJobOwner) return nullptr;
   const WorkloadEntry* entry = find({pod.metadata.ns, pod.owner->name, WorkloadKey::Kind::Job});
-  const dialects::Job* job = entry ? entry->job.get() : nullptr;
+  const dialects::Job* job = entry ? entry->owner->as<dialects::Job>() : nullptr;
   return job && !is_different_object(job->metadata, *pod.owner) ? job : nullptr;
 }
 
@@ -86,7 +85,7 @@ void WorkloadEntryStore::take_changes(CacheChanges& changes) {
 }
 
 bool is_ours(const WorkloadEntry& entry, const Settings& settings) {
-  if (entry.is_part || (entry.job && !entry.job->membership.group.empty())) return false;
+  if (entry.is_part || entry.owner->traits().joins_pod_group) return false;
   return !entry.queue.empty() ||
          (entry.queue_placement && entry.queue_placement->admits_before_pods) ||
          names_scheduler(entry, settings);

@@ -11,12 +11,11 @@
 #include "model/serial_hash.h"
 #include "model/settings.h"
 #include "model/timer_queue.h"
+#include "scheduler/cache/cache_changes.h"
 #include "scheduler/cache/id_sequence.h"
 #include "scheduler/cache/workload_entry.h"
 
 namespace muster::cache {
-
-struct CacheChanges;
 
 // Every WorkloadEntry, by key and by id, and which entries the next flush must build again. An
 // entry keeps its address until it is erased.

@@ -19,8 +19,8 @@ bool PluginCards::set_intel_plugin(const std::string& node, dialects::IntelPlugi
 
 // Anybody can create a ConfigMap of this name, so only one in the plugin's namespaces counts.
 bool PluginCards::set(const dialects::MigConfig& config, bool exists) {
+  if (!config.is_in_plugin_namespace()) return false;
   const std::string& ns = config.metadata.ns;
-  if (ns != "kube-system" && ns != "volcano-system") return false;
   if (!exists) configs_.erase(ns);
   if (exists && config.error.empty()) configs_.insert_or_assign(ns, config);
   return true;

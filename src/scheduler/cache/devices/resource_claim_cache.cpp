@@ -98,21 +98,23 @@ bool ResourceClaimCache::has_one_user(const DeviceClaim& claim, const Pod& pod) 
   return users->second.pods <= 1 && (!pod.metadata.uid.empty() || users->second.to_be_made <= 1);
 }
 
-void ResourceClaimCache::add_dependant(const std::vector<DependencyKey>& dependencies, PodId user) {
+void ResourceClaimCache::add_dependant(const std::vector<DependencyKey>& dependencies,
+                                       PodOrWorkloadId user) {
   for (const DependencyKey& dependency : dependencies) dependants_[dependency].insert(user);
 }
 
 void ResourceClaimCache::remove_dependant(const std::vector<DependencyKey>& dependencies,
-                                          PodId user) {
+                                          PodOrWorkloadId user) {
   for (const DependencyKey& dependency : dependencies) {
-    std::multiset<PodId>& users = dependants_.at(dependency);
+    std::multiset<PodOrWorkloadId>& users = dependants_.at(dependency);
     users.erase(users.find(user));
     if (users.empty()) dependants_.erase(dependency);
   }
 }
 
-const std::multiset<PodId>& ResourceClaimCache::dependants(const DependencyKey& dependency) const {
-  static const std::multiset<PodId> nobody;
+const std::multiset<PodOrWorkloadId>& ResourceClaimCache::dependants(
+    const DependencyKey& dependency) const {
+  static const std::multiset<PodOrWorkloadId> nobody;
   const auto users = dependants_.find(dependency);
   return users == dependants_.end() ? nobody : users->second;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <ranges>
 #include <set>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "engine/devices/device_use.h"
 #include "model/settings.h"
 #include "scheduler/cache/devices/device_inventory.h"
+#include "scheduler/cache/pod_or_workload_id.h"
 
 namespace muster::cache {
 
@@ -53,10 +55,15 @@ class ResourceClaimCache {
   void set(const dialects::ResourceClaimTemplate& claim_template, bool exists);
   void set(const dialects::PodGroup& group, bool exists);
 
-  void add_dependant(const std::vector<DependencyKey>& dependencies, PodId user);
-  void remove_dependant(const std::vector<DependencyKey>& dependencies, PodId user);
+  void add_dependant(const std::vector<DependencyKey>& dependencies, PodOrWorkloadId user);
+  void remove_dependant(const std::vector<DependencyKey>& dependencies, PodOrWorkloadId user);
   // Oldest first. A user may be listed more than once.
-  const std::multiset<PodId>& dependants(const DependencyKey& dependency) const;
+  const std::multiset<PodOrWorkloadId>& dependants(const DependencyKey& dependency) const;
+  // The same without the workloads, as a view of PodIds.
+  auto dependant_pods(const DependencyKey& dependency) const {
+    return dependants(dependency) | std::views::transform(&PodOrWorkloadId::pod) |
+           std::views::filter([](PodId pod) { return pod != PodId::None; });
+  }
   void mark_dirty(const DependencyKey& dependency) { dirty_.insert(dependency); }
   std::set<DependencyKey> take_dirty();
   // Adds `pods`, which may be negative, to the user counts of the claims that the pod or template
@@ -107,7 +114,7 @@ class ResourceClaimCache {
   std::map<std::string, dialects::ResourceClaimTemplate> templates_;
   std::map<std::string, GroupClaims> groups_;
   std::map<std::string, std::set<std::string>> claims_by_pool_;
-  std::map<DependencyKey, std::multiset<PodId>> dependants_;
+  std::map<DependencyKey, std::multiset<PodOrWorkloadId>> dependants_;
   std::set<DependencyKey> dirty_;
 };
 
