@@ -320,7 +320,7 @@ std::optional<Write> PreBinder::free_if_stranded(const std::string& key, Time no
   const bool is_same = earlier && earlier.mapped().first == claim->metadata.resource_version;
   Versions versions = is_same ? std::move(earlier.mapped().second) : Versions{};
   const dialects::Pod* unfenced = nullptr;
-  for (const PodId id : cache_.resource_claims().dependants(key)) {
+  for (const PodId id : cache_.resource_claims().dependant_pods(key)) {
     const PodRecord* user = cache_.pod(id);
     if (!user || user->pod.ended()) continue;
     if (!user->waiting() || !settings_.is_own_scheduler_name(user->pod.spec.common->scheduler))
