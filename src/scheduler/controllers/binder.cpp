@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "model/backoff.h"
 #include "scheduler/cache/gangs/gang_split.h"
 #include "scheduler/controllers/failed_writes.h"
 #include "scheduler/controllers/workload_draft.h"
@@ -16,8 +17,7 @@ namespace {
 
 using cache::PodRecord;
 
-constexpr Duration kFirstFencePause{250};
-constexpr Duration kLongestFencePause = std::chrono::seconds(30);
+constexpr ExponentialBackoff kFenceBackoff{Duration{250}, std::chrono::seconds(30)};
 constexpr Duration kWaitWarningDelay = std::chrono::seconds(30);
 // After this many refused binds of one pod, a queued workload gives up its quota.
 constexpr int kMaxRefusedBinds = 3;
@@ -115,9 +115,9 @@ Write Binder::bind(PodId pod, Time now) {
   const std::string& node = engine_.node_of(pod)->name;
   attempts_[pod].version = record.pod.metadata.resource_version;
   attempts_[pod].node = node;
-  const cache::WorkloadEntry& whole = cache_.top_level_workload(*record.entry);
-  const bool grouped = whole.is_group() || whole.framework;
-  dialects::Bind bind{record.pod.metadata, node, grouped ? record.rank : std::nullopt,
+  const cache::WorkloadEntry& top_level = cache_.top_level_workload(*record.entry);
+  const bool stores_rank = top_level.owner->traits().stores_ranks;
+  dialects::Bind bind{record.pod.metadata, node, stores_rank ? record.rank : std::nullopt,
                       engine_.start_of(record.entry->id).second == StartKind::Backfilled};
   if (const DeviceAllocations device_allocations = engine_.devices_of(pod);
       device_allocations && record.pod.spec.common->cards) {
@@ -130,7 +130,7 @@ Write Binder::bind(PodId pod, Time now) {
         std::to_string(handshake_.time_for(node, now));
     handshake_.on_bind(pod, node, now);
   }
-  bind.minimum = cache::unrecorded_minimum(whole, record.pod);
+  bind.minimum = cache::unrecorded_minimum(top_level, record.pod);
   annotate_for_autoscaler(record, bind.annotations);
   std::optional<dialects::Ungate> ungate = ungate_for(record, node);
   if (!ungate) return {std::move(bind), record.entry->id, pod};
@@ -167,7 +167,8 @@ std::optional<dialects::Ungate> Binder::ungate_for(const PodRecord& record,
   const cache::WorkloadEntry& entry = *record.entry;
   const dialects::PodTemplate& spec = record.pod.spec;
   // The pods of a batch Job inherit the admission's edits from its template.
-  const bool needs_edits = !entry.job && !entry.queue.empty() && engine_.admission(entry.id);
+  const bool needs_edits =
+      !entry.owner->traits().edits_template && !entry.queue.empty() && engine_.admission(entry.id);
   if (!spec.common->has_admission_gate && !needs_edits) return std::nullopt;
   dialects::Ungate ungate{record.pod.metadata, spec};
   engine_.workload(entry.id)->root.for_each_pod_set([&](const Group& pod_set) {
@@ -194,28 +195,27 @@ std::optional<dialects::Ungate> Binder::ungate_for(const PodRecord& record,
 void Binder::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   const bool bind = !std::holds_alternative<dialects::SetWaiting>(write.any_write);
   const dialects::ObjectMeta& pod = dialects::object_of(write.any_write);
-  const auto entry = attempts_.find(write.pod);
+  const auto known = attempts_.find(write.pod);
   using enum Outcome::Kind;
-  if (outcome.kind == Done || entry == attempts_.end() ||
-      entry->second.version != pod.resource_version) {
+  if (outcome.kind == Done || known == attempts_.end() ||
+      known->second.version != pod.resource_version)
     return;
-  }
-  Attempt& attempt = entry->second;
+  Attempt& attempt = known->second;
   if (bind)
     attempt.failure = fmt::format("its bind to {} failed: {}", attempt.node, outcome.message);
   if (bind && outcome.kind == Refused) {
     mark_not_bound(write.pod, now);
     engine_.bind_refused(write.pod, attempt.failure, now);
-    const cache::WorkloadEntry* assembly = cache_.workload(write.workload);
-    if (++attempt.refusals >= kMaxRefusedBinds && assembly && assembly->recorded_admission() &&
-        !assembly->has_failed(cache::FailedWrite::Kind::Start))
+    const cache::WorkloadEntry* entry = cache_.workload(write.workload);
+    if (++attempt.refusals >= kMaxRefusedBinds && entry && entry->recorded_admission() &&
+        !entry->has_failed(cache::FailedWrite::Kind::Start))
       record_failed_write(cache_, event_recorder_, write.workload, cache::FailedWrite::Kind::Start,
                           attempt.failure, now);
   } else if (bind && outcome.kind == Throttled) {
     mark_not_bound(write.pod, now);
     engine_.bind_not_done(write.pod);
   } else {
-    attempt.pause = std::clamp(2 * attempt.pause, kFirstFencePause, kLongestFencePause);
+    attempt.pause = kFenceBackoff.after(attempt.pause);
     fences_.set(write.pod, now + attempt.pause);
   }
 }

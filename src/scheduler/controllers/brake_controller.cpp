@@ -19,13 +19,15 @@ Write BrakeController::save(dialects::BrakeObject brake) const {
 }
 
 std::optional<Write> BrakeController::next_write(Time now) {
-  if (next_deadline() > now) return std::nullopt;
-  allowed_at_ = kNever;
+  if (next_deadline() > now || !sync_timer_.take_due(now)) return std::nullopt;
   return save(cache_.controller_objects().brake);
 }
 
 void BrakeController::on_outcome(const Write& /*write*/, const Outcome& outcome, Time now) {
-  allowed_at_ = now + std::chrono::seconds(outcome.kind == Outcome::Kind::Done ? 1 : 5);
+  constexpr Duration kPauseAfterSave = std::chrono::seconds(1);
+  constexpr Duration kPauseAfterFailure = std::chrono::seconds(5);
+  sync_timer_.request_at(
+      now + (outcome.kind == Outcome::Kind::Done ? kPauseAfterSave : kPauseAfterFailure));
 }
 
 std::optional<Write> BrakeController::record_crash(Time now) const {

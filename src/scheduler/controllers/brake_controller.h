@@ -1,6 +1,7 @@
 #pragma once
 
 #include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/sync_timer.h"
 
 namespace muster::controllers {
 
@@ -13,7 +14,9 @@ class BrakeController final : public Controller {
 
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override { return is_stored_state_stale() ? allowed_at_ : kNever; }
+  Time next_deadline() const override {
+    return is_stored_state_stale() ? sync_timer_.next_deadline() : kNever;
+  }
 
   // The write that records a crash against the workload that the engine is working on, if there is
   // one. It is for a process that is about to die.
@@ -26,7 +29,7 @@ class BrakeController final : public Controller {
   const engine::Engine& engine_;
   const cache::Cache& cache_;
   const Settings& settings_;
-  Time allowed_at_ = kAtOnce;
+  SyncTimer sync_timer_{Duration::zero(), kAtOnce};  // not due while a write is in flight
 };
 
 }  // namespace muster::controllers

@@ -12,10 +12,8 @@ namespace {
 
 using cache::PodRecord;
 
-constexpr Duration kBetweenLooks = std::chrono::seconds(1);
 // A PodDisruptionBudget may come to allow an eviction without any change that triggers a sync.
-constexpr Duration kLongestBetweenLooks = std::chrono::seconds(30);
-constexpr Duration kTimeToShow = std::chrono::seconds(30);
+constexpr Duration kDeschedulerResyncPeriod = std::chrono::seconds(30);
 
 bool is_on_draining_card(const engine::Slot& slot, const Node& node) {
   return slot.allocations && std::ranges::any_of(node.devices->all, [&](const Device& card) {
@@ -37,14 +35,6 @@ bool must_leave_node(const engine::Slot& slot, const Node& node) {
   return node.awaits_maintenance || slot.shape().node_rules.untolerated_taint(node) != nullptr;
 }
 
-// A framework's operator takes the loss of a pod for a failure.
-bool tolerates_pod_loss(const cache::WorkloadEntry& entry, size_t pods) {
-  if (const dialects::Job* job = entry.job.get())
-    return !job->failure_policy.counts_disruptions() ||
-           std::cmp_greater_equal(job->retries_left(), pods);
-  return !entry.suspendable();
-}
-
 }  // namespace
 
 void Descheduler::on_changes(const cache::CacheChanges& changes, Time now) {
@@ -54,12 +44,11 @@ void Descheduler::on_changes(const cache::CacheChanges& changes, Time now) {
     if (record && record->running() && record->pod.has_unhealthy_device)
       on_unhealthy_devices_.insert(id);
   }
-  const bool has_changed =
-      std::exchange(gains_, engine_.capacity_revision()) != engine_.capacity_revision() ||
-      !changes.touched.empty() || !changes.telemetry.evaluated.empty() ||
-      now >= last_look_ + kLongestBetweenLooks;
-  if (has_changed && has_unhealthy_hardware())
-    next_look_ = std::min(next_look_, std::max(now, last_look_ + kBetweenLooks));
+  const bool has_changed = std::exchange(capacity_revision_, engine_.capacity_revision()) !=
+                               engine_.capacity_revision() ||
+                           !changes.touched.empty() || !changes.telemetry.evaluated.empty() ||
+                           now >= sync_timer_.last_sync() + kDeschedulerResyncPeriod;
+  if (has_changed && has_unhealthy_hardware()) sync_timer_.request(now);
 }
 
 bool Descheduler::has_unhealthy_hardware() const {
@@ -78,7 +67,8 @@ Descheduler::Migration* Descheduler::add_pod(Migrations& migrations, PodId pod,
   if (!record || !record->is_managed || !record->running() || !record->pod.owner ||
       record->pod.is_node_local() || engine_.eviction(record->entry->id))
     return nullptr;
-  if (!why.is_urgent && record->pod.do_not_disrupt_until() > last_look_) return nullptr;
+  if (!why.is_urgent && record->pod.do_not_disrupt_until() > sync_timer_.last_sync())
+    return nullptr;
   Migration& migration = migrations.try_emplace(record->entry->id, why).first->second;
   if (std::ranges::count(migration.pods, pod) == 0) migration.pods.push_back(pod);
   migration.is_urgent |= why.is_urgent;
@@ -115,12 +105,12 @@ Descheduler::Migrations Descheduler::list_migrations() const {
   Migrations migrations;
   for (const auto& [node, notice] : cache_.node_health().notices())
     add_node(migrations, node, {{}, notice.cause, notice.is_urgent}, must_leave_node);
-  for (const auto& [key, watch] : cache_.telemetry().policies()) {
-    const auto heeds = [&advice = key](const engine::Slot& slot, const Node& /*node*/) {
-      return std::ranges::count(slot.shape().node_rules.verdict_names, advice) > 0;
+  for (const auto& [key, policy] : cache_.telemetry().policies()) {
+    const auto follows_policy = [&name = key](const engine::Slot& slot, const Node& /*node*/) {
+      return std::ranges::count(slot.shape().node_rules.verdict_names, name) > 0;
     };
-    for (const auto& [node, cause] : watch.nodes_to_drain())
-      add_node(migrations, node, {{}, cause}, heeds);
+    for (const auto& [node, cause] : policy.nodes_to_drain())
+      add_node(migrations, node, {{}, cause}, follows_policy);
   }
   add_device_migrations(migrations);
   return migrations;
@@ -128,23 +118,20 @@ Descheduler::Migrations Descheduler::list_migrations() const {
 
 // Starts at most one migration, so that two never count on the same free capacity.
 void Descheduler::sync(Time now) {
-  next_look_ = kNever;
-  last_look_ = now;
-  while (moving_.take_due(now)) {
-  }
+  expectations_.erase_expired(now);
+  Time next_sync = kNever;
   for (const auto& [id, migration] : list_migrations()) {
-    const Time allowed =
-        std::max(migration.is_urgent ? now : last_move_ + settings_.telemetry.move_interval,
-                 moving_.due(id) == kNever ? now : moving_.due(id));
+    Time allowed = migration.is_urgent ? now : last_migration_ + settings_.telemetry.move_interval;
+    if (expectations_.contains(id)) allowed = std::max(allowed, expectations_.deadline(id));
     if (allowed > now) {
-      next_look_ = std::min(next_look_, allowed);
+      next_sync = std::min(next_sync, allowed);
     } else if (try_migrate(*cache_.workload(id), migration, now)) {
-      moving_.set(id, now + kTimeToShow);
-      last_move_ = now;
-      next_look_ = now + kBetweenLooks;
-      return;
+      expectations_.expect(id, now);
+      last_migration_ = now;
+      return sync_timer_.request(now);
     }
   }
+  sync_timer_.request_at(next_sync);
 }
 
 bool Descheduler::try_migrate(const cache::WorkloadEntry& entry, const Migration& migration,
@@ -152,7 +139,7 @@ bool Descheduler::try_migrate(const cache::WorkloadEntry& entry, const Migration
   const Workload* workload = engine_.workload(entry.id);
   if (!workload || (!workload->evictable && !migration.is_urgent)) return false;
   const engine::Brake& brake = engine_.brake();
-  if (tolerates_pod_loss(entry, migration.pods.size()) &&
+  if (entry.owner->survives_evictions(migration.pods.size()) &&
       engine_.can_move(entry.id, {migration.pods, migration.excluded_nodes, migration.is_urgent})) {
     const Amount eviction_cost = engine_.eviction_cost(migration.pods);
     if (!brake.allows_eviction(eviction_cost)) return false;
@@ -175,10 +162,12 @@ bool Descheduler::try_migrate(const cache::WorkloadEntry& entry, const Migration
 }
 
 std::optional<Write> Descheduler::next_write(Time now) {
-  if (writes_.empty() && next_look_ <= now) sync(now);
+  if (writes_.empty() && sync_timer_.take_due(now)) sync(now);
   return pop_write(writes_);
 }
 
-Time Descheduler::next_deadline() const { return writes_.empty() ? next_look_ : kAtOnce; }
+Time Descheduler::next_deadline() const {
+  return writes_.empty() ? sync_timer_.next_deadline() : kAtOnce;
+}
 
 }  // namespace muster::controllers

@@ -1,15 +1,19 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <deque>
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
+#include "scheduler/controllers/expectations.h"
+#include "scheduler/controllers/sync_timer.h"
 
 namespace muster::controllers {
 
@@ -28,6 +32,10 @@ class Descheduler final : public Controller {
   Time next_deadline() const override;
 
  private:
+  static constexpr Duration kMinSyncInterval = std::chrono::seconds(1);
+  static constexpr Duration kExpectationTimeout = std::chrono::seconds(30);
+
+  // The pods of one workload that must move, and why.
   struct Migration {
     std::vector<PodId> pods = {};
     std::string cause = {};
@@ -52,12 +60,11 @@ class Descheduler final : public Controller {
   const Settings& settings_;
   EventRecorder& event_recorder_;
   std::deque<Write> writes_;
-  TimerQueue<WorkloadId> moving_;  // migrations that the cache may not show yet
+  SyncTimer sync_timer_{kMinSyncInterval};
+  Expectations<WorkloadId> expectations_{kExpectationTimeout};
   std::set<PodId> on_unhealthy_devices_;
-  Time next_look_ = kNever;
-  Time last_look_ = {};
-  Time last_move_ = {};
-  uint64_t gains_ = 0;
+  Time last_migration_ = {};
+  uint64_t capacity_revision_ = 0;  // the engine's, when last seen
 };
 
 }  // namespace muster::controllers

@@ -34,7 +34,7 @@ bool DryRunController::compare(const cache::WorkloadEntry& entry, const Predicti
   if (nodes.size() < std::max<size_t>(1, prediction.nodes.size())) return false;
   if (prediction.kind == Prediction::Kind::Wait) {
     // Capacity that was freed after the last cycle might have changed the prediction.
-    if (gains_ == engine_.capacity_revision())
+    if (capacity_revision_ == engine_.capacity_revision())
       event_recorder_.inform(entry, "WouldWait",
                              "was started, but would wait: " + prediction.reason);
   } else if (spread_of(nodes) != spread_of(prediction.nodes)) {
@@ -46,7 +46,7 @@ bool DryRunController::compare(const cache::WorkloadEntry& entry, const Predicti
 }
 
 void DryRunController::on_decisions(const engine::Decisions& decisions, Time now) {
-  gains_ = engine_.capacity_revision();
+  capacity_revision_ = engine_.capacity_revision();
   for (const WorkloadId id : decisions.waiting) predict_wait(id);
   std::set<WorkloadId> started(decisions.admissions.begin(), decisions.admissions.end());
   for (const engine::Decisions::Bind& bind : decisions.binds) started.insert(bind.workload);
@@ -55,7 +55,7 @@ void DryRunController::on_decisions(const engine::Decisions& decisions, Time now
     const Eviction* eviction = engine_.eviction(id);
     if (!eviction) continue;
     predictions_[id] = {Prediction::Kind::Evict, status::describe(*eviction)};
-    due_.set(id, now + kGracePeriod);
+    queue_.reschedule(id, now + kGracePeriod);
   }
 }
 
@@ -67,7 +67,8 @@ void DryRunController::predict_start(WorkloadId id, Time now) {
   });
   if (start.nodes.empty()) return;
   const auto [known, added] = predictions_.try_emplace(id);
-  if (added || known->second.kind != Prediction::Kind::Start) due_.set(id, now + kGracePeriod);
+  if (added || known->second.kind != Prediction::Kind::Start)
+    queue_.reschedule(id, now + kGracePeriod);
   known->second = std::move(start);
 }
 
@@ -82,7 +83,7 @@ void DryRunController::predict_wait(WorkloadId id) {
 }
 
 std::optional<Write> DryRunController::next_write(Time now) {
-  while (const std::optional<WorkloadId> id = due_.take_due(now)) {
+  while (const std::optional<WorkloadId> id = queue_.pop(now)) {
     const Prediction& prediction = predictions_.at(*id);
     const cache::WorkloadEntry& entry = *cache_.workload(*id);
     if (prediction.kind == Prediction::Kind::Evict) {
@@ -109,7 +110,7 @@ std::string DryRunController::describe_nodes(std::vector<std::string> nodes) con
 
 void DryRunController::forget(WorkloadId id) {
   predictions_.erase(id);
-  due_.erase(id);
+  queue_.remove(id);
 }
 
 }  // namespace muster::controllers

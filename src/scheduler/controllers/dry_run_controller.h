@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/event_recorder.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers {
 
@@ -21,7 +21,7 @@ class DryRunController final : public Controller {
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   void on_decisions(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next_write(Time now) override;
-  Time next_deadline() const override { return due_.next_deadline(); }
+  Time next_deadline() const override { return queue_.next_deadline(); }
 
  private:
   struct Prediction {
@@ -46,8 +46,8 @@ class DryRunController final : public Controller {
   const cache::Cache& cache_;
   EventRecorder& event_recorder_;
   absl::flat_hash_map<WorkloadId, Prediction> predictions_;
-  TimerQueue<WorkloadId> due_;
-  uint64_t gains_ = 0;  // the engine's revision at the last cycle
+  WorkQueue<WorkloadId> queue_;
+  uint64_t capacity_revision_ = 0;  // the engine's revision at the last cycle
 };
 
 }  // namespace muster::controllers

@@ -1,6 +1,9 @@
 #include "scheduler/controllers/event_recorder.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "scheduler/controllers/owner_reference.h"
 
 namespace muster::controllers {
 
@@ -13,12 +16,11 @@ void EventRecorder::warn(const cache::WorkloadEntry& about, std::string reason, 
   add(about, {.warning = true, .reason = std::move(reason), .note = std::move(note)});
 }
 
-// A group of bare pods has no owner object, so its events go on its first pod.
 void EventRecorder::add(const cache::WorkloadEntry& about, dialects::CreateEvent event) {
   if (!about.metadata()) return;
-  const dialects::OwnerObject* owner = about.owner_object();
-  event.kind = owner ? owner->endpoint.api->kind : "Pod";
-  event.api_version = owner ? owner->endpoint.api_version() : "v1";
+  VersionedOwner owner = owner_reference_of(about);
+  event.kind = std::move(owner.reference.kind);
+  event.api_version = std::move(owner.api_version);
   event.object = *about.metadata();
   event.workload = about.key->namespaced_name();
   add(std::move(event));
@@ -43,9 +45,7 @@ void EventRecorder::on_other_write(Time now) {
 std::optional<Write> EventRecorder::next_write(Time now) {
   if (next_deadline() > now) return std::nullopt;
   allowed_at_ = std::max(allowed_at_, now - (kBurst - 1) * kInterval) + kInterval;
-  Write write{std::move(pending_.front())};
-  pending_.pop_front();
-  return write;
+  return pop_write(pending_);
 }
 
 }  // namespace muster::controllers

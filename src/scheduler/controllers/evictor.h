@@ -2,12 +2,14 @@
 
 #include <deque>
 #include <map>
-#include <set>
+#include <optional>
 #include <string>
+#include <string_view>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
+#include "scheduler/controllers/expectations.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers {
 
@@ -28,16 +30,13 @@ class Evictor final : public Controller {
   void on_decisions(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override {
-    return writes_.empty() ? timer_queue_.next_deadline() : kAtOnce;
-  }
+  Time next_deadline() const override { return writes_.empty() ? queue_.next_deadline() : kAtOnce; }
 
  private:
   // How far the eviction of one workload has come.
-  struct Sent {
-    std::optional<std::string> job_version = {};
-    std::set<PodId> pods = {};
-    int pods_in_flight = 0;
+  struct Progress {
+    Expectations<PodId> pod_writes = Expectations<PodId>();
+    int pods_in_flight = 0;      // the owner is suspended only after their outcomes
     int refusals = 0;            // of the owner's suspension or resumption
     bool has_kept_pods = false;  // the deletion of a pod was refused
     Time suspended_since = kNever;
@@ -46,7 +45,8 @@ class Evictor final : public Controller {
 
   // The write for each of the workload's pods, or nothing if it is not being evicted.
   std::optional<dialects::Evict> eviction_for(const cache::WorkloadEntry& entry) const;
-  void evict_pods(const cache::WorkloadEntry& entry, dialects::Evict evict, WorkloadId victim);
+  void evict_pods(const cache::WorkloadEntry& entry, dialects::Evict evict, WorkloadId victim,
+                  Time now);
   void reconcile(const cache::WorkloadEntry& entry, Time now);
   void check_suspension(const cache::WorkloadEntry& entry, Time now);
   void on_refusal(const Write& write, const std::string& cause, Time now);
@@ -55,8 +55,9 @@ class Evictor final : public Controller {
   const engine::Engine& engine_;
   cache::Cache& cache_;
   EventRecorder& event_recorder_;
-  TimerQueue<WorkloadId> timer_queue_;
-  std::map<WorkloadId, Sent> sent_;
+  WorkQueue<WorkloadId> queue_;
+  std::map<WorkloadId, Progress> progress_;
+  Expectations<WorkloadId> owner_writes_;
   std::deque<Write> writes_;
 };
 

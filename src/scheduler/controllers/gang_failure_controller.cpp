@@ -9,9 +9,9 @@ const Blocker* GangFailureController::fatal_blocker_of(const cache::PodRecord& r
   if (!record.waiting() || (owner && owner->kind != dialects::kJobOwner && owner->kind != "Pod"))
     return nullptr;
   const Workload* workload = engine_.workload(record.entry->id);
-  const bool is_doomed =
+  const bool is_fatal =
       workload && workload->blocker && workload->blocker->kind == Blocker::Kind::Fatal;
-  return is_doomed ? &*workload->blocker : nullptr;
+  return is_fatal ? &*workload->blocker : nullptr;
 }
 
 void GangFailureController::on_changes(const cache::CacheChanges& changes, Time now) {
@@ -19,24 +19,24 @@ void GangFailureController::on_changes(const cache::CacheChanges& changes, Time 
     const cache::WorkloadEntry* entry = cache_.workload(id);
     if (!entry || !entry->is_application()) continue;
     for (const auto& [pod, record] : entry->pods) {
-      if (fatal_blocker_of(*record)) timer_queue_.set_no_later_than(pod, now);
+      if (fatal_blocker_of(*record)) queue_.add(pod, now);
     }
   }
 }
 
 std::optional<Write> GangFailureController::next_write(Time now) {
-  while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
+  while (const std::optional<PodId> id = queue_.pop(now)) {
     const cache::PodRecord* record = cache_.pod(*id);
-    if (const Blocker* doom = record ? fatal_blocker_of(*record) : nullptr)
-      return Write{dialects::FailPod{record->pod.metadata, doom->message}, record->entry->id, *id};
+    if (const Blocker* blocker = record ? fatal_blocker_of(*record) : nullptr)
+      return Write{dialects::FailPod{record->pod.metadata, blocker->message}, record->entry->id,
+                   *id};
   }
   return std::nullopt;
 }
 
 void GangFailureController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   constexpr Duration kRetryPause = std::chrono::seconds(5);
-  if (outcome.kind != Outcome::Kind::Done)
-    timer_queue_.set_no_later_than(write.pod, now + kRetryPause);
+  if (outcome.kind != Outcome::Kind::Done) queue_.add(write.pod, now + kRetryPause);
 }
 
 }  // namespace muster::controllers

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers {
 
@@ -15,14 +15,14 @@ class GangFailureController final : public Controller {
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+  Time next_deadline() const override { return queue_.next_deadline(); }
 
  private:
   const Blocker* fatal_blocker_of(const cache::PodRecord& record) const;
 
   const engine::Engine& engine_;
   const cache::Cache& cache_;
-  TimerQueue<PodId> timer_queue_;
+  WorkQueue<PodId> queue_;
 };
 
 }  // namespace muster::controllers

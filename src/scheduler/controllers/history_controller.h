@@ -1,14 +1,16 @@
 #pragma once
 
-#include <map>
+#include <optional>
+#include <set>
 #include <string>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers {
 
-// Saves each namespace's history when it has changed: the less often, the longer it is.
+// Saves each namespace's history of finished workloads when it has changed. Every save writes the
+// whole history, so the pause after a save grows with the history's length.
 class HistoryController final : public Controller {
  public:
   explicit HistoryController(const cache::Cache& cache) : cache_(cache) {}
@@ -16,18 +18,12 @@ class HistoryController final : public Controller {
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+  Time next_deadline() const override { return queue_.next_deadline(); }
 
  private:
-  // A namespace is here from a write until the pause after it has passed with nothing new.
-  struct Pace {
-    bool unsaved = false;
-    Duration pause = {};
-  };
-
   const cache::Cache& cache_;
-  TimerQueue<std::string> timer_queue_;
-  std::map<std::string, Pace> paces_;
+  WorkQueue<std::string> queue_;  // of namespaces
+  std::set<std::string> unsaved_;
 };
 
 }  // namespace muster::controllers

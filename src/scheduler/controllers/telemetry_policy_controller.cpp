@@ -6,29 +6,27 @@ namespace muster::controllers {
 namespace {
 
 constexpr Duration kPolicyPause = std::chrono::seconds(2);
+constexpr Duration kPolicyPauseAfterRefusal = std::chrono::minutes(1);
 
 }  // namespace
 
 void TelemetryPolicyController::on_changes(const cache::CacheChanges& changes, Time now) {
-  for (const std::string& node : changes.telemetry.relabelled) {
-    if (nodes_.due(node) == kNever) nodes_.set(node, now);
-  }
-  for (const std::string& key : changes.telemetry.evaluated) {
-    if (writes_status_ && policies_.due(key) == kNever) policies_.set(key, now);
-  }
+  for (const std::string& node : changes.telemetry.relabelled) nodes_.add(node, now);
+  if (!writes_status_) return;
+  for (const std::string& key : changes.telemetry.evaluated) policies_.add(key, now);
 }
 
 std::optional<Write> TelemetryPolicyController::next_write(Time now) {
-  while (const std::optional<std::string> node = nodes_.take_due(now)) {
+  while (const std::optional<std::string> node = nodes_.pop(now)) {
     std::optional<dialects::LabelNode> change = label_write(*node);
     if (!change) continue;
-    nodes_.set(*node, now + kPolicyPause);
+    nodes_.pause(*node, now + kPolicyPause);
     return Write{std::move(*change)};
   }
-  while (const std::optional<std::string> key = policies_.take_due(now)) {
+  while (const std::optional<std::string> key = policies_.pop(now)) {
     std::optional<dialects::SetPolicyStatus> change = status_write(*key);
     if (!change) continue;
-    policies_.set(*key, now + kPolicyPause);
+    policies_.pause(*key, now + kPolicyPause);
     return Write{std::move(*change)};
   }
   return std::nullopt;
@@ -37,7 +35,7 @@ std::optional<Write> TelemetryPolicyController::next_write(Time now) {
 void TelemetryPolicyController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind != Outcome::Kind::Refused) return;
   (std::holds_alternative<dialects::LabelNode>(write.any_write) ? nodes_ : policies_)
-      .set(dialects::object_of(write.any_write).key(), now + std::chrono::minutes(1));
+      .pause(dialects::object_of(write.any_write).key(), now + kPolicyPauseAfterRefusal);
 }
 
 // A policy's label may have the same key as a label of the site's own, which must not be changed.

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers {
 
@@ -30,8 +30,8 @@ class TelemetryPolicyController final : public Controller {
   const cache::Cache& cache_;
   bool writes_status_;
   // A key is synced again after each write, which retries the write if it has failed.
-  TimerQueue<std::string> nodes_;
-  TimerQueue<std::string> policies_;
+  WorkQueue<std::string> nodes_;
+  WorkQueue<std::string> policies_;
 };
 
 }  // namespace muster::controllers

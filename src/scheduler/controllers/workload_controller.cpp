@@ -1,8 +1,9 @@
 #include "scheduler/controllers/workload_controller.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "dialects/kueue/stored_pod_sets.h"
+#include "model/backoff.h"
 #include "scheduler/controllers/failed_writes.h"
 #include "scheduler/controllers/workload_lifecycle.h"
 
@@ -11,13 +12,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kFirstPause = 1s;
-constexpr Duration kLongestPause = 1min;
-// Decisions must not wait behind many.
+constexpr ExponentialBackoff kWorkloadWriteBackoff{1s, 1min};
+// A write that succeeded is sent again if the cache still shows no effect after this long.
+constexpr Duration kWorkloadExpectationTimeout = 1min;
+// The scheduling cycle must not wait behind a long run of syncs that write nothing.
 constexpr int kMaxWorkloadSyncsPerCall = 256;
-
-// A write has failed for good at its second refusal. That a Workload exists already may only be
-// news to the cache, and a write in doubt may land for a minute, so those take more tries.
+// A write has failed for good at its second refusal. More attempts are allowed after an unknown
+// outcome, which may land for a minute, and when a Workload exists that the cache does not show
+// yet.
 constexpr int kRefusalsToFail = 2;
 constexpr int kDoubtfulTriesToFail = 7;
 
@@ -39,39 +41,34 @@ void WorkloadController::on_changes(const cache::CacheChanges& changes, Time now
     const cache::WorkloadEntry* entry = cache_.workload(id);
     if (entry &&
         (!entry->queue.empty() || !entry->kueue_workloads.empty() || entry->is_left_suspended)) {
-      schedule(id, now);
-    } else if (!sent_.empty() || next_deadline() != kNever) {
-      urgent_.erase(id);
-      routine_.erase(id);
-      sent_.erase(id);
+      enqueue(id, now);
+    } else {
+      queue_.remove(id);
+      forget_last_write(id);
     }
   }
 }
 
 void WorkloadController::on_decisions(const engine::Decisions& decisions, Time now) {
   if (decisions.brake_changed) {
-    for (const WorkloadId id : std::exchange(reprieved_, {})) {
-      if (engine_.admission(id)) schedule(id, now);
+    for (const WorkloadId id : std::exchange(deferred_evictions_, {})) {
+      if (engine_.admission(id)) enqueue(id, now);
     }
   }
   for (const auto* ids : {&decisions.admissions, &decisions.evictions}) {
     for (const WorkloadId id : *ids) {
-      if (engine_.admission(id) && cache_.workload(id)->uses_kueue_workload()) schedule(id, now);
+      if (engine_.admission(id) && cache_.workload(id)->uses_kueue_workload()) enqueue(id, now);
     }
   }
 }
 
-void WorkloadController::schedule(WorkloadId id, Time time) {
-  const Time due = std::min({time, urgent_.due(id), routine_.due(id)});
-  const bool is_urgent = engine_.admission(id) != nullptr;
-  urgent_.set(id, is_urgent ? due : kNever);
-  routine_.set(id, is_urgent ? kNever : due);
+SyncPriority WorkloadController::priority_of(WorkloadId id) const {
+  return engine_.admission(id) ? SyncPriority::High : SyncPriority::Normal;
 }
 
 std::optional<Write> WorkloadController::next_write(Time now) {
-  for (int reviews = 0; reviews < kMaxWorkloadSyncsPerCall; ++reviews) {
-    std::optional<WorkloadId> id = urgent_.take_due(now);
-    if (!id) id = routine_.take_due(now);
+  for (int syncs = 0; syncs < kMaxWorkloadSyncsPerCall; ++syncs) {
+    const std::optional<WorkloadId> id = queue_.pop(now);
     if (!id) break;
     if (std::optional<Write> write = reconcile(*id, now)) return write;
   }
@@ -79,46 +76,59 @@ std::optional<Write> WorkloadController::next_write(Time now) {
 }
 
 std::optional<Write> WorkloadController::reconcile(WorkloadId id, Time now) {
-  const auto last = sent_.find(id);
-  if (last != sent_.end() && last->second.again_at == kNever) return std::nullopt;
-  const bool has_paid = last != sent_.end() && last->second.evicts;
-  NextAction move =
-      next_action(*cache_.workload(id), engine_, cache_.queues(), settings_, now, has_paid);
-  schedule(id, move.next_deadline);
-  if (move.is_eviction_deferred) reprieved_.insert(id);
-  if (!move.any_write) {
-    sent_.erase(id);
+  const auto known = last_writes_.find(id);
+  const LastWrite* previous = known == last_writes_.end() ? nullptr : &known->second;
+  const bool is_eviction_counted = previous && previous->evicts;
+  NextAction next = next_action(*cache_.workload(id), engine_, cache_.queues(), settings_, now,
+                                is_eviction_counted);
+  enqueue(id, next.next_deadline);
+  if (next.is_eviction_deferred) deferred_evictions_.insert(id);
+  if (!next.any_write) {
+    queue_.reset_backoff(id, now);
+    forget_last_write(id);
     return std::nullopt;
   }
-  const std::string& version = dialects::object_of(*move.any_write).resource_version;
-  Sent& sent = sent_[id];
-  if (last != sent_.end() && sent.action == move.any_write->index() && sent.version == version &&
-      now < sent.again_at) {
-    schedule(id, sent.again_at);
+
+  // Only a repeat of the last write waits, for the cache or for the backoff. Any other goes at
+  // once.
+  const std::string& version = dialects::object_of(*next.any_write).resource_version;
+  const bool has_same_type = previous && previous->type == next.any_write->index();
+  if (has_same_type && expectations_.is_pending(id, now, version)) {
+    enqueue(id, expectations_.deadline(id));
     return std::nullopt;
   }
-  if (!has_paid) engine_.count_eviction(move.eviction_cost, now);
-  if (sent.action != move.any_write->index()) sent = {.pause = sent.pause};
-  sent = {move.any_write->index(), version,       kNever,          sent.pause,
-          move.eviction_cost > 0,  sent.failures, sent.is_in_doubt};
-  // The refusal may have been for their number, which depends on whose CRD the cluster has.
-  if (auto* create = std::get_if<dialects::CreateWorkload>(&*move.any_write);
-      create && sent.failures > 0)
+
+  if (!is_eviction_counted) engine_.count_eviction(next.eviction_cost, now);
+  LastWrite& last = last_writes_[id];
+  if (!has_same_type) last = {next.any_write->index()};
+  last.evicts = next.eviction_cost > 0;
+  expectations_.expect(id, now, version);
+  queue_.start_write(id);
+  // The refusal may have been for too many pod sets, whose limit depends on the installed CRD.
+  if (auto* create = std::get_if<dialects::CreateWorkload>(&*next.any_write);
+      create && last.failures > 0)
     create->max_pod_sets = dialects::kPodSetsOfAnyKueue;
-  return Write{std::move(*move.any_write), id};
+  return Write{std::move(*next.any_write), id};
+}
+
+void WorkloadController::forget_last_write(WorkloadId id) {
+  if (!last_writes_.empty() && last_writes_.erase(id) > 0) expectations_.erase(id);
 }
 
 void WorkloadController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const auto entry = sent_.find(write.workload);
-  if (entry == sent_.end()) return;
-  Sent& sent = entry->second;
-  const bool done = outcome.kind == Outcome::Kind::Done;
-  sent.pause = done ? Duration::zero() : std::clamp(2 * sent.pause, kFirstPause, kLongestPause);
-  sent.again_at = now + (done ? kLongestPause : sent.pause);
-  schedule(write.workload, now);
-  if (!done) return on_failure(write, outcome, sent, now);
-  sent.failures = 0;
-  sent.is_in_doubt = false;
+  const WorkloadId id = write.workload;
+  const auto known = last_writes_.find(id);
+  if (known == last_writes_.end()) return;
+  LastWrite& last = known->second;
+  queue_.finish_write(id, now, priority_of(id));
+  if (outcome.kind != Outcome::Kind::Done) {
+    expectations_.set_deadline(id, now + queue_.next_backoff(id, kWorkloadWriteBackoff, now));
+    return on_failure(write, outcome, last, now);
+  }
+  queue_.reset_backoff(id, now);
+  expectations_.set_deadline(id, now + kWorkloadExpectationTimeout);
+  last.failures = 0;
+  last.is_in_doubt = false;
   on_success(write);
 }
 
@@ -131,15 +141,15 @@ void WorkloadController::on_success(const Write& write) {
     cache_.clear_failed_write(write.workload);
 }
 
-void WorkloadController::on_failure(const Write& write, const Outcome& outcome, Sent& sent,
+void WorkloadController::on_failure(const Write& write, const Outcome& outcome, LastWrite& last,
                                     Time now) {
   using enum Outcome::Kind;
-  const bool is_taken =
+  const bool already_exists =
       outcome.kind == Outdated && std::holds_alternative<dialects::CreateWorkload>(write.any_write);
-  sent.is_in_doubt |= outcome.kind == Unknown || is_taken;
-  if (outcome.kind == Unknown) sent.failures = 0;
-  if (outcome.kind != Refused && !is_taken) return;
-  if (++sent.failures < (sent.is_in_doubt ? kDoubtfulTriesToFail : kRefusalsToFail)) return;
+  last.is_in_doubt |= outcome.kind == Unknown || already_exists;
+  if (outcome.kind == Unknown) last.failures = 0;
+  if (outcome.kind != Refused && !already_exists) return;
+  if (++last.failures < (last.is_in_doubt ? kDoubtfulTriesToFail : kRefusalsToFail)) return;
   record_failed_write(cache_, event_recorder_, write.workload, purpose_of(write.any_write),
                       outcome.message, now);
 }

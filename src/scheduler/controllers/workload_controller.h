@@ -1,17 +1,21 @@
 #pragma once
 
-#include <string>
+#include <cstddef>
+#include <optional>
 
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
+#include "scheduler/controllers/expectations.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers {
 
-// Takes each queued workload through its lifecycle, one write at a time. Those that hold quota go
-// before those that only wait.
+// Takes each queued workload through the lifecycle of its Kueue Workload, one write at a time.
+// Workloads that hold quota are synced before those that are only pending. `next_action` chooses
+// the writes; this class paces and retries them.
 class WorkloadController final : public Controller {
  public:
   WorkloadController(engine::Engine& engine, cache::Cache& cache, const Settings& settings,
@@ -22,36 +26,33 @@ class WorkloadController final : public Controller {
   void on_decisions(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override {
-    return std::min(urgent_.next_deadline(), routine_.next_deadline());
-  }
+  Time next_deadline() const override { return queue_.next_deadline(); }
 
  private:
-  // The last write, which is not sent again while the cache may just be behind.
-  struct Sent {
-    size_t action = 0;
-    std::string version = {};
-    Time again_at = kNever;  // never while it is in flight
-    Duration pause = {};
-    bool evicts = false;
-    int failures = 0;          // of such writes in a row, which are known not to have happened
-    bool is_in_doubt = false;  // one of those that came before may yet land
+  // A workload's latest write, and how the attempts at writes of that type have gone.
+  struct LastWrite {
+    size_t type = 0;           // the index in the variant of writes
+    bool evicts = false;       // the brake has counted this eviction
+    int failures = 0;          // attempts in a row that are known not to have happened
+    bool is_in_doubt = false;  // an earlier attempt may yet land
   };
 
-  void schedule(WorkloadId id, Time time);
+  SyncPriority priority_of(WorkloadId id) const;
+  void enqueue(WorkloadId id, Time due) { queue_.add(id, due, priority_of(id)); }
   std::optional<Write> reconcile(WorkloadId id, Time now);
+  void forget_last_write(WorkloadId id);
   void on_success(const Write& write);
-  void on_failure(const Write& write, const Outcome& outcome, Sent& sent, Time now);
+  void on_failure(const Write& write, const Outcome& outcome, LastWrite& last, Time now);
   void record_event(const cache::WorkloadEntry& entry, const dialects::SetWorkloadStatus& change);
 
   engine::Engine& engine_;
   cache::Cache& cache_;
   const Settings& settings_;
   EventRecorder& event_recorder_;
-  TimerQueue<WorkloadId> urgent_;
-  TimerQueue<WorkloadId> routine_;
-  absl::flat_hash_map<WorkloadId, Sent> sent_;
-  absl::btree_set<WorkloadId> reprieved_;
+  WorkQueue<WorkloadId> queue_;
+  Expectations<WorkloadId> expectations_;
+  absl::flat_hash_map<WorkloadId, LastWrite> last_writes_;
+  absl::btree_set<WorkloadId> deferred_evictions_;  // until the brake changes
 };
 
 }  // namespace muster::controllers

@@ -8,13 +8,13 @@ namespace {
 using namespace std::chrono_literals;
 using enum dialects::Bid::Kind;
 
-class Tendering : public testing::Test {
+class Bidding : public testing::Test {
  protected:
   BidRound open(bool only_now = false) {
     BidRound round(worker_cache, {}, {{"slow"}, {"quick"}}, only_now, now);
     asked.clear();
-    while (const std::optional<dialects::WorkerWrite> question = round.next_request(now))
-      asked.push_back(question->cluster);
+    while (const std::optional<dialects::WorkerWrite> request = round.next_request(now))
+      asked.push_back(request->cluster);
     return round;
   }
 
@@ -23,7 +23,7 @@ class Tendering : public testing::Test {
   std::vector<std::string> asked;
 };
 
-TEST_F(Tendering, ASilentWorkerIsWaitedForOnceAndAskedOnlySoOften) {
+TEST_F(Bidding, ASilentWorkerIsWaitedForOnceAndAskedOnlySoOften) {
   BidRound first = open();
   first.on_bid("quick", {Now}, now);
   EXPECT_FALSE(first.is_decided(now));
@@ -40,7 +40,7 @@ TEST_F(Tendering, ASilentWorkerIsWaitedForOnceAndAskedOnlySoOften) {
   EXPECT_EQ(asked, std::vector<std::string>{"quick"});
 }
 
-TEST_F(Tendering, AJobThatOnlyASlowWorkerTakesWaitsForItAndHoldsNoOtherUp) {
+TEST_F(Bidding, AJobThatOnlyASlowWorkerTakesWaitsForItAndHoldsNoOtherUp) {
   worker_cache.latency("slow").is_slow = true;
   BidRound round = open();
   round.on_bid("quick", {Never}, now);
@@ -50,14 +50,14 @@ TEST_F(Tendering, AJobThatOnlyASlowWorkerTakesWaitsForItAndHoldsNoOtherUp) {
   EXPECT_EQ(round.close(now), "slow");
 }
 
-TEST_F(Tendering, ThePreferredWorkerEndsItByStartingNow) {
+TEST_F(Bidding, ThePreferredWorkerEndsItByStartingNow) {
   BidRound round = open();
   round.on_bid("slow", {Now}, now);
   EXPECT_TRUE(round.is_decided(now));
   EXPECT_EQ(round.close(now), "slow");
 }
 
-TEST_F(Tendering, AStandbyIsAskedAgainButNotForEver) {
+TEST_F(Bidding, AStandbyIsAskedAgainButNotForEver) {
   BidRound round = open(true);
   round.on_bid("quick", {Later, "is full", 1s}, now);
   int questions = 0;

@@ -81,9 +81,9 @@ TEST_F(Binder, APodMadeAgainUnderItsNameIsNotTheOneThatWasBound) {
 }
 
 // Writes are lost, late, repeated or unanswered, and the watch lags.
-class Storm : public Harness {
+class FaultyCluster : public Harness {
  public:
-  explicit Storm(int seed) : random_(seed) {
+  explicit FaultyCluster(int seed) : random_(seed) {
     create(topology() + rack("b0-r0", 3) + rack("b0-r1", 3));
     for (int job = 0; job < 4; ++job) {
       const std::string name = fmt::format("j{}", job);
@@ -151,7 +151,7 @@ class Storm : public Harness {
 TEST(BinderUnderFaults, FillsEveryNodeOverfillsNoneAndSplitsNoGang) {
   for (int seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
-    Storm storm(seed);
+    FaultyCluster storm(seed);
     for (int gust = 0; gust < 150; ++gust) storm.blow();
     storm.calm();
     int nodes = 0;

@@ -15,7 +15,7 @@ using testing::Field;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-class Releaser : public ControlTest {
+class Evictor : public ControlTest {
  protected:
   // Leaves a gang of two on one node, a moment before its timeout.
   void break_gang(const std::string& manifests) {
@@ -46,7 +46,7 @@ class Releaser : public ControlTest {
   }
 };
 
-TEST_F(Releaser, SuspendsAJobAndResumesItWhenItsPodsAreGone) {
+TEST_F(Evictor, SuspendsAJobAndResumesItWhenItsPodsAreGone) {
   break_gang(indexed_job({.name = "train", .pods = 2}));
   EXPECT_THAT(settle<SetSuspended>(), IsEmpty());
   pass(1ms);
@@ -55,7 +55,7 @@ TEST_F(Releaser, SuspendsAJobAndResumesItWhenItsPodsAreGone) {
   EXPECT_TRUE(cluster.pod("default/train-1")->metadata.deleting);
 }
 
-TEST_F(Releaser, DeletesBarePodsAndTriesAgainWhenThatFails) {
+TEST_F(Evictor, DeletesBarePodsAndTriesAgainWhenThatFails) {
   break_gang(pod_group({.name = "train", .pods = 2}));
   pass(1ms);
   const loop::PendingWrite eviction = turn().at(0);
@@ -66,12 +66,12 @@ TEST_F(Releaser, DeletesBarePodsAndTriesAgainWhenThatFails) {
   EXPECT_THAT(settle<Evict>(), SizeIs(1));
 }
 
-TEST_F(Releaser, LeavesAJobAloneWhoseSucceededPodIsOrphaned) {
+TEST_F(Evictor, LeavesAJobAloneWhoseSucceededPodIsOrphaned) {
   orphan_a_member(indexed_job({.name = "train", .pods = 2}));
   EXPECT_THAT(settle<SetSuspended>(), IsEmpty());
 }
 
-TEST_F(Releaser, LeavesAGroupAloneWhoseSucceededPodLosesItsLabel) {
+TEST_F(Evictor, LeavesAGroupAloneWhoseSucceededPodLosesItsLabel) {
   orphan_a_member(R"(---
 - {apiVersion: scheduling.x-k8s.io/v1alpha1, kind: PodGroup, metadata: {name: train},
    spec: {minMember: 2}}
@@ -86,7 +86,7 @@ TEST_F(Releaser, LeavesAGroupAloneWhoseSucceededPodLosesItsLabel) {
             scheduler.cache().pod("default/train-1")->root_owner);
 }
 
-TEST_F(Releaser, ResumesOnlyWhatMusterSuspendedEvenInAnEarlierLife) {
+TEST_F(Evictor, ResumesOnlyWhatMusterSuspendedEvenInAnEarlierLife) {
   const auto suspended = [](const std::string& name, const std::string& annotations) {
     return "---\n{kind: Job, metadata: {name: " + name + ", annotations: {" + annotations +
            "}}, spec: {suspend: true, template: {spec: {schedulerName: muster, containers: "

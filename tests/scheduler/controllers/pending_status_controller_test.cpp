@@ -14,9 +14,9 @@ using testing::Field;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-using Reporter = ControlTest;
+using PendingStatus = ControlTest;
 
-TEST_F(Reporter, WritesAConditionOnceAWorkloadRestsAndAgainOnlyWhenItChanges) {
+TEST_F(PendingStatus, WritesAConditionOnceAWorkloadRestsAndAgainOnlyWhenItChanges) {
   create(rack("b0-r0", 1) + indexed_job({.name = "train", .pods = 3}));
   EXPECT_THAT(settle<SetWaiting>(), IsEmpty());
   pass(1s);
@@ -35,7 +35,7 @@ TEST_F(Reporter, WritesAConditionOnceAWorkloadRestsAndAgainOnlyWhenItChanges) {
             "other work ended");
 }
 
-TEST_F(Reporter, CallsUnschedulableOnlyWhatANewNodeCouldHelp) {
+TEST_F(PendingStatus, CallsUnschedulableOnlyWhatANewNodeCouldHelp) {
   create(
       pod_group({.name = "group", .pods = 2}) +
       lone_pods({.name = "gated", .spec = "schedulerName: muster, schedulingGates: [{name: g}]"}));
@@ -47,7 +47,7 @@ TEST_F(Reporter, CallsUnschedulableOnlyWhatANewNodeCouldHelp) {
   EXPECT_EQ(written[0].condition.reason, "Incomplete");
 }
 
-TEST_F(Reporter, AGangGetsOneEventForWaitingAndOneForStarting) {
+TEST_F(PendingStatus, AGangGetsOneEventForWaitingAndOneForStarting) {
   create(topology() + indexed_job({.name = "train", .pods = 3}));
   settle<CreateEvent>();
   pass(1s);
@@ -57,7 +57,7 @@ TEST_F(Reporter, AGangGetsOneEventForWaitingAndOneForStarting) {
               ElementsAre(Field(&CreateEvent::note, "has 3 pods on 3 nodes in 2 racks of b0")));
 }
 
-TEST_F(Reporter, EventsAreSpacedOutAndShedUnderLoad) {
+TEST_F(PendingStatus, EventsAreSpacedOutAndShedUnderLoad) {
   const int pods = EventRecorder::kMaxPending + 40;
   create(rack("b0-r0", 5) + lone_pods({.name = "p", .pods = pods, .gpus = 0}));
   EXPECT_THAT(settle<CreateEvent>(), IsEmpty());

@@ -14,9 +14,9 @@ using dialects::EditResourceClaim;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-class Preparing : public Harness {
+class PreBinding : public Harness {
  public:
-  explicit Preparing(int devices = 1) {
+  explicit PreBinding(int devices = 1) {
     std::string list;
     for (int index = 0; index < devices; ++index) list += fmt::format("{{name: d{}}}, ", index);
     create(rack("b0-r0", 1) + fmt::format(R"(---
@@ -70,8 +70,8 @@ constexpr const char* kClaimsStuck =
 constexpr std::string_view kTaken =
     "{allocation: {devices: {results: [{request: gpu, driver: d, pool: p, device: d0}]}}}";
 
-TEST(Preparer, AnAllocationWithNoAnswerKeepsItsDeviceEvenIfItsPodIsDeleted) {
-  Preparing world;
+TEST(PreBinder, AnAllocationWithNoAnswerKeepsItsDeviceEvenIfItsPodIsDeleted) {
+  PreBinding world;
   world.add_user("first");
   const loop::PendingWrite lost = world.allocation();
   world.answer(lost, controllers::Outcome::Kind::Unknown);
@@ -86,13 +86,13 @@ TEST(Preparer, AnAllocationWithNoAnswerKeepsItsDeviceEvenIfItsPodIsDeleted) {
   EXPECT_THAT(world.devices_of("second"), IsEmpty());
 }
 
-TEST(Preparer, ADeviceThatAnotherSchedulerTookMeanwhileIsNotGivenAgain) {
-  Preparing world(2);
+TEST(PreBinder, ADeviceThatAnotherSchedulerTookMeanwhileIsNotGivenAgain) {
+  PreBinding world(2);
   world.add_user("ours");
   world.show_changes();
   const loop::PendingWrite protect = world.turn().at(0);
   world.answer(protect, world.cluster.perform(protect.write).kind);
-  world.create(Preparing::claim("theirs", kTaken));
+  world.create(PreBinding::claim("theirs", kTaken));
   world.settle<EditResourceClaim>();
   world.pass(1s);
   world.settle<EditResourceClaim>();
@@ -100,11 +100,11 @@ TEST(Preparer, ADeviceThatAnotherSchedulerTookMeanwhileIsNotGivenAgain) {
   EXPECT_EQ(world.node_of("ours"), "b0-r0-n0");
 }
 
-TEST(Preparer, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
-  Preparing world;
+TEST(PreBinder, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
+  PreBinding world;
   world.create(lone_pods({.name = "full"}));
   world.settle<EditResourceClaim>();
-  world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
+  world.create(PreBinding::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
   EXPECT_THAT(world.settle<EditResourceClaim>(), IsEmpty());
   world.pass(1min);
   for (const loop::PendingWrite& pending : world.turn()) {
@@ -116,8 +116,8 @@ TEST(Preparer, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }
 
-TEST(Preparer, ARefusalSaysNothingOfAnEarlierCopyWithNoAnswer) {
-  Preparing world;
+TEST(PreBinder, ARefusalSaysNothingOfAnEarlierCopyWithNoAnswer) {
+  PreBinding world;
   world.add_user("first");
   world.answer(world.allocation(), controllers::Outcome::Kind::Unknown);
   world.pass(1s);
@@ -127,11 +127,11 @@ TEST(Preparer, ARefusalSaysNothingOfAnEarlierCopyWithNoAnswer) {
   EXPECT_THAT(world.devices_of("second"), IsEmpty());
 }
 
-TEST(Preparer, AClaimIsFreedAfterARefusal) {
-  Preparing world;
+TEST(PreBinder, AClaimIsFreedAfterARefusal) {
+  PreBinding world;
   world.create(lone_pods({.name = "full"}));
   world.settle<EditResourceClaim>();
-  world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
+  world.create(PreBinding::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
   world.settle<EditResourceClaim>();
   world.pass(1min);
   for (const loop::PendingWrite& fence : world.turn())
@@ -150,18 +150,18 @@ TEST(Preparer, AClaimIsFreedAfterARefusal) {
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }
 
-TEST(Preparer, APodWhoseRoomIsTakenMeanwhileIsNotBound) {
-  Preparing world;
-  world.create(Preparing::claim("stuck") + lone_pods({.name = "p", .spec = kClaimsStuck}));
+TEST(PreBinder, APodWhoseRoomIsTakenMeanwhileIsNotBound) {
+  PreBinding world;
+  world.create(PreBinding::claim("stuck") + lone_pods({.name = "p", .spec = kClaimsStuck}));
   const loop::PendingWrite allocation = world.allocation();
   world.create(lone_pods({.name = "theirs", .spec = "nodeName: b0-r0-n0"}));
   world.answer(allocation, world.cluster.perform(allocation.write).kind);
   EXPECT_THAT(world.settle<dialects::Bind>(), IsEmpty());
 }
 
-TEST(Preparer, APodWhoseJobGoesMeanwhileIsNotBound) {
-  Preparing world;
-  world.create(Preparing::claim("stuck") + indexed_job({.name = "job", .spec = kClaimsStuck}));
+TEST(PreBinder, APodWhoseJobGoesMeanwhileIsNotBound) {
+  PreBinding world;
+  world.create(PreBinding::claim("stuck") + indexed_job({.name = "job", .spec = kClaimsStuck}));
   const loop::PendingWrite allocation = world.allocation();
   world.answer(allocation, world.cluster.perform(allocation.write).kind);
   dialects::Job job = *world.cluster.job("default/job");
@@ -172,8 +172,8 @@ TEST(Preparer, APodWhoseJobGoesMeanwhileIsNotBound) {
     EXPECT_FALSE(std::holds_alternative<dialects::Bind>(pending.write.any_write));
 }
 
-TEST(Preparer, AnEarlierBindThatWasSettledDoesNotCostAPodItsRoom) {
-  Preparing world;
+TEST(PreBinder, AnEarlierBindThatWasSettledDoesNotCostAPodItsRoom) {
+  PreBinding world;
   world.add_user("ours");
   const loop::PendingWrite allocation = world.allocation();
   world.answer(allocation, world.cluster.perform(allocation.write).kind);
@@ -190,7 +190,7 @@ TEST(Preparer, AnEarlierBindThatWasSettledDoesNotCostAPodItsRoom) {
   EXPECT_TRUE(world.scheduler.engine().is_placed(world.scheduler.cache().pod("default/ours")->id));
 }
 
-void write_unreliably(Preparing& world, std::mt19937& random,
+void write_unreliably(PreBinding& world, std::mt19937& random,
                       std::vector<loop::PendingWrite>& on_the_way) {
   for (const loop::PendingWrite& pending : world.turn()) {
     const auto fate = random() % 5;
@@ -204,7 +204,7 @@ void write_unreliably(Preparing& world, std::mt19937& random,
 }
 
 // Expects that no device is allocated twice, and that every bound pod has one.
-std::set<std::string> devices_given(Preparing& world, int users) {
+std::set<std::string> devices_given(PreBinding& world, int users) {
   std::set<std::string> given;
   for (int user = 0; user < users; ++user) {
     const std::string name = fmt::format("u{}", user);
@@ -217,11 +217,11 @@ std::set<std::string> devices_given(Preparing& world, int users) {
 }
 
 // Writes are lost, late or unanswered, changes are seen late, and pods are deleted at any time.
-TEST(Preparer, NoDeviceIsGivenTwiceWhateverGoesWrong) {
+TEST(PreBinder, NoDeviceIsGivenTwiceWhateverGoesWrong) {
   constexpr int kUsers = 6;
   for (int seed = 0; seed < 60; ++seed) {
     std::mt19937 random(seed);
-    Preparing world(3);
+    PreBinding world(3);
     sim::FakeClaimController controller(world.cluster);
     for (int user = 0; user < kUsers; ++user) world.add_user(fmt::format("u{}", user));
     std::vector<loop::PendingWrite> on_the_way;

@@ -41,8 +41,8 @@ void Autoscaler::sync(Time now) {
   engine_order_.clear();
   for (auto& [key, group] : groups_) {
     group.sync(now);
-    if (std::optional<NodeGroup> offer = group.to_node_group(now)) {
-      node_groups.groups.push_back(std::move(*offer));
+    if (std::optional<NodeGroup> node_group = group.to_node_group(now)) {
+      node_groups.groups.push_back(std::move(*node_group));
       engine_order_.push_back(key);
     }
   }

@@ -13,19 +13,6 @@ using cache::PodRecord;
 // A workload with no known end may be nearly done, so a drain is assumed to save little.
 constexpr Duration kAssumedTimeToRun = std::chrono::hours(1);
 
-// All of a Job's pods may be evicted at once, and its last retry is kept for a failure of its own.
-bool tolerates_evictions(const dialects::Job& job, int64_t pods) {
-  constexpr int kKilled = 137;
-  constexpr int kTerminated = 143;
-  const auto bears = [&](int exit_code) {
-    using enum dialects::JobFailurePolicy::Action;
-    const auto action =
-        job.failure_policy.action_for({.metadata = {}, .exit_code = exit_code, .disrupted = true});
-    return action == Ignore || (action == Count && job.retries_left() > pods);
-  };
-  return bears(kKilled) && bears(kTerminated);
-}
-
 // Whether the pod can be delayed and still end within its time limit. A workload that has no
 // estimate, or has outrun it, may need the whole limit. Without a queue, the limit also counts the
 // time that the pods were pending.
@@ -42,11 +29,11 @@ bool has_time_for(const PodRecord& record, const Timing& timing, Duration delay,
 
 bool Drainability::allows(engine::NodeId node, std::span<const engine::PodToMove> pods) {
   return std::ranges::all_of(pods, [&](const engine::PodToMove& one) { return may_evict(one); }) &&
-         !has_undisturbed_pod(node) && is_worth_draining(pods);
+         !has_protected_pod(node) && is_worth_draining(pods);
 }
 
 // As in Karpenter, a DaemonSet's pod protects its node too.
-bool Drainability::has_undisturbed_pod(engine::NodeId node) {
+bool Drainability::has_protected_pod(engine::NodeId node) {
   const engine::Ledger& ledger = context_.engine.ledger();
   Time until = {};
   for (const engine::SlotId slot : ledger.slots_on(node)) {
@@ -63,19 +50,15 @@ bool Drainability::may_evict(const engine::PodToMove& pod_to_move) const {
   using enum dialects::Evictability;
   const PodRecord* record = context_.cache.pod(pod_to_move.pod);
   if (!record || !context_.cache.is_in_scope(*record)) return false;
-  const cache::WorkloadEntry* home = record->root_owner;
-  const dialects::Job* job = home ? home->job.get() : nullptr;
-  if (job) {
-    const int64_t pods = std::min<int64_t>(std::ssize(home->pods), job->parallelism);
-    if ((job->is_gang() && pods > 1 && !home->is_ours) || !tolerates_evictions(*job, pods))
-      return false;
-  }
+  using Drain = cache::WorkloadOwner::Drain;
+  const cache::WorkloadEntry* root = record->root_owner;
+  const Drain safety = root ? root->owner->drain_safety(*root) : Drain::Safe;
+  if (safety == Drain::Never) return false;
   const dialects::Evictability evictability = record->pod.spec.common->evictability;
   if (evictability == StatedFree) return true;
-  const bool would_fail =
-      home && !job && home->framework && (home->suspendable() || !home->framework->is_service);
+
   const bool may_be_vital = record->pod.metadata.ns == "kube-system" && !pod_to_move.has_budget;
-  return evictability == Free && record->pod.owner && !would_fail && !may_be_vital;
+  return evictability == Free && record->pod.owner && safety == Drain::Safe && !may_be_vital;
 }
 
 // Weighs the work that a drain loses against the node time that it saves. Left alone, the node
@@ -109,11 +92,11 @@ bool Drainability::is_worth_draining(std::span<const engine::PodToMove> pods) {
 
 // Where a Job's pods run one after another, the Job's end says little about this pod's.
 Duration Drainability::time_to_run(const PodRecord& record) const {
-  const cache::WorkloadEntry* work = record.entry;
+  const cache::WorkloadEntry* entry = record.entry;
   const Time end =
-      work && context_.engine.workload(work->id) ? context_.engine.end_of(work->id) : kNever;
+      entry && context_.engine.workload(entry->id) ? context_.engine.end_of(entry->id) : kNever;
   if (end == kNever || end <= now_) return kAssumedTimeToRun;
-  const bool has_more_pods = work->job && work->job->completions > work->job->parallelism;
+  const bool has_more_pods = entry->owner->traits().runs_pods_in_turn;
   return has_more_pods ? std::min(end - now_, kAssumedTimeToRun) : end - now_;
 }
 

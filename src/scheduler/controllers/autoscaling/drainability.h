@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "scheduler/controllers/autoscaling/node_group_state.h"
+#include "scheduler/controllers/autoscaling/autoscaling_context.h"
 
 namespace muster::controllers::autoscaling {
 
@@ -20,7 +20,7 @@ class Drainability {
   Time next_checkpoint() const { return next_checkpoint_; }
 
  private:
-  bool has_undisturbed_pod(engine::NodeId node);
+  bool has_protected_pod(engine::NodeId node);
   bool may_evict(const engine::PodToMove& pod_to_move) const;
   bool is_worth_draining(std::span<const engine::PodToMove> pods);
   Duration time_to_run(const cache::PodRecord& record) const;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "model/backoff.h"
 #include "scheduler/status/words.h"
 
 namespace muster::controllers::autoscaling {
@@ -12,8 +13,7 @@ namespace {
 using dialects::Instance;
 using namespace std::chrono_literals;
 
-constexpr Duration kFirstGroupBackoff = 5min;
-constexpr Duration kLongestGroupBackoff = 30min;
+constexpr ExponentialBackoff kGroupBackoff{5min, 30min};
 constexpr Duration kBackoffResetTimeout = 3h;
 constexpr int kFailuresUntilChronic = 3;
 constexpr Duration kPauseAfterConflict = 1s;
@@ -23,7 +23,7 @@ constexpr size_t kNodesToLearnFrom = 8;
 }  // namespace
 
 void NodeGroupState::set(dialects::NodeGroupObject object) {
-  const bool is_new_problem = !object.error.empty() && object.error != object_.error;
+  const bool is_new_error = !object.error.empty() && object.error != object_.error;
   if (std::tie(object.machine, object.dra_driver, object.dra_gpus) !=
       std::tie(object_.machine, object_.dra_driver, object_.dra_gpus)) {
     template_node_ = {};
@@ -32,7 +32,7 @@ void NodeGroupState::set(dialects::NodeGroupObject object) {
       devices_.slices = {dialects::assumed_slice(object.dra_driver, object.dra_gpus)};
   }
   object_ = std::move(object);
-  if (is_new_problem) record_event(true, "NodeGroupIgnored", "is ignored: " + object_.error);
+  if (is_new_error) record_event(true, "NodeGroupIgnored", "is ignored: " + object_.error);
 }
 
 void NodeGroupState::record_event(bool warning, std::string reason, std::string note) const {
@@ -179,9 +179,7 @@ void NodeGroupState::back_off(const std::string& cause, Time now) {
   if (!is_sending_ && !unknown_increase_) withdraw_requests(unconfirmed_);
   if (backoff_until_ > now) return;
   if (backoff_until_ + kBackoffResetTimeout < now) failures_ = 0;
-  const Duration pause =
-      std::min(kFirstGroupBackoff * (1 << std::min(failures_++, kFailuresUntilChronic)),
-               kLongestGroupBackoff);
+  const Duration pause = kGroupBackoff.for_retry(failures_++);
   failed_at_ = now;
   backoff_until_ = now + pause;
   record_event(true, "ScaleUpFailed",

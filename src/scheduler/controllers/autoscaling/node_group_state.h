@@ -6,19 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/cache/cache.h"
-#include "scheduler/controllers/event_recorder.h"
+#include "scheduler/controllers/autoscaling/autoscaling_context.h"
 #include "scheduler/controllers/write.h"
 
 namespace muster::controllers::autoscaling {
-
-// What the autoscaling controllers read and report to.
-struct AutoscalingContext {
-  engine::Engine& engine;
-  const cache::Cache& cache;
-  const AutoscalingSettings& settings;
-  EventRecorder& event_recorder;
-};
 
 // One node group: what its provider last reported, the resizes sent since, and its backoff.
 class NodeGroupState {

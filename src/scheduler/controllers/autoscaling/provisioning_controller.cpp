@@ -1,9 +1,12 @@
 #include "scheduler/controllers/autoscaling/provisioning_controller.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
+#include "model/backoff.h"
+#include "scheduler/controllers/owner_reference.h"
 #include "scheduler/controllers/workload_draft.h"
 
 namespace muster::controllers::autoscaling {
@@ -13,8 +16,8 @@ using dialects::ProvisioningRequest;
 using dialects::ProvisioningRequestConfig;
 using namespace std::chrono_literals;
 
-constexpr Duration kBetweenRequestLooks = 1s;
-constexpr Duration kTimeForRequestToShow = 10s;
+// The one expectation for the writes to all admission checks. No stem of a request is empty.
+constexpr const char* kAdmissionChecksKey = "";
 // A workload may leave the scale-up plan for a moment, and a deleted request loses its place in the
 // autoscaler's queue.
 constexpr Duration kUnusedRequestTimeout = 10s;
@@ -72,15 +75,11 @@ void merge_equal(std::vector<dialects::CreateProvisioningRequest::PodSet>& pod_s
 
 }  // namespace
 
-void ProvisioningController::look_soon(Time now) {
-  look_at_ = std::min(look_at_, std::max(now, looked_ + kBetweenRequestLooks));
-}
-
 void ProvisioningController::on_changes(const cache::CacheChanges& changes, Time now) {
   const uint64_t revision = context_.cache.scaling_objects().requests_revision();
   if (std::exchange(revision_, revision) != revision ||
       (!states_.empty() && !changes.touched.empty()))
-    look_soon(now);
+    sync_timer_.request(now);
 }
 
 void ProvisioningController::on_decisions(const engine::Decisions& decisions, Time now) {
@@ -88,40 +87,38 @@ void ProvisioningController::on_decisions(const engine::Decisions& decisions, Ti
   has_scale_up_plan_ = true;
   if (!context_.engine.scale_up_plan().unmet_demands.empty() ||
       !context_.cache.scaling_objects().requests().empty())
-    look_soon(now);
+    sync_timer_.request(now);
 }
 
 std::optional<Write> ProvisioningController::next_write(Time now) {
-  if (writes_.empty() && look_at_ <= now) sync(now);
+  if (writes_.empty() && sync_timer_.take_due(now)) sync(now);
   return pop_write(writes_);
 }
 
 // Whether a write may be sent. One whose effect does not show in time is sent again.
-bool ProvisioningController::may_write(Time& write_at, Time now) {
-  const bool may = write_at <= now;
-  if (may) write_at = now + kTimeForRequestToShow;
-  look_at_ = std::min(look_at_, write_at);
-  return may;
+bool ProvisioningController::try_expect(const std::string& key, Time now) {
+  const bool may_send = expectations_.try_expect(key, now);
+  sync_timer_.request_at(expectations_.deadline(key));
+  return may_send;
 }
 
 void ProvisioningController::sync(Time now) {
-  looked_ = now;
-  look_at_ = kNever;
   sync_admission_checks(now);
   std::map<WorkloadId, bool> requests;
-  for (const engine::UnmetDemand& unmet_demand : context_.engine.scale_up_plan().unmet_demands) {
-    const cache::WorkloadEntry* assembly = context_.cache.workload(unmet_demand.id);
+  for (const engine::UnmetDemand& demand : context_.engine.scale_up_plan().unmet_demands) {
+    const cache::WorkloadEntry* entry = context_.cache.workload(demand.id);
     const std::optional<ProvisioningRequestConfig> config =
-        assembly ? config_for(*assembly, unmet_demand) : std::nullopt;
+        entry ? config_for(*entry, demand) : std::nullopt;
     if (!config) continue;
-    RequestState& state = states_[cache::request_stem(*assembly)];
-    state.id = unmet_demand.id;
+    const std::string stem = cache::request_stem(*entry);
+    RequestState& state = states_[stem];
+    state.id = demand.id;
     state.last_needed = now;
-    const bool is_granted = sync_request(state, unmet_demand, *config, now);
-    if (state.blocker.empty()) requests[unmet_demand.id] = is_granted;
+    const bool is_provisioned = sync_request(stem, demand, *config, now);
+    if (state.blocker.empty()) requests[demand.id] = is_provisioned;
   }
-  const bool has_check = std::ranges::any_of(context_.cache.queues().checks, [](const auto& entry) {
-    return entry.second.provisioning_config.has_value();
+  const bool has_check = std::ranges::any_of(context_.cache.queues().checks, [](const auto& check) {
+    return check.second.provisioning_config.has_value();
   });
   context_.engine.set_provisioning_requests(
       std::move(requests), has_check || !context_.settings.provisioning_class.empty());
@@ -139,23 +136,23 @@ void ProvisioningController::sync_admission_checks(Time now) {
     if (conditions != check.conditions)
       writes.push_back({dialects::SetConditions{check.metadata, conditions}});
   }
-  if (writes.empty()) checks_write_at_ = {};
-  if (!writes.empty() && may_write(checks_write_at_, now))
+  if (writes.empty()) expectations_.erase(kAdmissionChecksKey);
+  if (!writes.empty() && try_expect(kAdmissionChecksKey, now))
     std::ranges::move(writes, std::back_inserter(writes_));
 }
 
 // A single pod without a queue gets no request: the autoscaler adds a node for it anyway.
 std::optional<ProvisioningRequestConfig> ProvisioningController::config_for(
-    const cache::WorkloadEntry& entry, const engine::UnmetDemand& unmet_demand) const {
+    const cache::WorkloadEntry& entry, const engine::UnmetDemand& demand) const {
   const Workload* workload = context_.engine.workload(entry.id);
   if (!workload || !entry.metadata()) return std::nullopt;
-  const dialects::KueueQueues& book = context_.cache.queues();
-  const dialects::QueueRoute route = book.route(entry.key->ns, entry.queue);
+  const dialects::KueueQueues& queues = context_.cache.queues();
+  const dialects::QueueRoute route = queues.route(entry.key->ns, entry.queue);
   for (const dialects::AdmissionCheckRule& rule : route.checks) {
-    const std::string* name = book.provisioning_config_of(rule.check);
+    const std::string* name = queues.provisioning_config_of(rule.check);
     const ProvisioningRequestConfig* config =
         name ? context_.cache.scaling_objects().config(*name) : nullptr;
-    if (config && unmet_demand.admission && applies(rule, *unmet_demand.admission)) return *config;
+    if (config && demand.admission && applies(rule, *demand.admission)) return *config;
   }
   const bool is_gang = workload->root.size() > 1 && !workload->root.minimum;
   if (context_.settings.provisioning_class.empty() || (!is_gang && !workload->queue_binding))
@@ -163,21 +160,21 @@ std::optional<ProvisioningRequestConfig> ProvisioningController::config_for(
   return ProvisioningRequestConfig{.provisioning_class = context_.settings.provisioning_class};
 }
 
-bool ProvisioningController::sync_request(RequestState& state,
-                                          const engine::UnmetDemand& unmet_demand,
+bool ProvisioningController::sync_request(const std::string& stem,
+                                          const engine::UnmetDemand& demand,
                                           const ProvisioningRequestConfig& config, Time now) {
-  const cache::WorkloadEntry& entry = *context_.cache.workload(unmet_demand.id);
-  const ProvisioningRequest* request =
-      context_.cache.scaling_objects().request(cache::request_stem(entry));
+  const cache::WorkloadEntry& entry = *context_.cache.workload(demand.id);
+  RequestState& state = states_.at(stem);
+  const ProvisioningRequest* request = context_.cache.scaling_objects().request(stem);
   if (!request) {
-    if (may_write(state.write_at, now)) create_request(unmet_demand, config, 1, 0);
+    if (try_expect(stem, now)) create_request(demand, config, 1, 0);
     return false;
   }
   const RequestFailure failure = failure_of(*request, context_.settings.provision_time);
   if (failure.time > now) {
     state.blocker.clear();
-    state.write_at = {};
-    look_at_ = std::min(look_at_, failure.time);
+    expectations_.erase(stem);
+    sync_timer_.request_at(failure.time);
     return request->conditions.is_true("Provisioned");
   }
   const int failures = request->failures + static_cast<int>(request->conditions.is_true("Failed"));
@@ -189,32 +186,28 @@ bool ProvisioningController::sync_request(RequestState& state,
         fmt::format("got no nodes from the ProvisioningRequest {}{}: {}", request->metadata.name,
                     gives_up ? ", and is deactivated" : "", failure.cause));
   }
-  const Time retry =
-      gives_up ? now
-               : failure.time + std::min(config.first_backoff *
-                                             (int64_t{1} << std::min(request->failures, 20)),
-                                         config.max_backoff);
-  if (retry > now) look_at_ = std::min(look_at_, retry);
-  if (retry > now || !may_write(state.write_at, now)) return false;
+  const ExponentialBackoff backoff{config.first_backoff, config.max_backoff};
+  const Time retry = gives_up ? now : failure.time + backoff.for_retry(request->failures);
+  if (retry > now) sync_timer_.request_at(retry);
+  if (retry > now || !try_expect(stem, now)) return false;
   if (gives_up) {
     writes_.push_back({set_active(*entry.kueue_workload, false)});
   } else {
-    create_request(unmet_demand, config, request->attempt + 1, failures);
+    create_request(demand, config, request->attempt + 1, failures);
   }
   return false;
 }
 
-void ProvisioningController::create_request(const engine::UnmetDemand& unmet_demand,
+void ProvisioningController::create_request(const engine::UnmetDemand& demand,
                                             const ProvisioningRequestConfig& config, int attempt,
                                             int failures) {
-  const cache::WorkloadEntry& entry = *context_.cache.workload(unmet_demand.id);
-  const dialects::OwnerObject* owner = entry.owner_object();
+  const cache::WorkloadEntry& entry = *context_.cache.workload(demand.id);
+  VersionedOwner owner = owner_reference_of(entry);
   const std::string stem = cache::request_stem(entry);
   dialects::CreateProvisioningRequest request{
       {entry.key->ns, fmt::format("{}-{}", stem.substr(stem.find('/') + 1), attempt)},
-      {owner ? std::string(owner->endpoint.api->kind) : "Pod", entry.metadata()->name,
-       entry.metadata()->uid},
-      owner ? owner->endpoint.api_version() : "v1",
+      std::move(owner.reference),
+      std::move(owner.api_version),
       attempt,
       failures,
       config.provisioning_class,
@@ -223,30 +216,28 @@ void ProvisioningController::create_request(const engine::UnmetDemand& unmet_dem
     for (const auto& [name, value] : queue_request->provisioning_parameters)
       request.parameters.set(name, value);
   }
-  for (dialects::PodSetSpec& set :
-       draft_pod_sets(entry, *context_.engine.workload(unmet_demand.id))) {
+  for (dialects::PodSetSpec& set : draft_pod_sets(entry, *context_.engine.workload(demand.id))) {
     const auto is_asked_for = [&](const std::string& resource) {
       return set.pods.shape->requests[resource] > 0;
     };
     // A Job that can run with fewer pods asks only for those that it has quota for.
-    const PodSetAssignment* pod_set_assignment =
-        unmet_demand.admission ? unmet_demand.admission->find(set.name) : nullptr;
-    if (pod_set_assignment && set.min_count) set.count = pod_set_assignment->pods;
+    const PodSetAssignment* assignment =
+        demand.admission ? demand.admission->find(set.name) : nullptr;
+    if (assignment && set.min_count) set.count = assignment->pods;
     if (!set.pods.source || set.count == 0 ||
         (!config.resources.empty() && std::ranges::none_of(config.resources, is_asked_for)))
       continue;
     request.pod_sets.push_back(
         {set.count, std::move(set.pods),
-         unmet_demand.admission
-             ? flavor_edits(*unmet_demand.admission, set.name, context_.cache.queues())
-             : dialects::PodEdits{}});
+         demand.admission ? flavor_edits(*demand.admission, set.name, context_.cache.queues())
+                          : dialects::PodEdits{}});
   }
   if (request.pod_sets.size() > kMaxRequestPodSets) merge_equal(request.pod_sets);
   if (request.pod_sets.size() > kMaxRequestPodSets) {
     report_blocker(entry, fmt::format("it has {} different pod sets, and a request takes {}",
                                       request.pod_sets.size(), kMaxRequestPodSets));
   } else if (!request.pod_sets.empty()) {
-    writes_.push_back({std::move(request), unmet_demand.id});
+    writes_.push_back({std::move(request), demand.id});
   }
 }
 
@@ -276,25 +267,27 @@ void ProvisioningController::report_blocker(const cache::WorkloadEntry& entry,
 void ProvisioningController::delete_unused_requests(Time now) {
   const cache::ScalingObjects& scaling_objects = context_.cache.scaling_objects();
   for (const auto& [key, request] : scaling_objects.requests()) {
-    RequestState& state =
-        states_.try_emplace(request.base_name(), RequestState{.last_needed = now}).first->second;
+    const std::string stem = request.base_name();
+    RequestState& state = states_.try_emplace(stem, RequestState{.last_needed = now}).first->second;
     const bool has_ended = state.id != WorkloadId::None && !context_.engine.workload(state.id);
     const bool is_of_use = request.conditions.is_true("Provisioned") && !has_ended;
     const bool is_wanted = std::ranges::count(context_.engine.scale_up_plan().unmet_demands,
                                               state.id, &engine::UnmetDemand::id) > 0;
-    if (scaling_objects.request(request.base_name()) == &request) {
+    if (scaling_objects.request(stem) == &request) {
       if (is_of_use || is_wanted) continue;
       if (const Time due = state.last_needed + kUnusedRequestTimeout; due > now) {
-        look_at_ = std::min(look_at_, due);
+        sync_timer_.request_at(due);
         continue;
       }
     }
-    if (may_write(state.write_at, now))
+    if (try_expect(stem, now))
       writes_.push_back({dialects::DeleteProvisioningRequest{request.metadata}});
   }
-  std::erase_if(states_, [&](const auto& entry) {
-    return entry.second.last_needed < now && !scaling_objects.request(entry.first);
-  });
+  for (auto state = states_.begin(); state != states_.end();) {
+    const bool is_over = state->second.last_needed < now && !scaling_objects.request(state->first);
+    if (is_over) expectations_.erase(state->first);
+    state = is_over ? states_.erase(state) : std::next(state);
+  }
 }
 
 }  // namespace muster::controllers::autoscaling

@@ -12,59 +12,62 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kBetweenPlans = 10s;
+constexpr Duration kPlanInterval = 10s;
 constexpr Duration kTimeForLastBinds = 5s;
-constexpr Duration kBetweenTries = 5s;
-constexpr Duration kLongestDrain = 15min;
+constexpr Duration kDrainRetryInterval = 5s;
+constexpr Duration kDrainTimeout = 15min;
 
 }  // namespace
 
-void ScaleDownController::plan_soon(Time now) {
-  const Duration pause = std::min(kBetweenPlans, context_.settings.idle_time);
-  plan_at_ = std::min(plan_at_, std::max(now, planned_ + pause));
-}
+ScaleDownController::ScaleDownController(const AutoscalingContext& context, NodeGroupStates& groups)
+    : context_(context),
+      groups_(groups),
+      plan_timer_(std::min(kPlanInterval, context.settings.idle_time)),
+      expectations_(kDrainRetryInterval) {}
 
 void ScaleDownController::mark_dirty(Time now) {
-  plan_soon(now);
-  drain_at_ = now;
+  plan_timer_.request(now);
+  drain_timer_.request_at(now);
   next_checkpoint_ = kNever;
 }
 
 void ScaleDownController::on_decisions(Time now) {
   const uint64_t changes = context_.engine.ledger().changes();
   if (std::exchange(ledger_changes_, changes) == changes) return;
-  plan_soon(now);
-  if (!drains_.empty()) drain_at_ = std::min(drain_at_, now + 1s);
+  plan_timer_.request(now);
+  if (!drains_.empty()) drain_timer_.request_at(now + 1s);
 }
 
 std::optional<Write> ScaleDownController::next_write(Time now) {
-  if (plan_at_ <= now) plan(now);
-  if (drain_at_ <= now && writes_.empty()) drain_all(now);
+  if (plan_timer_.take_due(now)) plan(now);
+  if (writes_.empty() && drain_timer_.take_due(now)) drain_all(now);
   return pop_write(writes_);
 }
 
+engine::ScaleDownCandidates ScaleDownController::candidates_of(const NodeGroupState& group) const {
+  const auto& options = group.object().options;
+  engine::ScaleDownCandidates candidates{
+      {},
+      group.max_decrease(),
+      options.utilization_threshold.value_or(context_.settings.min_utilization),
+      options.gpu_utilization_threshold.value_or(context_.settings.min_utilization)};
+  for (const auto& [node, instance] : group.members()) {
+    const bool is_leaving = drains_.contains(node);
+    candidates.max_removed -= static_cast<int>(is_leaving);
+    if (!is_leaving && !instance.is_fixed &&
+        !context_.cache.scaling_objects().node(node)->markers.is_scale_down_disabled)
+      candidates.nodes.push_back(node);
+  }
+  return candidates;
+}
+
 void ScaleDownController::plan(Time now) {
-  planned_ = now;
-  plan_at_ = kNever;
   if (context_.engine.brake().pauses().scaling) return unneeded_since_.clear();
-  std::vector<engine::ScaleDownCandidates> surpluses;
+  std::vector<engine::ScaleDownCandidates> candidates;
   std::vector<Duration> idle_times;
   for (const auto& [key, group] : groups_) {
-    const auto& options = group.object().options;
-    engine::ScaleDownCandidates scale_down_candidates{
-        {},
-        group.max_decrease(),
-        options.utilization_threshold.value_or(context_.settings.min_utilization),
-        options.gpu_utilization_threshold.value_or(context_.settings.min_utilization)};
-    for (const auto& [node, instance] : group.members()) {
-      const bool is_leaving = drains_.contains(node);
-      scale_down_candidates.max_removed -= static_cast<int>(is_leaving);
-      if (!is_leaving && !instance.is_fixed &&
-          !context_.cache.scaling_objects().node(node)->markers.is_scale_down_disabled)
-        scale_down_candidates.nodes.push_back(node);
-    }
-    surpluses.push_back(std::move(scale_down_candidates));
-    idle_times.push_back(options.idle_time.value_or(context_.settings.idle_time));
+    candidates.push_back(candidates_of(group));
+    idle_times.push_back(group.object().options.idle_time.value_or(context_.settings.idle_time));
   }
   // The pods of one round of drains must be placed before the next round counts on free capacity.
   const bool is_moving =
@@ -74,29 +77,29 @@ void ScaleDownController::plan(Time now) {
   const auto may_move = [&](engine::NodeId node, std::span<const engine::PodToMove> pods) {
     return drainability.allows(node, pods);
   };
-  for (engine::RemovableNode& removable_node :
-       context_.engine.removable_nodes(surpluses, may_move)) {
-    const Time since = before.contains(removable_node.node) ? before.at(removable_node.node) : now;
-    const Time due = since + idle_times[removable_node.group];
-    const Amount eviction_cost = context_.engine.eviction_cost(removable_node.pods);
-    if (!removable_node.pods.empty() && !context_.engine.brake().allows_eviction(eviction_cost))
+  for (engine::RemovableNode& removable : context_.engine.removable_nodes(candidates, may_move)) {
+    const Time since = before.contains(removable.node) ? before.at(removable.node) : now;
+    const Time due = since + idle_times[removable.group];
+    const Amount eviction_cost = context_.engine.eviction_cost(removable.pods);
+    if (!removable.pods.empty() && !context_.engine.brake().allows_eviction(eviction_cost))
       continue;
-    if (due <= now && (removable_node.pods.empty() || !is_moving)) {
+    if (due <= now && (removable.pods.empty() || !is_moving)) {
       context_.engine.count_eviction(eviction_cost, now);
-      drains_[removable_node.node] = {std::move(removable_node.pods), now + kLongestDrain};
-      drain_at_ = now;
+      drains_[removable.node] = {std::move(removable.pods), now + kDrainTimeout};
+      expectations_.erase(removable.node);
+      drain_timer_.request_at(now);
     } else {
-      unneeded_since_[removable_node.node] = since;
-      plan_at_ = std::min(plan_at_, due > now ? due : now + kBetweenPlans);
+      unneeded_since_[removable.node] = since;
+      plan_timer_.request_at(due > now ? due : now + kPlanInterval);
     }
   }
-  plan_at_ = std::min(plan_at_, drainability.next_protection_expiry());
+  plan_timer_.request_at(drainability.next_protection_expiry());
   next_checkpoint_ = drainability.next_checkpoint();
   ledger_changes_ = context_.engine.ledger().changes();
 }
 
 void ScaleDownController::drain_all(Time now) {
-  drain_at_ = kNever;
+  expectations_.erase_expired(now);
   std::map<std::string, Drain> before = std::exchange(drains_, {});
   for (auto& [key, group] : groups_) {
     std::vector<const NodeGroupState::Member*> empty;
@@ -104,11 +107,11 @@ void ScaleDownController::drain_all(Time now) {
       const cache::ScalingObjects::NodeEntry& node =
           *context_.cache.scaling_objects().node(member.node);
       const auto known = before.find(member.node);
-      const bool is_marked = node.markers.leaving_at.has_value();
-      if (!is_marked && (known == before.end() || known->second.is_cancelled)) continue;
+      const bool is_tainted = node.markers.leaving_at.has_value();
+      if (!is_tainted && (known == before.end() || known->second.is_cancelled)) continue;
       // A node that has the taint but no drain was tainted before a restart.
       Drain& drain = drains_[member.node] =
-          known == before.end() ? Drain{.deadline = now + kLongestDrain} : std::move(known->second);
+          known == before.end() ? Drain{.deadline = now + kDrainTimeout} : std::move(known->second);
       if (advance(node, drain, now)) empty.push_back(&member);
     }
     if (!empty.empty()) remove_nodes(group, std::move(empty), now);
@@ -118,9 +121,11 @@ void ScaleDownController::drain_all(Time now) {
 bool ScaleDownController::advance(const cache::ScalingObjects::NodeEntry& node, Drain& drain,
                                   Time now) {
   const engine::Ledger& ledger = context_.engine.ledger();
-  const bool is_marked = node.markers.leaving_at.has_value();
-  if (is_marked && drain.tainted_at == kNever)
-    drain = {std::move(drain.pods), drain.deadline, now, now, drain.is_cancelled};
+  const bool is_tainted = node.markers.leaving_at.has_value();
+  if (is_tainted && drain.tainted_at == kNever) {
+    drain.tainted_at = now;
+    expectations_.erase(node.metadata.name);
+  }
   std::vector<Write> evictions;
   bool is_empty = true;
   for (const engine::SlotId id : ledger.slots_on(ledger.find_node(node.metadata.name))) {
@@ -137,32 +142,29 @@ bool ScaleDownController::advance(const cache::ScalingObjects::NodeEntry& node, 
   const Pauses& pauses = context_.engine.brake().pauses();
   drain.is_cancelled |= drain.deadline <= now || node.markers.is_scale_down_disabled ||
                         pauses.scaling || (pauses.evictions && !evictions.empty());
-  if (drain.is_cancelled || !is_marked) {
-    send(drain,
-         drain.is_cancelled == is_marked
+  if (drain.is_cancelled || !is_tainted) {
+    send(node.metadata.name,
+         drain.is_cancelled == is_tainted
              ? std::vector<Write>{{dialects::ToggleScaleDownTaint{node.metadata, node.markers}}}
              : std::vector<Write>(),
          now);
     return false;
   }
   const Time settled = drain.tainted_at + kTimeForLastBinds;
-  drain_at_ = std::min(drain_at_, settled > now ? settled : drain.deadline);
-  if (settled <= now && !evictions.empty()) send(drain, std::move(evictions), now);
+  drain_timer_.request_at(settled > now ? settled : drain.deadline);
+  if (settled <= now && !evictions.empty()) send(node.metadata.name, std::move(evictions), now);
   return settled <= now && is_empty;
 }
 
 // A write whose effect does not show in time is sent again.
-void ScaleDownController::send(Drain& drain, std::vector<Write> writes, Time now) {
-  if (drain.write_at <= now) {
-    std::ranges::move(writes, std::back_inserter(writes_));
-    drain.write_at = now + kBetweenTries;
-  }
-  drain_at_ = std::min(drain_at_, drain.write_at);
+void ScaleDownController::send(const std::string& node, std::vector<Write> writes, Time now) {
+  if (expectations_.try_expect(node, now)) std::ranges::move(writes, std::back_inserter(writes_));
+  drain_timer_.request_at(expectations_.deadline(node));
 }
 
 void ScaleDownController::remove_nodes(NodeGroupState& group,
                                        std::vector<const NodeGroupState::Member*> empty, Time now) {
-  drain_at_ = std::min(drain_at_, now + kBetweenTries);
+  drain_timer_.request_at(now + kDrainRetryInterval);
   empty.resize(std::min<size_t>(empty.size(), std::max(0, group.max_decrease())));
   std::vector<dialects::Instance> leaving;
   for (const NodeGroupState::Member* member : empty) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <deque>
 #include <map>
 #include <optional>
@@ -8,6 +10,8 @@
 
 #include "scheduler/controllers/autoscaling/node_group_state.h"
 #include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/expectations.h"
+#include "scheduler/controllers/sync_timer.h"
 
 namespace muster::controllers::autoscaling {
 
@@ -20,15 +24,17 @@ using NodeGroupStates = std::map<std::pair<size_t, std::string>, NodeGroupState>
 // and the group is resized only when the node is empty. A node that gains a pod meanwhile is kept.
 class ScaleDownController {
  public:
-  ScaleDownController(const AutoscalingContext& context, NodeGroupStates& groups)
-      : context_(context), groups_(groups) {}
+  ScaleDownController(const AutoscalingContext& context, NodeGroupStates& groups);
 
   // Call this when the groups or the brake have changed.
   void mark_dirty(Time now);
   void on_decisions(Time now);
 
   std::optional<Write> next_write(Time now);
-  Time next_deadline() const { return writes_.empty() ? std::min(plan_at_, drain_at_) : kAtOnce; }
+  Time next_deadline() const {
+    return writes_.empty() ? std::min(plan_timer_.next_deadline(), drain_timer_.next_deadline())
+                           : kAtOnce;
+  }
   // The next checkpoint of a workload, after which a drain loses less and `mark_dirty` should be
   // called. Checkpoints may recur for ever.
   Time next_idle_deadline() const { return next_checkpoint_; }
@@ -38,16 +44,16 @@ class ScaleDownController {
     std::vector<PodId> pods = {};
     Time deadline = {};
     Time tainted_at = kNever;  // when the taint was first seen
-    Time write_at = {};
     bool is_cancelled = false;
   };
 
-  void plan_soon(Time now);
+  engine::ScaleDownCandidates candidates_of(const NodeGroupState& group) const;
+  // Finds the unneeded nodes, and starts to drain those that have been unneeded for long enough.
   void plan(Time now);
   void drain_all(Time now);
   // Takes the next step of a drain. Returns whether the node is ready to be removed.
   bool advance(const cache::ScalingObjects::NodeEntry& node, Drain& drain, Time now);
-  void send(Drain& drain, std::vector<Write> writes, Time now);
+  void send(const std::string& node, std::vector<Write> writes, Time now);
   void remove_nodes(NodeGroupState& group, std::vector<const NodeGroupState::Member*> empty,
                     Time now);
 
@@ -57,9 +63,9 @@ class ScaleDownController {
   std::map<std::string, Drain> drains_;
   std::deque<Write> writes_;
   uint64_t ledger_changes_ = 0;
-  Time planned_ = {};
-  Time plan_at_ = kNever;
-  Time drain_at_ = kNever;
+  SyncTimer plan_timer_;
+  SyncTimer drain_timer_;
+  Expectations<std::string> expectations_;  // by node
   Time next_checkpoint_ = kNever;
 };
 

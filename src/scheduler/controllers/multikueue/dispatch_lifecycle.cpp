@@ -62,14 +62,14 @@ class DispatchLifecycle {
   std::optional<dialects::AnyWrite> delete_orphaned_copies() {
     for (const auto& [cluster, copy] : copies_) {
       if (is_claimed(copy)) continue;
-      const bool is_in_sight = !worker_cache_.outage(cluster, copy.endpoint.api->type, now_);
-      has_orphans_ |= is_in_sight ||
+      const bool is_reachable = !worker_cache_.outage(cluster, copy.endpoint.api->type, now_);
+      has_orphans_ |= is_reachable ||
                       (owner_ && owner_->metadata.uid == copy.original && owner_->dispatch_source &&
                        !owner_->dispatch_source->is_requeued_when_lost);
-      if (!is_in_sight) continue;
-      if (std::optional<dialects::AnyWrite> any_write =
+      if (!is_reachable) continue;
+      if (std::optional<dialects::AnyWrite> write =
               delete_copy(cluster, copy, dialects::WorkerWrite::Verb::Delete))
-        return any_write;
+        return write;
     }
     return std::nullopt;
   }
@@ -97,9 +97,9 @@ class DispatchLifecycle {
                              waits_in(state_.chosen_cluster));
     next_.want = DispatchAction::Want::Cluster;
     if (state_.no_cluster_message.empty()) return std::nullopt;
-    const std::optional<dialects::AnyWrite> any_write =
+    const std::optional<dialects::AnyWrite> write =
         update_workload("", State::Pending, state_.no_cluster_message);
-    return any_write ? any_write : mirror(nullptr);
+    return write ? write : mirror(nullptr);
   }
 
   std::optional<dialects::AnyWrite> while_assigned() {
@@ -125,11 +125,11 @@ class DispatchLifecycle {
       return delete_copy(cluster(), copy, dialects::WorkerWrite::Verb::DeleteUnchanged);
     // A worker may evict a copy that has started, which then waits there again.
     if (!copy.has_started) next_.want = DispatchAction::Want::BetterCluster;
-    const std::optional<dialects::AnyWrite> any_write =
+    const std::optional<dialects::AnyWrite> write =
         copy.has_started
             ? update_workload(cluster(), State::Ready, "has started in the cluster " + cluster())
             : update_workload(cluster(), check_state(), waits_in(cluster()));
-    return any_write ? any_write : mirror(&copy);
+    return write ? write : mirror(&copy);
   }
 
   std::optional<dialects::AnyWrite> without_copy() {
@@ -242,11 +242,10 @@ Sending sending_after(Sending before, Outcome::Kind outcome) {
 
 }  // namespace
 
-void DispatchState::on_outcome(const dialects::AnyWrite& any_write, const Outcome& outcome,
-                               Time now) {
+void DispatchState::on_outcome(const dialects::AnyWrite& write, const Outcome& outcome, Time now) {
   const bool is_done = outcome.kind == Outcome::Kind::Done;
   const bool is_over = is_done || outcome.kind == Outcome::Kind::Outdated;
-  if (const auto* remote = std::get_if<dialects::WorkerWrite>(&any_write)) {
+  if (const auto* remote = std::get_if<dialects::WorkerWrite>(&write)) {
     if (remote->verb != dialects::WorkerWrite::Verb::Create) {
       if (is_over) deleted_copy = remote->object;
       return;
@@ -255,10 +254,10 @@ void DispatchState::on_outcome(const dialects::AnyWrite& any_write, const Outcom
     sending = sending_after(sending, outcome.kind);
     sent_at = now;
     refusal = is_done ? "its copy did not show" : outcome.message;
-  } else if (const auto* status = std::get_if<dialects::MirrorStatus>(&any_write)) {
+  } else if (const auto* status = std::get_if<dialects::MirrorStatus>(&write)) {
     if (is_done) mirrored = *status;
   } else if (is_over) {
-    outdated_version = dialects::object_of(any_write).resource_version;
+    outdated_version = dialects::object_of(write).resource_version;
   }
 }
 

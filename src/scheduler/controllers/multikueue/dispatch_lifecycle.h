@@ -28,7 +28,7 @@ struct DispatchState {
   std::optional<dialects::ObjectMeta> deleted_copy = {};
   std::optional<dialects::MirrorStatus> mirrored = {};
 
-  void on_outcome(const dialects::AnyWrite& any_write, const Outcome& outcome, Time now);
+  void on_outcome(const dialects::AnyWrite& write, const Outcome& outcome, Time now);
 };
 
 // The next write for a job, if any, and whether the job needs bids.

@@ -3,8 +3,8 @@
 namespace muster::controllers::multikueue {
 
 void WorkerCache::set(const std::string& cluster, dialects::Object object, bool exists) {
-  const dialects::OwnerObject& work = *dialects::as_owner_object(object);
-  const auto key = cache::WorkloadKey::of(work.metadata.ns, work.metadata.name, work.type());
+  const dialects::OwnerObject& job = *dialects::as_owner_object(object);
+  const auto key = cache::WorkloadKey::of(job.metadata.ns, job.metadata.name, job.type());
   Copies& copies = copies_[key];
   if (std::optional<dialects::WorkerCopy> copy =
           exists ? dialects::as_worker_copy(object) : std::nullopt) {
@@ -39,9 +39,9 @@ void WorkerCache::forget(const std::string& cluster) {
   changes_.watch_health = true;
 }
 
-const WorkerCache::Copies& WorkerCache::copies_of(const cache::WorkloadKey& work) const {
+const WorkerCache::Copies& WorkerCache::copies_of(const cache::WorkloadKey& job) const {
   static const Copies none;
-  const auto entry = copies_.find(work);
+  const auto entry = copies_.find(job);
   return entry == copies_.end() ? none : entry->second;
 }
 

@@ -41,7 +41,7 @@ class WorkerCache {
   void forget(const std::string& cluster);
   WorkerChanges take_changes() { return std::exchange(changes_, {}); }
 
-  const Copies& copies_of(const cache::WorkloadKey& work) const;
+  const Copies& copies_of(const cache::WorkloadKey& job) const;
   // Null if the watch is healthy. For a watch that has never reported, an outage begins with the
   // first call.
   const WatchOutage* outage(const std::string& cluster, const std::string& type, Time now);

@@ -7,8 +7,8 @@ namespace muster::controllers::multikueue {
 using dialects::Condition;
 
 std::optional<Write> WorkerStatusController::next_write(Time now) {
-  if (writes_.empty() && look_at_ <= now) {
-    look_at_ = now + std::chrono::seconds(1);
+  if (writes_.empty() && sync_timer_.take_due(now)) {
+    sync_timer_.request(now);
     for (const auto& [name, worker] : context_.cache.controller_objects().multikueue_clusters)
       report({worker.metadata, worker.conditions, "multikueueclusters"},
              active_condition(worker, now));
@@ -43,22 +43,22 @@ std::optional<Condition> WorkerStatusController::active_condition(
   return Condition{"Active", false, "ClientConnectionFailed", outage->cause, now};
 }
 
-std::optional<Condition> WorkerStatusController::active_condition(const std::string& list_name,
+std::optional<Condition> WorkerStatusController::active_condition(const std::string& config_name,
                                                                   Time now) {
   const cache::ControllerObjects& controller_objects = context_.cache.controller_objects();
-  const auto list = controller_objects.multikueue_configs.find(list_name);
-  if (list == controller_objects.multikueue_configs.end() || !list->second.error.empty()) {
+  const auto config = controller_objects.multikueue_configs.find(config_name);
+  if (config == controller_objects.multikueue_configs.end() || !config->second.error.empty()) {
     return Condition{"Active", false, "BadConfig",
-                     fmt::format("the MultiKueueConfig {} {}", list_name,
-                                 list == controller_objects.multikueue_configs.end()
+                     fmt::format("the MultiKueueConfig {} {}", config_name,
+                                 config == controller_objects.multikueue_configs.end()
                                      ? "does not exist"
-                                     : "is of no use: " + list->second.error),
+                                     : "is of no use: " + config->second.error),
                      now};
   }
   std::vector<std::string> lacking;
   bool has_one = false;
   bool is_unsure = false;
-  for (const std::string& name : list->second.clusters) {
+  for (const std::string& name : config->second.clusters) {
     const auto worker = controller_objects.multikueue_clusters.find(name);
     const std::optional<Condition> active = worker == controller_objects.multikueue_clusters.end()
                                                 ? Condition{}

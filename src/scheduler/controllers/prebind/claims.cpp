@@ -41,11 +41,11 @@ void add_allocated_devices(const DeviceInventory& inventory, const DeviceClaim& 
 std::optional<DeviceAllocations> choose_remote(const Cache& cache, const PlacedPod& pod,
                                                const DeviceClaim& claim,
                                                AssumedResources& assumed) {
-  DeviceRequest wish = pod.record.device_refs->remote;
-  std::erase_if(wish.requests, [&](const std::vector<DeviceChoice>& request) {
+  DeviceRequest wanted = pod.record.device_refs->remote;
+  std::erase_if(wanted.requests, [&](const std::vector<DeviceChoice>& request) {
     return !request[0].name.starts_with(claim.prefix());
   });
-  if (wish.empty()) return DeviceAllocations();
+  if (wanted.empty()) return DeviceAllocations();
   Devices devices = cache.device_inventory().devices_on(DeviceInventory::kNetwork);
   for (Device& device : devices.all) {
     const DeviceInventory::Entry& entry = *cache.device_inventory().entry(device.name);
@@ -53,7 +53,7 @@ std::optional<DeviceAllocations> choose_remote(const Cache& cache, const PlacedP
   }
   engine::DeviceUse use = cache.resource_claims().use_of(devices, DeviceInventory::kNetwork);
   use.count(devices, assumed.devices, 1);
-  DeviceAllocations device_allocations = engine::choose_devices({devices, use}, wish);
+  DeviceAllocations device_allocations = engine::choose_devices({devices, use}, wanted);
   if (!device_allocations) return std::nullopt;
   std::ranges::copy(*device_allocations, std::back_inserter(assumed.devices));
   return device_allocations;

@@ -38,11 +38,11 @@ bool JobFinalizerController::should_untrack(const PodRecord& record) const {
 // Counts a disruption, and returns whether it is within the hourly limit. A Job that is disrupted
 // wherever it starts needs the Job controller's backoff and retry limit.
 bool JobFinalizerController::take_free_disruption(const dialects::Job& job, Time now) {
-  constexpr int64_t kMostPerPodAndHour = 20;
+  constexpr int64_t kMaxPerPodAndHour = 20;
   const auto [entry, added] = disruptions_.try_emplace(job.metadata.uid, DisruptionCount{now});
   DisruptionCount& count = entry->second;
   if (count.since + 1h < now) count = {now};
-  const bool may = ++count.pods <= kMostPerPodAndHour * std::max(1, job.parallelism);
+  const bool may = ++count.pods <= kMaxPerPodAndHour * std::max(1, job.parallelism);
   if (added)
     std::erase_if(disruptions_, [&](const auto& one) { return one.second.since + 1h < now; });
   return may;
@@ -66,7 +66,7 @@ void JobFinalizerController::on_node_reboot(const PodRecord& lost, Time now) {
         pod.started >= lost.pod.stopped || !would_cost_retry(pod, cache_))
       continue;
     rebooted_.insert(id);
-    timer_queue_.set_no_later_than(id, now);
+    queue_.add(id, now);
   }
 }
 
@@ -75,15 +75,15 @@ void JobFinalizerController::on_changes(const cache::CacheChanges& changes, Time
     const PodRecord* record = cache_.pod(id);
     if (!record || !record->root_owner) continue;
     if (should_untrack(*record)) {
-      timer_queue_.set_no_later_than(id, now);
+      queue_.add(id, now);
       on_node_reboot(*record, now);
     }
-    if (should_delete(*record)) timer_queue_.set_no_later_than(id, now + kTimeToDelete);
+    if (should_delete(*record)) queue_.add(id, now + kTimeToDelete);
   }
 }
 
 std::optional<Write> JobFinalizerController::next_write(Time now) {
-  while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
+  while (const std::optional<PodId> id = queue_.pop(now)) {
     const PodRecord* record = cache_.pod(*id);
     const bool was_rebooted = rebooted_.erase(*id) > 0;
     if (!record || !record->root_owner) continue;
@@ -102,8 +102,7 @@ std::optional<Write> JobFinalizerController::next_write(Time now) {
 void JobFinalizerController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   using enum Outcome::Kind;
   if (outcome.kind != Done && outcome.kind != Outdated)
-    timer_queue_.set_no_later_than(
-        write.pod, now + (outcome.kind == Refused ? kPauseAfterRefusal : kPauseAfterError));
+    queue_.add(write.pod, now + (outcome.kind == Refused ? kPauseAfterRefusal : kPauseAfterError));
 }
 
 }  // namespace muster::controllers::recovery

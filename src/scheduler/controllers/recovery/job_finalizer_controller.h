@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers::recovery {
 
@@ -31,7 +31,7 @@ class JobFinalizerController final : public Controller {
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+  Time next_deadline() const override { return queue_.next_deadline(); }
 
  private:
   // How many of one Job's pods have been disrupted within an hour.
@@ -46,7 +46,7 @@ class JobFinalizerController final : public Controller {
   bool should_delete(const cache::PodRecord& record) const;
 
   const cache::Cache& cache_;
-  TimerQueue<PodId> timer_queue_;
+  WorkQueue<PodId> queue_;
   std::set<PodId> rebooted_;  // killed by a reboot, but still shown as running
   std::map<std::string, DisruptionCount> disruptions_;  // by the Job's UID
 };

@@ -19,7 +19,7 @@ using cache::WorkloadEntry;
 constexpr Duration kDefaultToleration = 5min;
 // Kueue's delay, for a pod that is annotated as safe to force-delete.
 constexpr Duration kDefaultForceDelay = 1min;
-constexpr Duration kTimeToShow = 30s;
+
 constexpr Duration kRetryPause = 2s;
 
 bool states_toleration(const dialects::PodTemplate& pods, const Node& node, bool has_defaults) {
@@ -37,13 +37,11 @@ bool states_toleration(const dialects::PodTemplate& pods, const Node& node, bool
 // On a pod, a toleration of five minutes looks like the default. Only the template shows whether a
 // user asked for it.
 bool has_own_toleration(const PodRecord& record, const Node& node) {
-  const WorkloadEntry& home = *record.root_owner;
-  if (states_toleration(record.pod.spec, node, true)) return true;
-  if (home.job) return states_toleration(home.job->pods, node, false);
-  if (!home.framework || home.framework->is_driver() || home.is_application()) return false;
-  return std::ranges::any_of(home.framework->roles_of(record.pod), [&](size_t role) {
-    return states_toleration(home.framework->roles[role].pods, node, false);
-  });
+  return states_toleration(record.pod.spec, node, true) ||
+         std::ranges::any_of(record.root_owner->owner->templates_of(record.pod),
+                             [&](const dialects::PodTemplate* pods) {
+                               return states_toleration(*pods, node, false);
+                             });
 }
 
 bool is_in_gang(const PodRecord& record) {
@@ -55,43 +53,42 @@ bool is_in_gang(const PodRecord& record) {
 
 void NodeFailureController::on_changes(const cache::CacheChanges& changes, Time now) {
   const cache::NodeHealth& health = cache_.node_health();
-  if (!changes.node_readiness.empty()) reconsider(now);
-  if (!health.has_unready_nodes()) return awaited_.clear();
+  if (!changes.node_readiness.empty()) requeue_deferred(now);
+  if (!health.has_unready_nodes()) return expectations_.clear();
   const engine::Ledger& ledger = engine_.ledger();
   for (const std::string& node : changes.node_readiness) {
     if (health.not_ready_since(node) == kNever) continue;
     for (const engine::SlotId slot : ledger.slots_on(ledger.find_node(node)))
-      timer_queue_.set(ledger.slot(slot).pod, now);
+      queue_.reschedule(ledger.slot(slot).pod, now);
   }
   for (const PodId id : changes.pods) {
     const PodRecord* record = cache_.pod(id);
     // A deleted pod that has ended is halfway through a forced deletion.
-    if (!record || (record->pod.metadata.deleting && !record->pod.ended())) awaited_.erase(id);
+    if (!record || (record->pod.metadata.deleting && !record->pod.ended())) expectations_.erase(id);
     if (record && health.not_ready_since(record->pod.spec.node) != kNever)
-      timer_queue_.set(id, now);
+      queue_.reschedule(id, now);
   }
   for (const WorkloadId id : changes.workloads) {
     const WorkloadEntry* entry = cache_.workload(id);
-    if (entry && entry->is_stuck) timer_queue_.set(entry->stuck_pod, now);
+    if (entry && entry->is_stuck) queue_.reschedule(entry->stuck_pod, now);
   }
 }
 
 void NodeFailureController::on_decisions(const engine::Decisions& decisions, Time now) {
-  if (decisions.brake_changed) reconsider(now);
+  if (decisions.brake_changed) requeue_deferred(now);
 }
 
-void NodeFailureController::reconsider(Time now) {
-  for (const PodId pod : std::exchange(reprieved_, {})) timer_queue_.set(pod, now);
+void NodeFailureController::requeue_deferred(Time now) {
+  for (const PodId pod : std::exchange(deferred_, {})) queue_.reschedule(pod, now);
 }
 
 std::optional<Write> NodeFailureController::next_write(Time now) {
-  while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
+  while (const std::optional<PodId> id = queue_.pop(now)) {
     const PodRecord* record = cache_.pod(*id);
     if (!record || !record->entry || !record->root_owner->is_ours) continue;
     const Time since = cache_.node_health().not_ready_since(record->pod.spec.node);
-    const auto awaited = awaited_.find(*id);
-    if (since == kNever || (awaited != awaited_.end() && !is_due(*id, awaited->second, now)))
-      continue;
+    if (since == kNever) continue;
+    if (expectations_.contains(*id) && !is_due(*id, expectations_.deadline(*id), now)) continue;
     const Time failed = since + settings_.node_failure_timeout;
     std::optional<Write> write;
     if (record->pod.live()) {
@@ -102,7 +99,8 @@ std::optional<Write> NodeFailureController::next_write(Time now) {
         evict_stuck_gang(*record, failed, now);
     }
     if (!write) continue;
-    timer_queue_.set(*id, awaited_[*id] = now + kTimeToShow);
+    expectations_.expect(*id, now);
+    queue_.reschedule(*id, expectations_.deadline(*id));
     return write;
   }
   return std::nullopt;
@@ -115,7 +113,7 @@ std::optional<Write> NodeFailureController::replace(const PodRecord& record, Tim
   if (!node || !is_in_gang(record) || has_own_toleration(record, *node) ||
       !is_due(record.id, failed, now))
     return std::nullopt;
-  const bool is_repeated = awaited_.contains(record.id);
+  const bool is_repeated = expectations_.contains(record.id);
   const Amount eviction_cost = is_repeated ? 0 : engine_.eviction_cost({&record.id, 1});
   if (!passes_brake(record.id, eviction_cost)) return std::nullopt;
   engine_.count_eviction(eviction_cost, now);
@@ -145,7 +143,8 @@ std::optional<Write> NodeFailureController::force_delete(const PodRecord& record
   if (pod.was_forced || !is_due(record.id, force_delete_time(record), now)) return std::nullopt;
   const std::string message = fmt::format("had the pod {} ended by force, as {} is unreachable",
                                           pod.metadata.name, pod.spec.node);
-  if (!awaited_.contains(record.id)) event_recorder_.warn(*record.entry, "ForceDeleted", message);
+  if (!expectations_.contains(record.id))
+    event_recorder_.warn(*record.entry, "ForceDeleted", message);
   return Write{dialects::ForceDelete{pod.metadata, message, !pod.ended()}, record.entry->id,
                record.id};
 }
@@ -161,22 +160,21 @@ void NodeFailureController::evict_stuck_gang(const PodRecord& record, Time faile
 
 // Whether `time` has come. If not, the pod is queued for that time.
 bool NodeFailureController::is_due(PodId pod, Time time, Time now) {
-  if (time > now) timer_queue_.set_no_later_than(pod, time);
+  if (time > now) queue_.add(pod, time);
   return time <= now;
 }
 
 bool NodeFailureController::passes_brake(PodId pod, Amount eviction_cost) {
   const bool passes =
       !cache_.node_health().is_outage() && engine_.brake().allows_eviction(eviction_cost);
-  if (!passes) reprieved_.insert(pod);
+  if (!passes) deferred_.insert(pod);
   return passes;
 }
 
 void NodeFailureController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const auto awaited = awaited_.find(write.pod);
   if (outcome.kind == Outcome::Kind::Done) return;
-  if (awaited != awaited_.end()) awaited->second = now + kRetryPause;
-  timer_queue_.set_no_later_than(write.pod, now + kRetryPause);
+  expectations_.set_deadline(write.pod, now + kRetryPause);
+  queue_.add(write.pod, now + kRetryPause);
 }
 
 }  // namespace muster::controllers::recovery

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <set>
 
-#include <absl/container/flat_hash_map.h>
-
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
+#include "scheduler/controllers/expectations.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers::recovery {
 
@@ -25,24 +26,26 @@ class NodeFailureController final : public Controller {
   void on_decisions(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+  Time next_deadline() const override { return queue_.next_deadline(); }
 
  private:
+  static constexpr Duration kExpectationTimeout = std::chrono::seconds(30);
+
   std::optional<Write> replace(const cache::PodRecord& record, Time failed, Time now);
   std::optional<Write> force_delete(const cache::PodRecord& record, Time now);
   void evict_stuck_gang(const cache::PodRecord& record, Time failed, Time now);
   Time force_delete_time(const cache::PodRecord& record) const;
   bool is_due(PodId pod, Time time, Time now);
   bool passes_brake(PodId pod, Amount eviction_cost);
-  void reconsider(Time now);
+  void requeue_deferred(Time now);
 
   engine::Engine& engine_;
   const cache::Cache& cache_;
   const Settings& settings_;
   EventRecorder& event_recorder_;
-  TimerQueue<PodId> timer_queue_;
-  std::set<PodId> reprieved_;  // by the brake, or by an outage
-  absl::flat_hash_map<PodId, Time> awaited_;
+  WorkQueue<PodId> queue_;
+  std::set<PodId> deferred_;  // by the brake, or by an outage
+  Expectations<PodId> expectations_{kExpectationTimeout};
 };
 
 }  // namespace muster::controllers::recovery

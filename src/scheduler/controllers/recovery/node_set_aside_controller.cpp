@@ -13,19 +13,19 @@ constexpr Duration kPauseBetweenMarks = std::chrono::seconds(5);
 void NodeSetAsideController::on_changes(const cache::CacheChanges& changes, Time now) {
   for (const std::string& node : changes.nodes_to_set_aside)
     writes_.push_back({{.name = node}, std::chrono::ceil<std::chrono::seconds>(now + kTimeAside)});
-  const std::set<std::string>& returned = cache_.node_health().set_aside_expired();
-  for (const std::string& node : returned) {
-    if (!returned_.contains(node)) writes_.push_back({{.name = node}});
+  const std::set<std::string>& expired = cache_.node_health().set_aside_expired();
+  for (const std::string& node : expired) {
+    if (!expired_.contains(node)) writes_.push_back({{.name = node}});
   }
-  returned_ = returned;
+  expired_ = expired;
 }
 
 // A standby collects writes too and may become the leader much later, so stale ones are dropped.
 std::optional<Write> NodeSetAsideController::next_write(Time now) {
   std::erase_if(writes_, [&](const dialects::SetNodeAside& one) {
-    return one.until ? one.until <= now : !returned_.contains(one.object.name);
+    return one.until ? one.until <= now : !expired_.contains(one.object.name);
   });
-  return now < resumes_ ? std::nullopt : pop_write(writes_);
+  return now < paused_until_ ? std::nullopt : pop_write(writes_);
 }
 
 void NodeSetAsideController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
@@ -33,7 +33,7 @@ void NodeSetAsideController::on_outcome(const Write& write, const Outcome& outco
   const auto& mark = std::get<dialects::SetNodeAside>(write.any_write);
   if (outcome.kind == Throttled || outcome.kind == Unknown) {
     writes_.push_back(mark);
-    resumes_ = now + kPauseBetweenMarks;
+    paused_until_ = now + kPauseBetweenMarks;
   }
   if (outcome.kind != Done || !mark.until) return;
   const std::string& node = mark.object.name;

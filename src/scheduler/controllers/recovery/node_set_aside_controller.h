@@ -19,14 +19,14 @@ class NodeSetAsideController final : public Controller {
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override { return writes_.empty() ? kNever : resumes_; }
+  Time next_deadline() const override { return writes_.empty() ? kNever : paused_until_; }
 
  private:
   const cache::Cache& cache_;
   EventRecorder& event_recorder_;
   std::deque<dialects::SetNodeAside> writes_;
-  std::set<std::string> returned_;  // nodes whose mark is known to have expired
-  Time resumes_ = kAtOnce;
+  std::set<std::string> expired_;  // nodes whose mark is known to have expired
+  Time paused_until_ = kAtOnce;
 };
 
 }  // namespace muster::controllers::recovery

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers::recovery {
 
@@ -18,7 +18,7 @@ class StartTimeoutController final : public Controller {
   void on_decisions(const engine::Decisions& decisions, Time now) override;
   // Never returns a write: it asks the engine for the eviction, and the Evictor carries that out.
   std::optional<Write> next_write(Time now) override;
-  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+  Time next_deadline() const override { return queue_.next_deadline(); }
 
  private:
   Time deadline_of(const cache::PodRecord* record) const;
@@ -26,8 +26,8 @@ class StartTimeoutController final : public Controller {
   engine::Engine& engine_;
   const cache::Cache& cache_;
   const Settings& settings_;
-  TimerQueue<PodId> timer_queue_;
-  std::set<PodId> reprieved_;  // until the brake changes
+  WorkQueue<PodId> queue_;
+  std::set<PodId> deferred_;  // until the brake changes
 };
 
 }  // namespace muster::controllers::recovery

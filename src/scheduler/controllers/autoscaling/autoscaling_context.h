@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/engine.h"
+#include "model/settings.h"
+#include "scheduler/cache/cache.h"
+#include "scheduler/controllers/event_recorder.h"
+
+namespace muster::controllers::autoscaling {
+
+// What the autoscaling controllers read and report to.
+struct AutoscalingContext {
+  engine::Engine& engine;
+  const cache::Cache& cache;
+  const AutoscalingSettings& settings;
+  EventRecorder& event_recorder;
+};
+
+}  // namespace muster::controllers::autoscaling
