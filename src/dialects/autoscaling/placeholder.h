@@ -16,6 +16,7 @@ inline constexpr std::string_view kPlaceholderScheduler = "muster-placeholder";
 struct PlaceholderPod {
   ObjectMeta metadata;
   bool is_unschedulable = false;
+  bool has_extended_tolerations = false;  // for every extended resource that it requests
 };
 
 }  // namespace muster::dialects

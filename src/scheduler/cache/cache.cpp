@@ -179,7 +179,6 @@ void Cache::set_pod(dialects::Pod pod) {
   if (is_unbound_placeholder(pod)) {
     pods_.remove(pod.metadata);
     controller_objects_.set_placeholder(pod);
-    templates_.dry_runs().record_placeholder(pod.spec);
   } else {
     controller_objects_.remove_placeholder(pod.metadata);
     pods_.set(std::move(pod));

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "dialects/core/pod_mutation.h"
 #include "model/overloaded.h"
 
 namespace muster::cache {
@@ -42,7 +43,8 @@ void ControllerObjectCache::set(const dialects::Object& object, bool exists) {
 
 void ControllerObjectCache::set_placeholder(const dialects::Pod& pod) {
   objects_.placeholders[pod.metadata.key()] = {pod.metadata,
-                                               pod.condition->reason == "Unschedulable"};
+                                               pod.condition->reason == "Unschedulable",
+                                               dialects::has_extended_tolerations(pod.spec)};
   placeholders_changed_ = true;
 }
 

@@ -46,10 +46,6 @@ void DryRunCache::mutate(dialects::Pod& pod, const TemplateInfo& info) {
   }
 }
 
-void DryRunCache::record_placeholder(const dialects::PodTemplate& pods) {
-  tolerates_extended_resources_ |= dialects::has_extended_tolerations(pods);
-}
-
 uint64_t DryRunCache::add_user(const dialects::Pod& pod, const TemplateInfo& info) {
   const WorkloadId user = info.workload;
   Use& known = uses_[user][info.role];

@@ -57,9 +57,9 @@ class DryRunCache {
   // Applies the template's latest result to the pod, and requests a dry run if that result is too
   // old.
   void mutate(dialects::Pod& pod, const TemplateInfo& info);
-  // Learns from a placeholder pod, which has been through admission and may itself use up the
-  // ResourceQuota that a dry run needs.
-  void record_placeholder(const dialects::PodTemplate& pods);
+  // Call this when a placeholder pod has shown that admission adds tolerations for extended
+  // resources. Placeholders can fill a ResourceQuota, so that no dry run shows it.
+  void assume_extended_tolerations() { tolerates_extended_resources_ = true; }
   void forget(WorkloadId user);
   // Repeats the dry runs of a namespace, or of all if `ns` is empty, because admission may now give
   // another result.

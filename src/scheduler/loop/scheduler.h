@@ -151,7 +151,7 @@ class Scheduler {
   controllers::autoscaling::ScaleDownGuard scale_down_guard_{
       {engine_, cache_, settings_.autoscaling, event_recorder_}};
   controllers::autoscaling::PlaceholderController placeholder_controller_{
-      {engine_, cache_, settings_.autoscaling, event_recorder_}};
+      {engine_, cache_, settings_.autoscaling, event_recorder_}, cache_.dry_run_cache()};
   controllers::multikueue::WorkerCache worker_cache_;
   controllers::multikueue::Dispatcher dispatcher_{{cache_, worker_cache_, settings_.multikueue},
                                                   event_recorder_};
