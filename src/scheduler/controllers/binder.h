@@ -6,6 +6,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "model/timer_queue.h"
+#include "scheduler/cache/cache.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
 #include "scheduler/controllers/prebind/pre_binder.h"

@@ -9,7 +9,8 @@ namespace muster::controllers {
 // operator reads there that a pause has taken effect.
 class BrakeController final : public Controller {
  public:
-  BrakeController(const engine::Engine& engine, const cache::Cache& cache, const Settings& settings)
+  BrakeController(const engine::Engine& engine, const cache::CacheView& cache,
+                  const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
   std::optional<Write> next_write(Time now) override;
@@ -27,7 +28,7 @@ class BrakeController final : public Controller {
   Write save(dialects::BrakeObject brake) const;
 
   const engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   SyncTimer sync_timer_{Duration::zero(), kAtOnce};  // not due while a write is in flight
 };

@@ -23,7 +23,7 @@ namespace muster::controllers {
 // impossible, or would cost the owner its last retry, the whole gang is evicted and starts again.
 class Descheduler final : public Controller {
  public:
-  Descheduler(engine::Engine& engine, const cache::Cache& cache, const Settings& settings,
+  Descheduler(engine::Engine& engine, const cache::CacheView& cache, const Settings& settings,
               EventRecorder& event_recorder)
       : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
 
@@ -56,7 +56,7 @@ class Descheduler final : public Controller {
   bool try_migrate(const cache::WorkloadEntry& entry, const Migration& migration, Time now);
 
   engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   EventRecorder& event_recorder_;
   std::deque<Write> writes_;

@@ -15,7 +15,8 @@ class DryRunController final : public Controller {
   // How long the other scheduler has to reach the same decision.
   static constexpr Duration kGracePeriod = std::chrono::seconds(10);
 
-  DryRunController(engine::Engine& engine, const cache::Cache& cache, EventRecorder& event_recorder)
+  DryRunController(engine::Engine& engine, const cache::CacheView& cache,
+                   EventRecorder& event_recorder)
       : engine_(engine), cache_(cache), event_recorder_(event_recorder) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -43,7 +44,7 @@ class DryRunController final : public Controller {
   void forget(WorkloadId id);
 
   engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   EventRecorder& event_recorder_;
   absl::flat_hash_map<WorkloadId, Prediction> predictions_;
   WorkQueue<WorkloadId> queue_;

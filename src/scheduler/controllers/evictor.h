@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "scheduler/cache/cache.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
 #include "scheduler/controllers/expectations.h"

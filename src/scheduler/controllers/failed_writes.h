@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "scheduler/cache/cache.h"
 #include "scheduler/controllers/event_recorder.h"
 
 namespace muster::controllers {

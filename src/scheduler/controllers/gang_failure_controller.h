@@ -9,7 +9,7 @@ namespace muster::controllers {
 // an invalid gang.
 class GangFailureController final : public Controller {
  public:
-  GangFailureController(const engine::Engine& engine, const cache::Cache& cache)
+  GangFailureController(const engine::Engine& engine, const cache::CacheView& cache)
       : engine_(engine), cache_(cache) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -21,7 +21,7 @@ class GangFailureController final : public Controller {
   const Blocker* fatal_blocker_of(const cache::PodRecord& record) const;
 
   const engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   WorkQueue<PodId> queue_;
 };
 

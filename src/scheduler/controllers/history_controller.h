@@ -13,7 +13,7 @@ namespace muster::controllers {
 // whole history, so the pause after a save grows with the history's length.
 class HistoryController final : public Controller {
  public:
-  explicit HistoryController(const cache::Cache& cache) : cache_(cache) {}
+  explicit HistoryController(const cache::CacheView& cache) : cache_(cache) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   std::optional<Write> next_write(Time now) override;
@@ -21,7 +21,7 @@ class HistoryController final : public Controller {
   Time next_deadline() const override { return queue_.next_deadline(); }
 
  private:
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   WorkQueue<std::string> queue_;  // of namespaces
   std::set<std::string> unsaved_;
 };

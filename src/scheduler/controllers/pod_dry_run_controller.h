@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scheduler/cache/cache.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
 

@@ -11,7 +11,7 @@ namespace muster::controllers {
 // Writes the results of telemetry policies: the labels of nodes, and each policy's status.
 class TelemetryPolicyController final : public Controller {
  public:
-  TelemetryPolicyController(const engine::Engine& engine, const cache::Cache& cache,
+  TelemetryPolicyController(const engine::Engine& engine, const cache::CacheView& cache,
                             bool writes_status)
       : engine_(engine), cache_(cache), writes_status_(writes_status) {}
 
@@ -27,7 +27,7 @@ class TelemetryPolicyController final : public Controller {
   std::optional<dialects::SetPolicyStatus> status_write(const std::string& key) const;
 
   const engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   bool writes_status_;
   // A key is synced again after each write, which retries the write if it has failed.
   WorkQueue<std::string> nodes_;

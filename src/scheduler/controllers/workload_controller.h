@@ -6,6 +6,7 @@
 #include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
+#include "scheduler/cache/cache.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
 #include "scheduler/controllers/expectations.h"

@@ -87,7 +87,7 @@ std::vector<PlaceholderSet> PlaceholderSet::for_workload(const cache::WorkloadEn
   std::vector<PlaceholderSet> sets;
   if (unseen.empty()) return sets;
   const std::string stem = cache::request_stem(entry);
-  for (const dialects::PodSetSpec& set : draft_pod_sets(entry, workload)) {
+  for (const dialects::PodSetSpec& set : entry.owner->pod_sets(entry, workload)) {
     auto profiles = unseen.extract(set.name);
     if (!profiles || !set.pods.source) continue;
     dialects::CreatePlaceholder create{.object = {entry.key->ns}, .pods = set.pods};

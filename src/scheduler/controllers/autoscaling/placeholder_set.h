@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/workload.h"
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 #include "scheduler/controllers/write.h"
 
 namespace muster::controllers::autoscaling {

@@ -216,7 +216,8 @@ void ProvisioningController::create_request(const engine::UnmetDemand& demand,
     for (const auto& [name, value] : queue_request->provisioning_parameters)
       request.parameters.set(name, value);
   }
-  for (dialects::PodSetSpec& set : draft_pod_sets(entry, *context_.engine.workload(demand.id))) {
+  for (dialects::PodSetSpec& set :
+       entry.owner->pod_sets(entry, *context_.engine.workload(demand.id))) {
     const auto is_asked_for = [&](const std::string& resource) {
       return set.pods.shape->requests[resource] > 0;
     };

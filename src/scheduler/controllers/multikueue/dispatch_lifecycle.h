@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 #include "scheduler/controllers/multikueue/worker_cache.h"
 #include "scheduler/controllers/write.h"
 
@@ -42,7 +42,7 @@ struct DispatchAction {
 
 // What the MultiKueue controllers read.
 struct DispatchContext {
-  const cache::Cache& cache;
+  const cache::CacheView& cache;
   WorkerCache& worker_cache;
   const MultiKueueSettings& settings;
 };

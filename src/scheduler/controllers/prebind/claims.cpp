@@ -9,7 +9,7 @@
 namespace muster::controllers::prebind {
 namespace {
 
-using cache::Cache;
+using cache::CacheView;
 using cache::DeviceClaim;
 using cache::DeviceInventory;
 using dialects::ClaimAllocation;
@@ -38,7 +38,7 @@ void add_allocated_devices(const DeviceInventory& inventory, const DeviceClaim& 
 }
 
 // Chooses the claim's network-attached devices. Returns nothing if there are too few.
-std::optional<DeviceAllocations> choose_remote(const Cache& cache, const PlacedPod& pod,
+std::optional<DeviceAllocations> choose_remote(const CacheView& cache, const PlacedPod& pod,
                                                const DeviceClaim& claim,
                                                AssumedResources& assumed) {
   DeviceRequest wanted = pod.record.device_refs->remote;
@@ -113,7 +113,8 @@ bool meets_exactly(const ClaimAllocation& allocation, const dialects::ClaimSpec&
 }
 
 // The API server does not stop one device from being allocated to two claims.
-bool is_still_free(const Cache& cache, const std::string& node, const ClaimAllocation& allocation) {
+bool is_still_free(const CacheView& cache, const std::string& node,
+                   const ClaimAllocation& allocation) {
   std::map<std::string, std::vector<DeviceAllocation>> by_node;
   for (const DeviceAllocation& device_allocation : allocation.devices) {
     const DeviceInventory::Entry* entry = cache.device_inventory().entry(device_allocation.device);
@@ -136,7 +137,7 @@ std::vector<dialects::ClaimConsumer> all_reservers(const ResourceClaim* claim,
   return all;
 }
 
-TaskProgress allocate(const Cache& cache, const ResourceClaim& claim, const Node& node,
+TaskProgress allocate(const CacheView& cache, const ResourceClaim& claim, const Node& node,
                       const ClaimTask& task) {
   if (!claim.spec || !meets_exactly(task.allocation, *claim.spec))
     return failure(task.key, "has changed");
@@ -169,7 +170,7 @@ TaskProgress name_claim(const dialects::Pod& pod, const ResourceClaim& claim) {
   return name;
 }
 
-std::optional<TaskFailure> add_pod(const Cache& cache, const PlacedPod& pod,
+std::optional<TaskFailure> add_pod(const CacheView& cache, const PlacedPod& pod,
                                    const DeviceClaim& claim, AssumedResources& assumed,
                                    PreBindTask& task) {
   auto& own = std::get<ClaimTask>(task.what);
@@ -194,7 +195,7 @@ std::optional<TaskFailure> add_pod(const Cache& cache, const PlacedPod& pod,
 
 }  // namespace
 
-std::optional<TaskFailure> plan_claims(const Cache& cache, const std::vector<PlacedPod>& pods,
+std::optional<TaskFailure> plan_claims(const CacheView& cache, const std::vector<PlacedPod>& pods,
                                        Time now, AssumedResources& assumed,
                                        std::vector<PreBindTask>& tasks) {
   std::map<std::string, PreBindTask> by_key;
@@ -236,7 +237,7 @@ dialects::SetWaiting fence_before_freeing(const dialects::Pod& pod, const Resour
   return fence(pod, "gives up the devices of " + claim.metadata.name);
 }
 
-TaskProgress advance(const Cache& cache, const cache::PodRecord& record, const Node& node,
+TaskProgress advance(const CacheView& cache, const cache::PodRecord& record, const Node& node,
                      ClaimTask& task) {
   const dialects::ObjectMeta& pod = record.pod.metadata;
   // An earlier plan put the pod on a node with a DRA driver. The claim's name must be cleared, or

@@ -19,7 +19,7 @@ namespace muster::controllers::prebind {
 // write would allocate stay taken.
 class PreBinder final : public Controller {
  public:
-  PreBinder(engine::Engine& engine, const cache::Cache& cache, const Settings& settings)
+  PreBinder(engine::Engine& engine, const cache::CacheView& cache, const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -77,7 +77,7 @@ class PreBinder final : public Controller {
   std::optional<Write> free_if_stranded(const std::string& key, Time now);
 
   engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   std::map<BatchId, Batch> batches_;
   std::map<PodId, Member> members_;

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 #include "scheduler/controllers/write.h"
 
 // The work that must be done before a placed pod can be bound to its node.
@@ -63,18 +63,18 @@ struct PlacedPod {
 };
 
 // Both functions append to `tasks`. Nothing is written for a gang until all its tasks are planned.
-std::optional<TaskFailure> plan_claims(const cache::Cache& cache,
+std::optional<TaskFailure> plan_claims(const cache::CacheView& cache,
                                        const std::vector<PlacedPod>& pods, Time now,
                                        AssumedResources& assumed, std::vector<PreBindTask>& tasks);
-std::optional<TaskFailure> plan_volumes(const cache::Cache& cache,
+std::optional<TaskFailure> plan_volumes(const cache::CacheView& cache,
                                         const std::vector<PlacedPod>& pods,
                                         AssumedResources& assumed, std::vector<PreBindTask>& tasks);
 
 // The task's next step, according to the cache. A second call gives the same result.
-TaskProgress advance(const cache::Cache& cache, const cache::PodRecord& record, const Node& node,
-                     ClaimTask& task);
-TaskProgress advance(const cache::Cache& cache, const cache::PodRecord& record, const Node& node,
-                     VolumeTask& task);
+TaskProgress advance(const cache::CacheView& cache, const cache::PodRecord& record,
+                     const Node& node, ClaimTask& task);
+TaskProgress advance(const cache::CacheView& cache, const cache::PodRecord& record,
+                     const Node& node, VolumeTask& task);
 
 // Fences a pod before its claim is freed. A bind from an earlier leader may be in flight, and would
 // put the pod on a node without its devices.

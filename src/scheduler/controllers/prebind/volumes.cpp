@@ -7,7 +7,7 @@
 namespace muster::controllers::prebind {
 namespace {
 
-using cache::Cache;
+using cache::CacheView;
 using dialects::PersistentVolume;
 using dialects::PersistentVolumeClaim;
 
@@ -38,7 +38,7 @@ std::optional<std::string> choose_volume(const cache::VolumeCache& supply,
 }  // namespace
 
 // Every pod gets a task, since the volume of a shared claim may be out of reach of its node.
-std::optional<TaskFailure> plan_volumes(const Cache& cache, const std::vector<PlacedPod>& pods,
+std::optional<TaskFailure> plan_volumes(const CacheView& cache, const std::vector<PlacedPod>& pods,
                                         AssumedResources& assumed,
                                         std::vector<PreBindTask>& tasks) {
   const cache::VolumeCache& supply = cache.volume_claims().volumes();
@@ -59,7 +59,7 @@ std::optional<TaskFailure> plan_volumes(const Cache& cache, const std::vector<Pl
   return std::nullopt;
 }
 
-TaskProgress advance(const Cache& cache, const cache::PodRecord& /*record*/, const Node& node,
+TaskProgress advance(const CacheView& cache, const cache::PodRecord& /*record*/, const Node& node,
                      VolumeTask& task) {
   const PersistentVolumeClaim* claim = cache.volume_claims().claim(task.key);
   if (!claim || claim->metadata.deleting) return volume_failure(task.key, "is being deleted");

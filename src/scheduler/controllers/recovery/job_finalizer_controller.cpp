@@ -12,13 +12,13 @@ constexpr Duration kTimeToDelete = 5s;
 
 }  // namespace
 
-bool would_cost_retry(const dialects::Pod& pod, const cache::Cache& cache) {
+bool would_cost_retry(const dialects::Pod& pod, const cache::CacheView& cache) {
   const dialects::Job* job = pod.tracked ? cache.job_of(pod) : nullptr;
   return job && !job->ended() && !job->failure_policy.counts_disruptions();
 }
 
 Write evict_for_replacement(const PodRecord& record, std::string_view reason, std::string message,
-                            const cache::Cache& cache) {
+                            const cache::CacheView& cache) {
   return {dialects::Evict{.object = record.pod.metadata,
                           .reason = std::string(reason),
                           .message = std::move(message),

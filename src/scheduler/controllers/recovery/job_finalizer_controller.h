@@ -11,11 +11,11 @@
 namespace muster::controllers::recovery {
 
 // Whether the pod's Job would count its loss as a failure without having asked to.
-bool would_cost_retry(const dialects::Pod& pod, const cache::Cache& cache);
+bool would_cost_retry(const dialects::Pod& pod, const cache::CacheView& cache);
 
 // The write that deletes one pod for its owner to replace, without costing a Job a retry.
 Write evict_for_replacement(const cache::PodRecord& record, std::string_view reason,
-                            std::string message, const cache::Cache& cache);
+                            std::string message, const cache::CacheView& cache);
 
 // Keeps a disruption from costing a Job a retry, a backoff, or an index that only seems complete.
 //
@@ -26,7 +26,7 @@ Write evict_for_replacement(const cache::PodRecord& record, std::string_view rea
 // node.
 class JobFinalizerController final : public Controller {
  public:
-  explicit JobFinalizerController(const cache::Cache& cache) : cache_(cache) {}
+  explicit JobFinalizerController(const cache::CacheView& cache) : cache_(cache) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   std::optional<Write> next_write(Time now) override;
@@ -45,7 +45,7 @@ class JobFinalizerController final : public Controller {
   bool should_untrack(const cache::PodRecord& record) const;
   bool should_delete(const cache::PodRecord& record) const;
 
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   WorkQueue<PodId> queue_;
   std::set<PodId> rebooted_;  // killed by a reboot, but still shown as running
   std::map<std::string, DisruptionCount> disruptions_;  // by the Job's UID

@@ -18,8 +18,8 @@ namespace muster::controllers::recovery {
 // force-deleted where that is allowed, and otherwise the whole gang is evicted.
 class NodeFailureController final : public Controller {
  public:
-  NodeFailureController(engine::Engine& engine, const cache::Cache& cache, const Settings& settings,
-                        EventRecorder& event_recorder)
+  NodeFailureController(engine::Engine& engine, const cache::CacheView& cache,
+                        const Settings& settings, EventRecorder& event_recorder)
       : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -40,7 +40,7 @@ class NodeFailureController final : public Controller {
   void requeue_deferred(Time now);
 
   engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   EventRecorder& event_recorder_;
   WorkQueue<PodId> queue_;

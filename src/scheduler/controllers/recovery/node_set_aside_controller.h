@@ -13,7 +13,7 @@ namespace muster::controllers::recovery {
 // expires. The mark is on the Node, so it survives a restart and an administrator can remove it.
 class NodeSetAsideController final : public Controller {
  public:
-  NodeSetAsideController(const cache::Cache& cache, EventRecorder& event_recorder)
+  NodeSetAsideController(const cache::CacheView& cache, EventRecorder& event_recorder)
       : cache_(cache), event_recorder_(event_recorder) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -22,7 +22,7 @@ class NodeSetAsideController final : public Controller {
   Time next_deadline() const override { return writes_.empty() ? kNever : paused_until_; }
 
  private:
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   EventRecorder& event_recorder_;
   std::deque<dialects::SetNodeAside> writes_;
   std::set<std::string> expired_;  // nodes whose mark is known to have expired

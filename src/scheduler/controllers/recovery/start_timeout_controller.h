@@ -10,7 +10,7 @@ namespace muster::controllers::recovery {
 // Evicts a gang that is bound, if the containers of one of its pods do not start in time.
 class StartTimeoutController final : public Controller {
  public:
-  StartTimeoutController(engine::Engine& engine, const cache::Cache& cache,
+  StartTimeoutController(engine::Engine& engine, const cache::CacheView& cache,
                          const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
@@ -24,7 +24,7 @@ class StartTimeoutController final : public Controller {
   Time deadline_of(const cache::PodRecord* record) const;
 
   engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   WorkQueue<PodId> queue_;
   std::set<PodId> deferred_;  // until the brake changes
