@@ -41,15 +41,15 @@ spec:
            spec + "}");
   }
 
-  // The simulated cluster ignores placeholders, so this shows one to the scheduler. `has_plugin`
-  // says whether the API server runs ExtendedResourceToleration.
-  void show(const CreatePlaceholder& create, bool has_plugin = false) {
+  // The pod as an API server stores it; the simulated cluster ignores placeholders. `has_plugin`
+  // says whether the server runs ExtendedResourceToleration.
+  static dialects::Pod pod_of(const CreatePlaceholder& create, bool has_plugin = false) {
     dialects::Pod pod{create.object, dialects::with_edits(create.pods, create.edits)};
     pod.metadata.uid = pod.metadata.name;
     pod.metadata.resource_version = "1";
     pod.spec.labels.set(dialects::kPlaceholderLabel, create.workload);
     if (has_plugin) dialects::tolerate_extended_resources(pod.spec);
-    scheduler.set(std::move(pod));
+    return pod;
   }
 
   static std::set<std::string> groups_of(const std::vector<CreatePlaceholder>& placeholders) {
@@ -91,7 +91,7 @@ TEST_F(Placeholders, OneThatShowsIsMarkedAndOneThatDoesNotIsCreatedAgain) {
   create(indexed_job({.name = "train", .pods = 2, .queue = "team"}));
   const std::vector<CreatePlaceholder> made = play<CreatePlaceholder>(5s);
   ASSERT_THAT(made, SizeIs(2));
-  show(made[1]);
+  scheduler.set(pod_of(made[1]));
   const std::vector<dialects::SetWaiting> marked = play<dialects::SetWaiting>(1s);
   ASSERT_THAT(marked, SizeIs(1));
   EXPECT_EQ(marked[0].object.name, made[1].object.name);
@@ -105,7 +105,9 @@ TEST_F(Placeholders, TheyAreReplacedWhenTheirFlavorChanges) {
   create(indexed_job({.name = "train", .queue = "team"}));
   const std::vector<CreatePlaceholder> made = play<CreatePlaceholder>(5s);
   ASSERT_THAT(made, SizeIs(1));
-  show(made[0]);
+  dialects::Pod marked = pod_of(made[0]);
+  marked.condition.edit().reason = "Unschedulable";
+  scheduler.set(marked);
   play<CreatePlaceholder>(1s);
   std::vector<std::string> deleted;
   intercept = [&](const dialects::AnyWrite& write) {
@@ -142,7 +144,7 @@ class PlaceholderTolerations : public Placeholders {
     create(indexed_job({.name = "large", .pods = 2, .spec = spec, .queue = "team"}));
     const std::vector<CreatePlaceholder> made = play<CreatePlaceholder>(5s);
     EXPECT_THAT(made, SizeIs(2));
-    for (const CreatePlaceholder& one : made) show(one, has_plugin);
+    for (const CreatePlaceholder& one : made) scheduler.set(pod_of(one, has_plugin));
     play<CreatePlaceholder>(1s);
     create(indexed_job({.name = "plain", .queue = "team"}));
     play<CreatePlaceholder>(20s);
@@ -168,7 +170,7 @@ TEST_F(PlaceholderTolerations, OneFromAFlavorShowsNothing) {
   create(indexed_job({.name = "large", .pods = 2, .queue = "team"}));
   const std::vector<CreatePlaceholder> made = play<CreatePlaceholder>(5s);
   ASSERT_THAT(made, SizeIs(2));
-  for (const CreatePlaceholder& one : made) show(one);
+  for (const CreatePlaceholder& one : made) scheduler.set(pod_of(one));
   play<CreatePlaceholder>(1s);
   create("{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: gpu}}\n" +
          indexed_job({.name = "plain", .queue = "team"}));
