@@ -18,7 +18,7 @@ Object volcano_queue(const std::string& name, volcano::VolcanoQueue::Spec spec =
 
 class QueueSourcesTest : public testing::Test {
  protected:
-  std::optional<dialects::QueuePlacement> place(const QueueAnnotations& annotations,
+  std::optional<QueuePlacement> place(const QueueAnnotations& annotations,
                                                 bool is_ours = true) {
     return sources.place({.ns = pod.ns,
                           .object = &pod,
@@ -28,11 +28,11 @@ class QueueSourcesTest : public testing::Test {
   }
 
   std::optional<Blocker> blocker_in(const std::string& queue) {
-    return place({.queue = queue}).value_or(dialects::QueuePlacement{}).blocker;
+    return place({.queue = queue}).value_or(QueuePlacement{}).blocker;
   }
 
   std::string queue_for(const QueueAnnotations& annotations) {
-    return place(annotations).value_or(dialects::QueuePlacement{}).queue;
+    return place(annotations).value_or(QueuePlacement{}).queue;
   }
 
   std::vector<std::string> queue_names() const {
