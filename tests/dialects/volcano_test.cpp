@@ -2,7 +2,10 @@
 #include <gmock/gmock.h>
 
 #include "dialects/catalog.h"
+#include "dialects/volcano/flow_status.h"
 #include "dialects/volcano/job_children.h"
+#include "dialects/volcano/job_status.h"
+#include "dialects/volcano/queue_status.h"
 #include "formats/documents.h"
 
 namespace muster::dialects::volcano {
@@ -165,6 +168,32 @@ TEST(VolcanoCronJob, ThatVolcanoWouldDenySaysWhy) {
   EXPECT_THAT(cron_job("c", "schedule: '@daily', timeZone: Local").error, HasSubstr("timeZone"));
   EXPECT_THAT(cron_job("c", "schedule: '@daily', startingDeadlineSeconds: -1").error,
               HasSubstr("startingDeadlineSeconds"));
+}
+
+// Clusters hold this message, and a restart of Muster resumes the action from it.
+TEST(VolcanoJob, KeepsItsLastActionInTheStatusMessage) {
+  const std::string message = "worker after PodFailed of mpi-worker-1";
+  const ActionRecord record = decode_action_record(message);
+  EXPECT_EQ(record.target, "worker");
+  EXPECT_EQ(record.cause, "PodFailed of mpi-worker-1");
+  EXPECT_EQ(encode_action_record(record), message);
+  EXPECT_EQ(decode_action_record("too few of its pods succeeded").cause, "");
+  EXPECT_EQ(decode_action_record("").target, "");
+}
+
+TEST(JobFlow, ListsAStepWithAnErrorAsUnknown) {
+  const FlowStatus status{{{"f-a", JobPhase::Completed}, {.job = "f-b", .error = "no template"}}};
+  EXPECT_FALSE(status.has_succeeded());
+  EXPECT_EQ(encode_flow_status(status),
+            R"({"completedJobs":["f-a"],"conditions":{"f-a":{"phase":"Completed"},)"
+            R"("f-b":{"phase":"no template"}},"unKnowJobs":["f-b"],"state":{"phase":"Running"}})");
+}
+
+TEST(VolcanoQueue, IsClosingWhileItHasAnythingAllocated) {
+  EXPECT_EQ(encode_queue_status({true, {{"Running", 2}}, {{"nvidia.com/gpu", 8}}}),
+            R"({"state":"Closing","pending":0,"inqueue":0,"running":2,"completed":0,"unknown":0,)"
+            R"("allocated":{"nvidia.com/gpu":"8"}})");
+  EXPECT_THAT(encode_queue_status({true}), testing::HasSubstr(R"("state":"Closed")"));
 }
 
 }  // namespace

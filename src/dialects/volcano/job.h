@@ -79,7 +79,7 @@ struct TaskSpec {
 
 struct VolcanoJobStatus {
   JobPhase phase = JobPhase::New;
-  // During a restart, the reason is the action, and the message begins with the task or the pod.
+  // During a restart, the reason is the action, and the message is an ActionRecord.
   std::string reason = {};
   std::string message = {};
   Time since = {};

@@ -11,7 +11,9 @@ namespace {
 namespace json = boost::json;
 using formats::Value;
 
-// Each in the order of its enum.
+constexpr std::string_view kBeforeCause = " after ";
+
+// Each list is in the order of its enum.
 constexpr std::array kEvents = {"*",          "PodFailed",     "PodEvicted",
                                 "PodPending", "TaskCompleted", "TaskFailed",
                                 "Unknown",    "JobUpdated"};
@@ -92,6 +94,16 @@ std::string encode_status(const VolcanoJob& job, const VolcanoJobStatus& status,
   for (const auto& [phase, since] : status.history)
     conditions.push_back({{"status", name_of(phase)}, {"lastTransitionTime", format_time(since)}});
   return json::serialize(encoded);
+}
+
+std::string encode_action_record(const ActionRecord& record) {
+  return record.target + std::string(kBeforeCause) + record.cause;
+}
+
+ActionRecord decode_action_record(const std::string& message) {
+  const size_t space = std::min(message.find(' '), message.size());
+  const bool has_cause = std::string_view(message).substr(space).starts_with(kBeforeCause);
+  return {message.substr(0, space), has_cause ? message.substr(space + kBeforeCause.size()) : ""};
 }
 
 }  // namespace muster::dialects::volcano

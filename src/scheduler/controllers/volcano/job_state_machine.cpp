@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "dialects/volcano/job_children.h"
+#include "dialects/volcano/job_status.h"
 
 namespace muster::controllers::volcano {
 namespace {
@@ -12,9 +13,8 @@ namespace {
 using namespace dialects::volcano;
 using dialects::Phase;
 using dialects::Pod;
-using dialects::volcano::JobAction;
 
-constexpr size_t kLongestHistory = 32;
+constexpr size_t kMaxPhaseHistory = 32;
 
 bool runs(const Pod& pod) { return pod.live() && (pod.phase == Phase::Running || pod.ready); }
 
@@ -23,6 +23,7 @@ const char* phase_name(const Pod& pod) {
   return runs(pod) ? "Running" : "Pending";
 }
 
+// An event that a lifecycle policy may act on.
 struct PodIncident {
   JobEvent event;
   size_t task = 0;
@@ -30,6 +31,7 @@ struct PodIncident {
   int exit_code = 0;
 };
 
+// One sync of one Job. Each pod of the spec has a slot, which the pod of that name fills.
 class JobStateMachine {
  public:
   JobStateMachine(const dialects::FrameworkJob& framework, const std::vector<const Pod*>& pods,
@@ -39,6 +41,7 @@ class JobStateMachine {
         pods_(pods),
         observed_(observed),
         now_(now),
+        last_action_(decode_action_record(job_.status.message)),
         plan_{job_.status} {
     for (const TaskSpec& task : job_.tasks) slots_.emplace_back(task.replicas);
     status().counts.clear();
@@ -70,7 +73,8 @@ class JobStateMachine {
  private:
   VolcanoJobStatus& status() { return plan_.status; }
 
-  std::optional<std::pair<size_t, int>> place_of(const Pod& pod) const {
+  // The task and the index of the pod's slot. Nothing for a pod that the spec does not call for.
+  std::optional<std::pair<size_t, int>> slot_of(const Pod& pod) const {
     const std::vector<size_t> roles = framework_.roles_of(pod);
     if (roles.empty()) return std::nullopt;
     const std::optional<int> index = framework_.roles[roles[0]].position_of(pod);
@@ -79,12 +83,12 @@ class JobStateMachine {
   }
 
   void assign_slot(const Pod& pod) {
-    const auto place = place_of(pod);
-    if (place) slots_[place->first][place->second] = &pod;
+    const auto slot = slot_of(pod);
+    if (slot) slots_[slot->first][slot->second] = &pod;
     if (pod.metadata.deleting) {
       ++status().terminating;
-    } else if (place && !pod.rejected_for_capacity && !pod.failed_by_disruption()) {
-      ++status().counts[job_.tasks[place->first].name][phase_name(pod)];
+    } else if (slot && !pod.rejected_for_capacity && !pod.failed_by_disruption()) {
+      ++status().counts[job_.tasks[slot->first].name][phase_name(pod)];
     } else {
       plan_.to_delete.push_back(&pod);
     }
@@ -101,7 +105,7 @@ class JobStateMachine {
   void enter(JobPhase phase) {
     if (std::exchange(status().phase, phase) == phase) return;
     status().since = std::chrono::floor<std::chrono::seconds>(now_);
-    if (status().history.size() >= kLongestHistory)
+    if (status().history.size() >= kMaxPhaseHistory)
       status().history.erase(status().history.begin());
     status().history.emplace_back(phase, status().since);
   }
@@ -113,9 +117,10 @@ class JobStateMachine {
     plan_.must_write_status_first = true;
   }
 
+  // A request is carried out only once, although its Command stays until it has been deleted.
   bool obeys(const RequestedAction& requested, bool is_active) const {
     const JobPhase phase = job_.status.phase;
-    if (job_.status.message.ends_with(requested.cause)) return false;
+    if (last_action_.cause == requested.cause) return false;
     if (requested.action == JobAction::ResumeJob)
       return phase == JobPhase::Aborted || phase == JobPhase::Aborting;
     return is_active || phase == JobPhase::Restarting;
@@ -123,13 +128,13 @@ class JobStateMachine {
 
   void act(JobAction action, const std::optional<PodIncident>& incident, const std::string& cause) {
     using enum JobPhase;
-    std::string scope = framework_.metadata.name;
+    std::string target = framework_.metadata.name;
     const bool is_partial = action == JobAction::RestartTask ||
                             action == JobAction::RestartPartition ||
                             action == JobAction::RestartPod;
     if (is_partial && incident) {
       if (incident->pod.empty()) action = JobAction::RestartTask;
-      scope = action == JobAction::RestartTask ? job_.tasks[incident->task].name : incident->pod;
+      target = action == JobAction::RestartTask ? job_.tasks[incident->task].name : incident->pod;
     } else {
       if (is_partial) action = JobAction::RestartJob;
       ++status().version;
@@ -140,7 +145,7 @@ class JobStateMachine {
     if (action == JobAction::CompleteJob) phase = Completing;
     const bool is_disruption = incident && observed_.disrupted.contains(incident->pod);
     if (phase == Restarting && !is_disruption) ++status().retries;
-    decide(phase, name_of(action), fmt::format("{} after {}", scope, cause));
+    decide(phase, name_of(action), encode_action_record({target, cause}));
   }
 
   void sync_active() {
@@ -158,10 +163,10 @@ class JobStateMachine {
   bool may_start(const TaskSpec& task) const {
     const auto is_ready = [&](const std::string& name) {
       const TaskSpec& other = *job_.task(name);
-      const auto does_its_part = [](const Pod* pod) {
+      const auto is_up = [](const Pod* pod) {
         return pod && (pod->phase == Phase::Succeeded || (pod->live() && pod->ready));
       };
-      return std::ranges::count_if(slots_[&other - job_.tasks.data()], does_its_part) >=
+      return std::ranges::count_if(slots_[&other - job_.tasks.data()], is_up) >=
              std::max(other.minimum, std::min(1, other.replicas));
     };
     return task.depends_on.empty() ||
@@ -276,16 +281,15 @@ class JobStateMachine {
 
   bool is_restarted(const Pod& pod) const {
     const std::optional<JobAction> action = action_named(job_.status.reason);
-    const std::string scope = job_.status.message.substr(0, job_.status.message.find(' '));
-    const auto place = place_of(pod);
-    if (!place) return true;
-    const TaskSpec& task = job_.tasks[place->first];
-    if (action == JobAction::RestartTask) return task.name == scope;
+    const auto slot = slot_of(pod);
+    if (!slot) return true;
+    const TaskSpec& task = job_.tasks[slot->first];
+    if (action == JobAction::RestartTask) return task.name == last_action_.target;
     if (action != JobAction::RestartPod && action != JobAction::RestartPartition) return true;
     const int size = action == JobAction::RestartPartition ? std::max(1, task.partition_size) : 1;
-    const int first = place->second / size * size;
+    const int first = slot->second / size * size;
     for (int index = first; index < first + size; ++index) {
-      if (pod_name(framework_.metadata.name, task.name, index) == scope) return true;
+      if (pod_name(framework_.metadata.name, task.name, index) == last_action_.target) return true;
     }
     return false;
   }
@@ -331,6 +335,7 @@ class JobStateMachine {
   const std::vector<const Pod*>& pods_;
   ObservedPods& observed_;
   Time now_;
+  ActionRecord last_action_;
   JobSyncPlan plan_;
   std::vector<std::vector<const Pod*>> slots_;  // by task and index
 };

@@ -1,10 +1,15 @@
 #include "scheduler/controllers/volcano/status_controller.h"
 
-#include <absl/strings/ascii.h>
-#include <boost/json/serialize.hpp>
+#include <algorithm>
+#include <utility>
+#include <vector>
+
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
+#include "dialects/volcano/queue_status.h"
+#include "scheduler/controllers/volcano/jobs.h"
+#include "scheduler/status/quota_totals.h"
 
 namespace muster::controllers::volcano {
 namespace {
@@ -16,12 +21,16 @@ using dialects::PodGroup;
 using dialects::volcano::VolcanoQueues;
 
 constexpr Duration kStatusDebounce = 3s;
-constexpr Duration kTimeForController = 1min;
-constexpr Duration kRetryPause = 5s;
+// How long a group waits for its controller to show in the cache.
+constexpr Duration kControllerTimeout = 1min;
+constexpr Duration kRecheckDelay = 5s;
+constexpr Duration kGroupRetryDelay = 1s;
 constexpr int kGroupSyncsAtOnce = 64;
 
-bool is_volcano_group(const WorkloadEntry* entry) {
-  return entry && entry->group && entry->group->options && !entry->as_child;
+// The entry's owner, if the entry exists and is a Volcano PodGroup's own. Otherwise null.
+const PodGroup* volcano_group_in(const WorkloadEntry* entry) {
+  const auto* group = entry && !entry->as_child ? entry->owner->as<PodGroup>() : nullptr;
+  return group && group->options ? group : nullptr;
 }
 
 bool awaits_admission(const PodGroup& group) {
@@ -29,7 +38,8 @@ bool awaits_admission(const PodGroup& group) {
 }
 
 bool is_ended_job(const WorkloadEntry* entry) {
-  return entry && entry->volcano_job() && entry->framework->ended();
+  const dialects::FrameworkJob* job = volcano_job_in(entry);
+  return job && job->ended();
 }
 
 struct GroupPodCounts {
@@ -49,186 +59,164 @@ struct GroupPodCounts {
   int placed = 0;
   int live = 0;
   dialects::GroupStatus status;
-  const dialects::WaitCondition* wait = nullptr;
+  const dialects::WaitCondition* wait = nullptr;  // of the last pod of the gang that waits
 };
 
-void set_unschedulable(const std::string& obstacle, bool lacks_pods, dialects::GroupStatus& status,
+void set_unschedulable(const std::string& message, bool lacks_pods, dialects::GroupStatus& status,
                        Time now) {
-  if (obstacle.empty() && !status.conditions.find("Unschedulable")) return;
-  status.conditions.set({"Unschedulable", !obstacle.empty(),
-                         lacks_pods ? "NotEnoughTasks" : "NotEnoughResources", obstacle, now});
+  if (message.empty() && !status.conditions.find("Unschedulable")) return;
+  status.conditions.set({"Unschedulable", !message.empty(),
+                         lacks_pods ? "NotEnoughTasks" : "NotEnoughResources", message, now});
 }
 
 }  // namespace
 
 Time VolcanoStatusController::next_deadline() const {
-  return writes_.empty() ? std::min(timer_queue_.next_deadline(), queues_due_) : kAtOnce;
+  if (!writes_.empty()) return kAtOnce;
+  return std::min(group_queue_.next_deadline(), queues_timer_.next_deadline());
 }
 
 void VolcanoStatusController::on_changes(const cache::CacheChanges& changes, Time now) {
   for (const WorkloadId id : changes.pod_groups) {
-    const WorkloadEntry* entry = cache_.workload(id);
-    if (is_volcano_group(entry))
-      timer_queue_.set_no_later_than(id,
-                                     awaits_admission(*entry->group) ? now : now + kStatusDebounce);
+    if (const PodGroup* group = volcano_group_in(cache_.workload(id)))
+      group_queue_.add(id, awaits_admission(*group) ? now : now + kStatusDebounce);
   }
   for (const WorkloadId id : changes.workloads) {
     const WorkloadEntry* entry = cache_.workload(id);
-    if (groups_.contains(id) && !is_volcano_group(entry)) set_group_state(id, std::nullopt);
+    if (groups_.contains(id) && !volcano_group_in(entry)) forget_group(id);
     if (const WorkloadEntry* group = is_ended_job(entry) ? cache_.owned_pod_group(*entry) : nullptr)
-      timer_queue_.set_no_later_than(group->id, now + kStatusDebounce);
+      group_queue_.add(group->id, now + kStatusDebounce);
   }
   if (cache_.queue_sources().volcano().all().empty() ||
       !settings_.is_own_scheduler_name(dialects::kVolcano))
     return;
-  if (changes.controller_objects || changes.queue_sources) queues_due_ = std::min(queues_due_, now);
-  if (!changes.touched.empty()) queues_due_ = std::min(queues_due_, now + kStatusDebounce);
+  if (changes.controller_objects || changes.queue_sources) queues_timer_.request_at(now);
+  if (!changes.touched.empty()) queues_timer_.request_at(now + kStatusDebounce);
 }
 
 void VolcanoStatusController::on_decisions(const engine::Decisions& decisions, Time now) {
   for (const WorkloadId id : decisions.admissions) {
-    const WorkloadEntry* group = cache_.owned_pod_group(*cache_.workload(id));
-    if (group && awaits_admission(*group->group)) timer_queue_.set_no_later_than(group->id, now);
+    const WorkloadEntry* entry = cache_.owned_pod_group(*cache_.workload(id));
+    if (const PodGroup* group = volcano_group_in(entry); group && awaits_admission(*group))
+      group_queue_.add(entry->id, now);
   }
 }
 
 std::optional<Write> VolcanoStatusController::next_write(Time now) {
-  for (int reviews = 0; reviews < kGroupSyncsAtOnce; ++reviews) {
-    const std::optional<WorkloadId> id = timer_queue_.take_due(now);
+  for (int syncs = 0; syncs < kGroupSyncsAtOnce; ++syncs) {
+    const std::optional<WorkloadId> id = group_queue_.pop(now);
     if (!id) break;
     const WorkloadEntry* entry = cache_.workload(*id);
-    if (std::optional<Write> write =
-            is_volcano_group(entry) ? sync_group(*entry, now) : std::nullopt)
-      return write;
+    const PodGroup* group = volcano_group_in(entry);
+    if (!group) continue;
+    if (std::optional<Write> write = sync_group(*entry, *group, now)) return write;
   }
-  if (writes_.empty() && queues_due_ <= now) sync_queues();
+  if (writes_.empty() && queues_timer_.take_due(now)) sync_queues();
   return pop_write(writes_);
 }
 
 void VolcanoStatusController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind == Outcome::Kind::Done) return;
   if (write.workload != WorkloadId::None)
-    return timer_queue_.set_no_later_than(write.workload, now + 1s);
+    return group_queue_.add(write.workload, now + kGroupRetryDelay);
   written_.erase(dialects::object_of(write.any_write).uid);
-  queues_due_ = std::min(queues_due_, now + kRetryPause);
+  queues_timer_.request_at(now + kRecheckDelay);
 }
 
-// What is scheduled in its place, or else the group itself.
-const WorkloadEntry* VolcanoStatusController::scheduled_entry_of(const WorkloadEntry& group) const {
-  const std::optional<dialects::OwnerReference>& owner = group.group->controller;
-  const WorkloadEntry* host =
-      owner ? cache_.workload(WorkloadKey::of(group.key->ns, owner->name, owner->kind)) : nullptr;
-  return host && host->queue_placement && host->queue_placement->admits_before_pods ? host : &group;
-}
-
-std::string VolcanoStatusController::obstacle_to(const PodGroup& group, const WorkloadEntry& host,
-                                                 Time now) {
-  // The owner's watch may be behind, and a group does not go back from Inqueue.
-  if (now < group.metadata.created + kTimeForController && cache_.lacks_controller(group))
-    return "waits for its owner to appear";
-  if (!host.queue_placement) return {};
-  if (host.queue_placement->blocker) return host.queue_placement->blocker->message;
-  if (host.queue_placement->admits_before_pods) {
-    const bool waits = engine_.workload(host.id) && !engine_.admission(host.id);
-    return waits ? "waits for room; the events of " + host.key->name + " say why" : "";
-  }
-  const engine::QuotaForest& quotas = engine_.quotas();
-  for (const auto& [resource, amount] : group.options->min_resources) {
-    const Amount left = quotas.available(quotas.find(host.queue_placement->queue),
-                                         std::string(kAnyFlavor), resource) -
-                        promised_[host.queue_placement->queue][resource];
-    if (amount <= left) continue;
-    return fmt::format("needs {} of {}, and the queue {} has {} left",
-                       format_amount(resource, amount), resource, host.queue_placement->queue,
-                       format_amount(resource, std::max<Amount>(0, left)));
-  }
-  return {};
-}
-
-void VolcanoStatusController::set_group_state(WorkloadId id, std::optional<GroupState> state) {
-  const auto count = [&](const GroupState& one, int sign) {
-    for (const auto& [resource, amount] : one.promised)
-      promised_[one.queue][resource] += sign * amount;
-  };
-  if (const auto former = groups_.extract(id)) count(former.mapped(), -1);
-  if (state) count(groups_[id] = std::move(*state), 1);
-}
-
-std::optional<Write> VolcanoStatusController::sync_group(const WorkloadEntry& entry, Time now) {
-  const PodGroup& group = *entry.group;
+std::optional<Write> VolcanoStatusController::sync_group(const WorkloadEntry& entry,
+                                                         const PodGroup& group, Time now) {
   const std::vector<const cache::PodRecord*> pods = cache_.pods_under(*entry.key);
-  const WorkloadEntry& host = *scheduled_entry_of(entry);
-  set_group_state(entry.id, std::nullopt);
-  if (!host.queue_placement && !settings_.is_own_scheduler_name(dialects::kVolcano) &&
+  const WorkloadEntry& scheduled = scheduled_entry_of(entry, group);
+  const bool stands_alone = &scheduled == &entry;
+  forget_group(entry.id);
+  if (!scheduled.queue_placement && !settings_.is_own_scheduler_name(dialects::kVolcano) &&
       std::ranges::none_of(pods, &cache::PodRecord::is_managed))
     return std::nullopt;
   GroupPodCounts counts(pods);
   dialects::GroupStatus& status = counts.status;
   status.conditions = group.status.conditions;
-  std::string obstacle;
+  std::string message;
   if (counts.placed >= std::max(1, group.minimum)) {
     status.phase = counts.live == 0 ? "Completed" : "Running";
     status.conditions.set({"Scheduled", true, "tasks in gang are ready to be scheduled", "", now});
-  } else if (is_ended_job(&host)) {
+  } else if (is_ended_job(&scheduled)) {
     status.phase = "Completed";
   } else {
-    if (awaits_admission(group) && counts.placed == 0) obstacle = obstacle_to(group, host, now);
-    status.phase = obstacle.empty() ? "Inqueue" : "Pending";
+    if (awaits_admission(group) && counts.placed == 0)
+      message = pending_reason(group, scheduled, now);
+    status.phase = message.empty() ? "Inqueue" : "Pending";
     if (counts.wait && status.running > 0) status.phase = "Unknown";
-    if (!obstacle.empty() && &host == &entry)
-      timer_queue_.set_no_later_than(entry.id, now + kRetryPause);
-    if (counts.wait) obstacle = counts.wait->message;
+    // No event tells a group without pods that quota has been freed.
+    if (!message.empty() && stands_alone) group_queue_.add(entry.id, now + kRecheckDelay);
+    if (counts.wait) message = counts.wait->message;
   }
-  set_unschedulable(obstacle, counts.wait && counts.wait->reason == "Incomplete", status, now);
-  const bool is_promised = status.phase == "Inqueue" && pods.empty() && &host == &entry;
-  set_group_state(entry.id,
-                  GroupState{host.queue_placement ? host.queue_placement->queue : "", status.phase,
-                             is_promised ? group.options->min_resources : Resources{}});
+  set_unschedulable(message, counts.wait && counts.wait->reason == "Incomplete", status, now);
+  const std::string& queue = scheduled.queue_placement->queue;
+  groups_[entry.id] = {queue, status.phase};
+  if (status.phase == "Inqueue" && pods.empty() && stands_alone)
+    gate_.set_aside(entry.id, queue, group.options->min_resources);
   if (status == group.status) return std::nullopt;
   return Write{dialects::SetGroupStatus{group.metadata, group.endpoint, std::move(status)},
                entry.id};
 }
 
-void VolcanoStatusController::sync_queues() {
-  queues_due_ = kNever;
-  std::map<std::string, std::map<std::string, int>> groups;
-  for (const auto& [id, state] : groups_) ++groups[state.queue][state.phase];
-  std::map<std::string, Resources> allocated;
-  for (const auto& [key, entry] : cache_.workloads()) {
-    const Admission* admission = entry.queue_placement ? engine_.admission(entry.id) : nullptr;
-    for (size_t set = 0; admission && set < admission->pod_sets.size(); ++set) {
-      const engine::QuotaForest& quotas = engine_.quotas();
-      for (engine::QueueId at = quotas.find(admission->queue); at != engine::kNone;
-           at = quotas.parent(at))
-        allocated[quotas.queue(at).name].add(admission->pod_sets[set].usage);
-    }
+void VolcanoStatusController::forget_group(WorkloadId id) {
+  groups_.erase(id);
+  gate_.release(id);
+}
+
+const WorkloadEntry& VolcanoStatusController::scheduled_entry_of(const WorkloadEntry& entry,
+                                                                 const PodGroup& group) const {
+  if (!group.controller) return entry;
+  const WorkloadEntry* owner = cache_.workload(
+      WorkloadKey::of(entry.key->ns, group.controller->name, group.controller->kind));
+  return owner && owner->queue_placement->admits_before_pods ? *owner : entry;
+}
+
+std::string VolcanoStatusController::pending_reason(const PodGroup& group,
+                                                    const WorkloadEntry& scheduled,
+                                                    Time now) const {
+  // The owner's watch may be behind, and a group does not go back from Inqueue.
+  if (now < group.metadata.created + kControllerTimeout && cache_.lacks_controller(group))
+    return "waits for its owner to appear";
+  if (!scheduled.queue_placement) return {};
+  const dialects::QueuePlacement& placement = *scheduled.queue_placement;
+  if (placement.blocker) return placement.blocker->message;
+  if (placement.admits_before_pods) {
+    const bool waits = engine_.workload(scheduled.id) && !engine_.admission(scheduled.id);
+    return waits ? "waits for room; the events of " + scheduled.key->name + " say why" : "";
   }
+  const auto shortfall =
+      gate_.check(engine_.quotas(), placement.queue, group.options->min_resources);
+  if (!shortfall) return {};
+  const auto& [resource, needed, left] = *shortfall;
+  return fmt::format("needs {} of {}, and the queue {} has {} left",
+                     format_amount(resource, needed), resource, placement.queue,
+                     format_amount(resource, left));
+}
+
+void VolcanoStatusController::sync_queues() {
+  std::map<std::string, std::map<std::string, int>> groups;  // by queue and phase
+  for (const auto& [id, state] : groups_) ++groups[state.queue][state.phase];
+  const status::QuotaTotals totals(engine_.quotas());
+  const VolcanoQueues& queues = cache_.queue_sources().volcano();
   std::map<std::string, std::string> before = std::exchange(written_, {});
-  for (const auto& [name, queue] : cache_.queue_sources().volcano().all()) {
-    if (!cache_.queue_sources().volcano().is_in_scope(name)) continue;
-    const std::string full_name = VolcanoQueues::forest_name(name);
-    const bool is_closed = apply_commands(queue);
-    const bool is_busy = allocated[full_name] != Resources{};
-    boost::json::object status = {{"state", is_busy ? "Closing" : "Closed"}};
-    if (!is_closed) status["state"] = "Open";
-    for (const char* phase : {"Pending", "Inqueue", "Running", "Completed", "Unknown"})
-      status[absl::AsciiStrToLower(phase)] = groups[full_name][phase];
-    boost::json::object& amounts = status["allocated"].emplace_object();
-    for (const auto& [resource, amount] : allocated[full_name])
-      amounts[resource] = format_amount(resource, amount);
-    const std::string& text = written_[queue.metadata.uid] = boost::json::serialize(status);
-    if (before[queue.metadata.uid] != text)
-      writes_.emplace_back(dialects::volcano::SetVolcanoQueueStatus{queue.metadata, text});
+  for (const auto& [name, queue] : queues.all()) {
+    if (!queues.is_in_scope(name)) continue;
+    const std::string in_forest = VolcanoQueues::forest_name(name);
+    const std::string& json = written_[queue.metadata.uid] = dialects::volcano::encode_queue_status(
+        {apply_commands(queue), std::move(groups[in_forest]), totals.by_resource(in_forest)});
+    if (before[queue.metadata.uid] != json)
+      writes_.emplace_back(dialects::volcano::SetVolcanoQueueStatus{queue.metadata, json});
   }
 }
 
-// Returns whether it is to be closed. A Command goes once the Queue shows that it was obeyed.
 bool VolcanoStatusController::apply_commands(const dialects::volcano::VolcanoQueue& queue) {
   for (const auto& [key, command] : cache_.controller_objects().commands) {
     if (!settings_.volcano.controllers || !command.target.kind.starts_with("Queue") ||
         command.target.name != queue.metadata.name || !command.action.ends_with("Queue"))
       continue;
-    // Anybody may make a Command in a namespace of their own, and a Queue is everybody's.
+    // Anybody can create a Command in their own namespace, but a Queue is shared by all.
     if (command.metadata.ns != "default") continue;
     const bool closes = dialects::equals_ignoring_case(command.action, "CloseQueue");
     if (closes != queue.spec.is_closed) return closes;

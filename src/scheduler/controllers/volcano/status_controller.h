@@ -2,17 +2,24 @@
 
 #include <deque>
 #include <map>
+#include <optional>
+#include <string>
 
 #include "dialects/core/pod_group.h"
-#include "model/timer_queue.h"
+#include "dialects/volcano/objects.h"
+#include "engine/quota/enqueue_gate.h"
 #include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/sync_timer.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers::volcano {
 
-// Writes the status of Volcano's PodGroups and Queues, and opens and closes Queues on command.
+// Writes the status of Volcano's PodGroups and Queues, and carries out the Commands that open and
+// close Queues.
 //
-// Operators make no pods until a group is `Inqueue`. Where its owner's templates are known, that is
-// when the engine holds room for them. Otherwise it is when its queue has its `minResources` left.
+// Operators create no pods until a group is `Inqueue`. If the templates of the group's owner are
+// known, that is when the engine has admitted the owner. Otherwise it is when the group's
+// `minResources` pass the EnqueueGate.
 class VolcanoStatusController final : public Controller {
  public:
   VolcanoStatusController(const engine::Engine& engine, const cache::Cache& cache,
@@ -26,30 +33,36 @@ class VolcanoStatusController final : public Controller {
   Time next_deadline() const override;
 
  private:
+  // Where a group counts in its Queue's status.
   struct GroupState {
     std::string queue = {};
     std::string phase = {};
-    Resources promised = {};  // to a group that has no pods yet
   };
 
-  const cache::WorkloadEntry* scheduled_entry_of(const cache::WorkloadEntry& group) const;
-  std::optional<Write> sync_group(const cache::WorkloadEntry& entry, Time now);
-  // Why it is not yet `Inqueue`; empty if it is.
-  std::string obstacle_to(const dialects::PodGroup& group, const cache::WorkloadEntry& host,
-                          Time now);
-  void set_group_state(WorkloadId id, std::optional<GroupState> state);
+  std::optional<Write> sync_group(const cache::WorkloadEntry& entry,
+                                  const dialects::PodGroup& group, Time now);
+  void forget_group(WorkloadId id);
+  // The entry of the group's controller if that is scheduled in the group's place, or else `entry`.
+  const cache::WorkloadEntry& scheduled_entry_of(const cache::WorkloadEntry& entry,
+                                                 const dialects::PodGroup& group) const;
+  // Why the group cannot be `Inqueue` yet, or an empty string.
+  std::string pending_reason(const dialects::PodGroup& group, const cache::WorkloadEntry& scheduled,
+                             Time now) const;
+
   void sync_queues();
+  // Returns whether the Queue is to be closed. A Command is deleted once the Queue shows its
+  // effect.
   bool apply_commands(const dialects::volcano::VolcanoQueue& queue);
 
   const engine::Engine& engine_;
   const cache::Cache& cache_;
   const Settings& settings_;
-  TimerQueue<WorkloadId> timer_queue_;
+  WorkQueue<WorkloadId> group_queue_;
   std::map<WorkloadId, GroupState> groups_;
-  std::map<std::string, Amounts> promised_;     // by queue
-  std::map<std::string, std::string> written_;  // the status of each Queue, by uid
-  std::deque<dialects::AnyWrite> writes_;
-  Time queues_due_ = kNever;
+  engine::EnqueueGate gate_;
+  SyncTimer queues_timer_;
+  std::map<std::string, std::string> written_;  // the last status of each Queue, by uid
+  std::deque<dialects::AnyWrite> writes_;       // for Queues and their Commands
 };
 
 }  // namespace muster::controllers::volcano
