@@ -60,6 +60,13 @@ std::optional<Duration> decode_seconds(const Value& value) {
   return std::chrono::seconds(std::clamp<int64_t>(*value.integer(), 0, INT32_MAX));
 }
 
+std::string first_nonempty(std::initializer_list<Value> choices) {
+  for (const Value& choice : choices) {
+    if (std::string text = choice.text(); !text.empty()) return text;
+  }
+  return {};
+}
+
 std::vector<std::string> decode_one_or_more(const Value& value) {
   return value.is_array() || !value ? value.texts() : std::vector{value.text()};
 }

@@ -46,6 +46,8 @@ Time decode_time(const formats::Value& value);
 std::optional<Duration> decode_duration(const formats::Value& value);
 // Reads a whole number of seconds, clamped to the range from 0 to INT32_MAX.
 std::optional<Duration> decode_seconds(const formats::Value& value);
+// The text of the first value that is present and not empty, or an empty string.
+std::string first_nonempty(std::initializer_list<formats::Value> choices);
 // Reads a list of strings, or a single string.
 std::vector<std::string> decode_one_or_more(const formats::Value& value);
 // The names of the mapping's fields that are not in `known`.

@@ -47,11 +47,11 @@ std::optional<OwnerReference> decode_controller(const formats::Value& object);
 // Runs `decode`, and keeps the first InputError's message. A bad field is an error on its own
 // object only, and the rest of the object is still read.
 template <typename Decode>
-void capture_error(std::string& problem, const Decode& decode) {
+void capture_error(std::string& first_error, const Decode& decode) {
   try {
     decode();
   } catch (const formats::InputError& error) {
-    if (problem.empty()) problem = error.what();
+    if (first_error.empty()) first_error = error.what();
   }
 }
 

@@ -46,7 +46,7 @@ class GroupReader {
     try {
       if (const Value value = annotations_[annotation]) reader(value);
     } catch (const InputError& error) {
-      complain(error.what());
+      add_error(error.what());
     }
   }
 
@@ -55,10 +55,10 @@ class GroupReader {
     read(kMinSize, [&](const Value& value) { group_.min_size = size(value); });
     read(kMaxSize, [&](const Value& value) { group_.max_size = size(value); });
     for (const std::string_view annotation : {kMinSize, kMaxSize}) {
-      if (!annotations_[annotation]) complain(fmt::format("{} is missing", annotation));
+      if (!annotations_[annotation]) add_error(fmt::format("{} is missing", annotation));
     }
     if (group_.error.empty() && group_.max_size < group_.min_size)
-      complain(fmt::format("{} is below {}", kMaxSize, kMinSize));
+      add_error(fmt::format("{} is below {}", kMaxSize, kMinSize));
   }
 
   void read_machine() {
@@ -80,7 +80,7 @@ class GroupReader {
     group_.dra_driver = annotations_[capacity("dra-driver")].text();
     read(capacity("gpu-count"), [&](const Value& value) {
       if (!group_.dra_driver.empty()) group_.dra_gpus = decode_int32(value, 0, kMostDraGpus, 0);
-      if (gpu.empty() && group_.dra_driver.empty()) complain(capacity("gpu-type") + " is missing");
+      if (gpu.empty() && group_.dra_driver.empty()) add_error(capacity("gpu-type") + " is missing");
     });
     read(capacity("labels"), [&](const Value& value) {
       for (const std::string& entry : entries_in(value)) {
@@ -102,8 +102,8 @@ class GroupReader {
     if (machine.allocatable[kCpu] > 0 && machine.allocatable[kMemory] > 0) return;
     machine.allocatable = {};
     if (group_.target == 0 && group_.error.empty())
-      complain(fmt::format("it has no nodes, and so needs {} and {}", capacity("cpu"),
-                           capacity("memory")));
+      add_error(fmt::format("it has no nodes, and so needs {} and {}", capacity("cpu"),
+                            capacity("memory")));
   }
 
   void read_options() {
@@ -131,7 +131,7 @@ class GroupReader {
   static std::string capacity(std::string_view name) {
     return fmt::format("capacity.cluster-autoscaler.kubernetes.io/{}", name);
   }
-  void complain(std::string_view error) {
+  void add_error(std::string_view error) {
     group_.error += fmt::format("{}{}", group_.error.empty() ? "" : "; ", error);
   }
 

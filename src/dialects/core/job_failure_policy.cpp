@@ -8,17 +8,16 @@ namespace muster::dialects {
 namespace {
 
 using formats::Value;
-using Action = JobFailurePolicy::Action;
-using Rule = JobFailurePolicy::Rule;
 
-Rule decode_rule(const Value& fields) {
+JobFailurePolicy::Rule decode_rule(const Value& fields) {
+  using Action = JobFailurePolicy::Action;
   const Value codes = fields["onExitCodes"];
-  Rule rule{.action = decode_choice<Action>(fields, "action",
-                                            {{"Count", Action::Count},
-                                             {"Ignore", Action::Ignore},
-                                             {"FailIndex", Action::FailIndex},
-                                             {"FailJob", Action::FailJob}}),
-            .negates = equals_ignoring_case(codes["operator"].text(), "NotIn")};
+  JobFailurePolicy::Rule rule{.action = decode_choice<Action>(fields, "action",
+                                                              {{"Count", Action::Count},
+                                                               {"Ignore", Action::Ignore},
+                                                               {"FailIndex", Action::FailIndex},
+                                                               {"FailJob", Action::FailJob}}),
+                              .negates = equals_ignoring_case(codes["operator"].text(), "NotIn")};
   for (const Value& code : codes["values"].items())
     rule.exit_codes.push_back(code.integer().value_or(0));
   for (const Value& pattern : fields["onPodConditions"].items()) {
@@ -30,7 +29,7 @@ Rule decode_rule(const Value& fields) {
 
 }  // namespace
 
-Action JobFailurePolicy::action_for(const Pod& failed) const {
+JobFailurePolicy::Action JobFailurePolicy::action_for(const Pod& failed) const {
   const auto rule = std::ranges::find_if(rules, [&](const Rule& one) {
     if (one.exit_codes.empty()) return one.on_disruption && failed.disrupted;
     const bool is_listed = std::ranges::count(one.exit_codes, failed.exit_code) > 0;

@@ -61,12 +61,12 @@ std::vector<std::string> NetworkLabels::levels() const {
   const auto nodes_with = [&](const std::string& key) {
     return nodes_.contains(key) ? nodes_.at(key) : 0;
   };
-  const auto reach = [&](const Scheme& scheme) {
+  const auto coverage = [&](const Scheme& scheme) {
     return nodes_with(std::ranges::max(scheme, {}, nodes_with));
   };
   if (nodes_.empty()) return {};
-  Scheme levels = std::ranges::max(schemes(), {}, reach);
-  std::erase_if(levels, [&, most = reach(levels)](const std::string& key) {
+  Scheme levels = std::ranges::max(schemes(), {}, coverage);
+  std::erase_if(levels, [&, most = coverage(levels)](const std::string& key) {
     return 2 * nodes_with(key) <= most;
   });
   levels.emplace_back(kHostnameLabel);

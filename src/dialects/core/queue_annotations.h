@@ -21,6 +21,7 @@ inline constexpr std::string_view kUserAnnotation = "yunikorn.apache.org/user.in
 inline constexpr std::string_view kTaskLabel = "volcano.sh/task-spec";
 inline constexpr std::string_view kTaskGroupLabel = "yunikorn.apache.org/task-group-name";
 
+// The user who submitted a pod, as the webhook recorded it.
 struct User {
   std::string name = "nobody";
   std::vector<std::string> groups = {};
@@ -34,11 +35,11 @@ struct QueueAnnotations {
 
   System system = System::Volcano;
   std::string queue = {};
-  std::string group = {};  // Volcano's PodGroup, or YuniKorn's application
-  Duration protection = {};
+  std::string group = {};    // Volcano's PodGroup, or YuniKorn's application
+  Duration protection = {};  // from preemption, after the pod starts
   User user = {};
   std::string task_groups = {};  // as JSON
-  std::string gang_policy = {};
+  std::string gang_policy = {};  // YuniKorn's schedulingPolicyParameters
 
   bool operator==(const QueueAnnotations&) const = default;
 };

@@ -36,12 +36,12 @@ NodeTerm says_no_place() {
   return term;
 }
 
-void add_place_labels(const Value& labels, std::vector<NodeSelector>& reach) {
+void add_place_labels(const Value& labels, std::vector<NodeSelector>& selectors) {
   for (const auto& [old_name, name] : kPlaceLabels) {
     for (const std::string_view label : {old_name, name}) {
       if (!labels[label]) continue;
       const std::vector<std::string> places = absl::StrSplit(labels[label].text(), "__");
-      reach.push_back({has_value(label, places), has_value(name, places), says_no_place()});
+      selectors.push_back({has_value(label, places), has_value(name, places), says_no_place()});
     }
   }
 }

@@ -19,7 +19,7 @@ const ClaimSpec::Choice& choice_named(const ClaimSpec& spec, const std::string& 
     const auto found = std::ranges::find(request, name, &ClaimSpec::Choice::name);
     if (found != request.end()) return *found;
   }
-  throw std::logic_error("a grant is for a request of its claim");
+  throw std::logic_error("an allocated device must be for a request of its claim");
 }
 
 json::object encode_amounts(const Amounts& amounts) {

@@ -265,11 +265,11 @@ ClaimAllocation decode_allocation(const Value& fields) {
       allocation.conditions[device_named_in(result)] = decode_binding_conditions(result);
   }
   if (!fields["nodeSelector"]) return allocation;
-  const NodeSelector& reach =
+  const NodeSelector& selector =
       allocation.node_selector.emplace(decode_node_selector(fields["nodeSelector"]));
-  if (reach.size() == 1 && reach[0].name.size() == 1 && reach[0].name[0].op == Operator::In &&
-      reach[0].name[0].values.size() == 1)
-    allocation.node = reach[0].name[0].values[0];
+  if (selector.size() == 1 && selector[0].name.size() == 1 &&
+      selector[0].name[0].op == Operator::In && selector[0].name[0].values.size() == 1)
+    allocation.node = selector[0].name[0].values[0];
   return allocation;
 }
 

@@ -15,7 +15,6 @@ namespace {
 
 using formats::InputError;
 using formats::Value;
-using Reach = PreemptionPolicy::Scope;
 
 std::optional<Amount> decode_quota(const Value& entry, std::string_view key,
                                    const std::string& flavor) {
@@ -88,21 +87,22 @@ FlavorFungibility decode_fungibility(const Value& rules) {
 }
 
 PreemptionPolicy decode_preemption(const Value& rules) {
+  using Scope = PreemptionPolicy::Scope;
   PreemptionPolicy policy{
-      decode_choice<Reach>(rules, "withinClusterQueue",
-                           {{"", Reach::Never},
-                            {"Never", Reach::Never},
-                            {"LowerPriority", Reach::LowerPriority},
-                            {"LowerOrNewerEqualPriority", Reach::LowerOrNewer}}),
-      decode_choice<Reach>(rules, "reclaimWithinCohort",
-                           {{"", Reach::Never},
-                            {"Never", Reach::Never},
-                            {"LowerPriority", Reach::LowerPriority},
-                            {"Any", Reach::Any}})};
+      decode_choice<Scope>(rules, "withinClusterQueue",
+                           {{"", Scope::Never},
+                            {"Never", Scope::Never},
+                            {"LowerPriority", Scope::LowerPriority},
+                            {"LowerOrNewerEqualPriority", Scope::LowerOrNewer}}),
+      decode_choice<Scope>(rules, "reclaimWithinCohort",
+                           {{"", Scope::Never},
+                            {"Never", Scope::Never},
+                            {"LowerPriority", Scope::LowerPriority},
+                            {"Any", Scope::Any}})};
   const Value borrowing = rules["borrowWithinCohort"];
   if (decode_choice<bool>(borrowing, "policy",
                           {{"", false}, {"Never", false}, {"LowerPriority", true}})) {
-    if (policy.borrowers == Reach::Never)
+    if (policy.borrowers == Scope::Never)
       borrowing.reject("needs a reclaimWithinCohort other than Never");
     policy.while_borrowing =
         decode_integer(borrowing["maxPriorityThreshold"], INT32_MIN, INT32_MAX, INT32_MAX);

@@ -101,13 +101,13 @@ std::vector<std::string> KueueQueues::take_rerouted() {
 }
 
 std::optional<std::vector<std::string>> KueueQueues::ancestry(std::string cohort) const {
-  std::vector<std::string> line;
+  std::vector<std::string> ancestors;
   while (!cohort.empty()) {
-    if (line.size() == kMaxDepth) return std::nullopt;
-    const auto known = cohorts.find(line.emplace_back(std::move(cohort)));
+    if (ancestors.size() == kMaxDepth) return std::nullopt;
+    const auto known = cohorts.find(ancestors.emplace_back(std::move(cohort)));
     cohort = known == cohorts.end() ? "" : known->second.spec.cohort;
   }
-  return line;
+  return ancestors;
 }
 
 void KueueQueues::find_inactive_queues() {

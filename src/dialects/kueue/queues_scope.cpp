@@ -6,8 +6,8 @@
 namespace muster::dialects {
 
 std::string KueueQueues::root_above(const std::string& name, const std::string& cohort) const {
-  const std::optional<std::vector<std::string>> line = ancestry(cohort);
-  return line && !line->empty() ? line->back() : name;
+  const std::optional<std::vector<std::string>> ancestors = ancestry(cohort);
+  return ancestors && !ancestors->empty() ? ancestors->back() : name;
 }
 
 bool KueueQueues::is_in_scope(const ClusterQueue& queue) const {
@@ -50,9 +50,9 @@ void KueueQueues::find_scope_splits() {
 
 std::optional<InactiveReason> KueueQueues::check_scope(const ClusterQueue& queue) const {
   if (!settings_.scope.is_on()) return std::nullopt;
-  const auto cut = scope_splits_.find(root_above(queue.metadata.name, queue.spec.quota.cohort));
-  return cut == scope_splits_.end() ? std::nullopt
-                                    : std::optional(InactiveReason{"CutByScope", cut->second});
+  const auto split = scope_splits_.find(root_above(queue.metadata.name, queue.spec.quota.cohort));
+  return split == scope_splits_.end() ? std::nullopt
+                                      : std::optional(InactiveReason{"CutByScope", split->second});
 }
 
 }  // namespace muster::dialects

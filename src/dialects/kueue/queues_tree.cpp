@@ -51,11 +51,11 @@ Queue leaf_for(const ClusterQueue& queue) {
 QueueForest KueueQueues::build_tree() const {
   std::map<std::pair<size_t, std::string>, TreeNode> nodes;  // by depth and name
   // Adds the cohort and its ancestors, and returns the depth of its children.
-  const auto plant_cohort = [&](const std::string& name) {
+  const auto add_cohort = [&](const std::string& name) {
     std::string parent;
     size_t depth = 0;
-    const std::vector<std::string> line = ancestry(name).value_or(std::vector<std::string>());
-    for (const std::string& cohort : line | std::views::reverse) {
+    const std::vector<std::string> ancestors = ancestry(name).value_or(std::vector<std::string>());
+    for (const std::string& cohort : ancestors | std::views::reverse) {
       const auto known = cohorts.find(cohort);
       const bool has_spec = known != cohorts.end() && known->second.error.empty();
       nodes[{depth++, cohort_name(cohort)}] = {{cohort_name(cohort), parent},
@@ -64,11 +64,12 @@ QueueForest KueueQueues::build_tree() const {
     }
     return depth;
   };
-  for (const auto& [name, cohort] : cohorts) plant_cohort(name);
+  for (const auto& [name, cohort] : cohorts) add_cohort(name);
   for (const auto& [name, queue] : cluster_queues) {
-    const bool sound = queue.error.empty();
-    const size_t depth = sound ? plant_cohort(queue.spec.quota.cohort) : 0;
-    TreeNode& leaf = nodes[{depth, name}] = {leaf_for(queue), sound ? &queue.spec.quota : nullptr};
+    const bool is_valid = queue.error.empty();
+    const size_t depth = is_valid ? add_cohort(queue.spec.quota.cohort) : 0;
+    TreeNode& leaf =
+        nodes[{depth, name}] = {leaf_for(queue), is_valid ? &queue.spec.quota : nullptr};
     if (depth > 0) leaf.queue.parent = cohort_name(queue.spec.quota.cohort);
   }
 

@@ -81,10 +81,10 @@ void decode_status(const Value& status, WorkloadStatus& decoded) {
       std::max(decode_count(status["accumulatedPastExecutionTimeSeconds"]),
                decode_count(status["accumulatedPastExexcutionTimeSeconds"])));  // sic, in v1beta1
   decode_reclaimable(status["reclaimablePods"], decoded);
-  for (const Value& tally : status["schedulingStats"]["evictions"].items()) {
-    int& sum = decoded.evictions[tally["reason"].text()];
+  for (const Value& eviction : status["schedulingStats"]["evictions"].items()) {
+    int& sum = decoded.evictions[eviction["reason"].text()];
     // Stops one below the maximum, so that the next eviction can still be counted.
-    sum += std::min(decode_count(tally["count"]), INT32_MAX - 1 - sum);
+    sum += std::min(decode_count(eviction["count"]), INT32_MAX - 1 - sum);
   }
 }
 

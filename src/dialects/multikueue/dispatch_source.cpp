@@ -17,9 +17,9 @@ void add_dispatch_source(const Value& object, OwnerObject& work) {
   DispatchSource dispatch_source{object.json(), object["status"] ? object["status"].json() : "{}"};
   capture_error(dispatch_source.error, [&] {
     Value manager = object;
-    const FieldKeys& way = work.endpoint.api->managed_by_at;
-    for (const std::string& key : way) manager = manager[key];
-    work.delegated = !way.empty() && manager.text() == kDispatchController;
+    const FieldKeys& keys = work.endpoint.api->managed_by_at;
+    for (const std::string& key : keys) manager = manager[key];
+    work.delegated = !keys.empty() && manager.text() == kDispatchController;
 
     const Value annotations = object["metadata"]["annotations"];
     dispatch_source.original = annotations[kOriginalAnnotation].text();

@@ -94,8 +94,8 @@ std::string copy_manifest(const OwnerObject& work, const DispatchTarget& dispatc
                           "kubectl.kubernetes.io/last-applied-configuration"});
   if (api.type == kJobOwner && !source["spec"]["manualSelector"].boolean().value_or(false))
     drop_generated_selector(copy);
-  if (const std::span way = api.managed_by_at; !way.empty())
-    mapping_at(field_at(copy, way.first(way.size() - 1)), {}).erase(way.back());
+  if (const std::span keys = api.managed_by_at; !keys.empty())
+    mapping_at(field_at(copy, keys.first(keys.size() - 1)), {}).erase(keys.back());
   for (const FieldKeys& field : api.suspend_at) {
     if (work.suspendable) field_at(copy, field) = true;
   }

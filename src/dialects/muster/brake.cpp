@@ -23,8 +23,9 @@ void decode_own_part(const formats::Value& data, BrakeObject& brake) {
   const auto entries = [&](std::string_view key) {
     return data[key] ? parser.parse(data[key].text()).fields() : std::vector<formats::Value>();
   };
-  for (const formats::Value& toll : entries("evicted"))
-    brake.evicted[parse_time(toll.key()).value_or(Time{})] = decode_integer(toll, 0, INT32_MAX, 0);
+  for (const formats::Value& minute : entries("evicted"))
+    brake.evicted[parse_time(minute.key()).value_or(Time{})] =
+        decode_integer(minute, 0, INT32_MAX, 0);
   for (const formats::Value& entry : entries("crashes")) {
     brake.crashes[std::string(entry.key())] = {decode_int32(entry["count"], 1, INT16_MAX, 1),
                                                decode_time(entry["last"])};

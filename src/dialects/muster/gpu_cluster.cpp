@@ -31,16 +31,16 @@ void GpuCluster::for_each_node(absl::FunctionRef<void(const std::string&)> visit
 std::string node_manifest(const Node& node) {
   json::object labels{{kHostnameLabel, node.name}, {"pool", "gpu"}};
   for (const auto& [key, value] : node.labels) labels[key] = value;
-  json::object room;
-  for (const auto& [name, amount] : node.allocatable) room[name] = format_amount(name, amount);
+  json::object capacity;
+  for (const auto& [name, amount] : node.allocatable) capacity[name] = format_amount(name, amount);
   const json::object ready{{"type", "Ready"}, {"status", "True"}};
-  return json::serialize(json::object{
-      {"apiVersion", "v1"},
-      {"kind", "Node"},
-      {"metadata", json::object{{"name", node.name}, {"labels", labels}}},
-      {"status",
-       json::object{
-           {"capacity", room}, {"allocatable", room}, {"conditions", json::array(1, ready)}}}});
+  return json::serialize(
+      json::object{{"apiVersion", "v1"},
+                   {"kind", "Node"},
+                   {"metadata", json::object{{"name", node.name}, {"labels", labels}}},
+                   {"status", json::object{{"capacity", capacity},
+                                           {"allocatable", capacity},
+                                           {"conditions", json::array(1, ready)}}}});
 }
 
 std::string_view network_manifest() {

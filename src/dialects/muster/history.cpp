@@ -20,10 +20,10 @@ constexpr std::array<std::string_view, 4> kOutcomeNames = {"Waiting", "Started",
                                                            "Failed"};
 
 RunOutcome decode_outcome(const Value& word) {
-  const auto* fate = std::ranges::find(kOutcomeNames, word.text());
-  if (fate == kOutcomeNames.end())
+  const auto* name = std::ranges::find(kOutcomeNames, word.text());
+  if (name == kOutcomeNames.end())
     throw formats::InputError("outcomes: \"" + word.text() + "\" is no fate");
-  return static_cast<RunOutcome>(fate - kOutcomeNames.begin());
+  return static_cast<RunOutcome>(name - kOutcomeNames.begin());
 }
 
 void decode_data(const Value& data, HistoryObject& history) {
@@ -60,11 +60,12 @@ std::map<std::string, std::string> encode_history(const HistoryObject& history) 
                       {"created", format_time(outcome.created)}};
   }
   json::object run_times;
-  for (const auto& [likeness, times] : history.run_times) {
+  for (const auto& [runtime_key, times] : history.run_times) {
     json::array latest;
     for (const Duration time : times.latest)
       latest.emplace_back(std::chrono::ceil<seconds>(time).count());
-    run_times[likeness] = {{"seconds", std::move(latest)}, {"updated", format_time(times.updated)}};
+    run_times[runtime_key] = {{"seconds", std::move(latest)},
+                              {"updated", format_time(times.updated)}};
   }
   return {{"format", std::to_string(kFormat)},
           {"outcomes", json::serialize(outcomes)},

@@ -14,13 +14,12 @@ namespace muster::dialects {
 namespace {
 
 using formats::Value;
-using On = Dependency::On;
 
-On decode_condition(const Value& annotation, const std::string& word) {
-  if (word == "succeeded") return On::Succeeded;
-  if (word == "ended") return On::Ended;
-  if (word == "failed") return On::Failed;
-  if (word == "started") return On::Started;
+Dependency::On decode_condition(const Value& annotation, const std::string& word) {
+  if (word == "succeeded") return Dependency::On::Succeeded;
+  if (word == "ended") return Dependency::On::Ended;
+  if (word == "failed") return Dependency::On::Failed;
+  if (word == "started") return Dependency::On::Started;
   annotation.reject(fmt::format("\"{}\" is none of succeeded, ended, failed and started", word));
 }
 
@@ -32,7 +31,7 @@ std::vector<Dependency> decode_dependencies(const Value& annotation) {
     const std::vector<std::string> parts = absl::StrSplit(item, absl::MaxSplits(':', 1));
     const std::vector<std::string> names =
         absl::StrSplit(parts[0], absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
-    On on = On::Succeeded;
+    Dependency::On on = Dependency::On::Succeeded;
     if (parts.size() == 2) {
       if (names.size() != 1)
         annotation.reject("expected one name before each colon, as in a:ended,b");

@@ -49,24 +49,24 @@ GroupOptions decode_group_options(const Value& object) {
   const Value spec = object["spec"];
   const Value annotations = object["metadata"]["annotations"];
   const Value wait = annotations["volcano.sh/sla-waiting-time"];
-  GroupOptions terms{
+  GroupOptions options{
       .queue = spec["queue"].text(),
       .min_resources = decode_resources(spec["minResources"]),
       .topology = decode_topology(spec["networkTopology"]),
       .waiting_time = decode_duration(wait ? wait : annotations["sla-waiting-time"])};
   int64_t sum = 0;
   for (const Value& role : spec["minTaskMember"].fields())
-    sum += terms.role_minimums[std::string(role.key())] = decode_count(role, 0, 0);
-  if (sum > decode_count(spec["minMember"], 0, 0)) terms.role_minimums.clear();
+    sum += options.role_minimums[std::string(role.key())] = decode_count(role, 0, 0);
+  if (sum > decode_count(spec["minMember"], 0, 0)) options.role_minimums.clear();
   for (const Value& policy : spec["subGroupPolicy"].items()) {
-    if (terms.sub_groups.size() == kMaxPolicies) policy.reject("has over 64 entries");
+    if (options.sub_groups.size() == kMaxPolicies) policy.reject("has over 64 entries");
     if (!policy["name"]) policy.reject("name is missing");
-    terms.sub_groups.push_back(
+    options.sub_groups.push_back(
         {policy["name"].text(), decode_label_selector(policy["labelSelector"]),
          policy["matchLabelKeys"].texts(), decode_count(policy["subGroupSize"], 1, 1),
          decode_count(policy["minSubGroups"], 0, 0), decode_topology(policy["networkTopology"])});
   }
-  return terms;
+  return options;
 }
 
 }  // namespace muster::dialects::volcano

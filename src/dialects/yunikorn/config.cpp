@@ -64,10 +64,10 @@ void decode_properties(const Value& map, QueueSettings& queue_settings) {
   queue_settings.weight = decode_number(map["muster.dev/weight"], 1);
 }
 
-void check_within(const Amounts& amounts, const Amounts& most, std::string_view complaint) {
+void check_within(const Amounts& amounts, const Amounts& most, std::string_view message) {
   for (const auto& [resource, amount] : amounts) {
     if (most.contains(resource) && amount > most.at(resource))
-      throw InputError(fmt::format("{} in {}", complaint, resource));
+      throw InputError(fmt::format("{} in {}", message, resource));
   }
 }
 
