@@ -8,7 +8,6 @@
 #include "dialects/core/group_options.h"
 #include "dialects/grove/pod_gang.h"
 #include "dialects/owner_object.h"
-#include "dialects/volcano/group.h"
 
 // Kubernetes' PodGroup API in all its versions, the coscheduling plugin's, Volcano's and Grove's.
 namespace muster::dialects {

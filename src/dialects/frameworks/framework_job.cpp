@@ -189,6 +189,10 @@ int Role::step() const {
   return static_cast<int>(std::clamp<int64_t>(whole, 1, kMaxWorkloadPods));
 }
 
+const std::string* FrameworkJob::status_message() const {
+  return volcano_job ? &volcano_job->status.message : nullptr;
+}
+
 std::vector<size_t> FrameworkJob::roles_of(const Pod& pod) const {
   if (is_driver()) return {pod.metadata.name == metadata.name ? size_t{0} : size_t{1}};
   std::vector<size_t> found;

@@ -107,6 +107,8 @@ struct FrameworkJob : OwnerObject {
     return volcano_job && settings.volcano.controllers && scheduler &&
            settings.is_own_scheduler_name(*scheduler);
   }
+  // The message in the object's status, or null for a kind whose message is not read.
+  const std::string* status_message() const;
   // The roles that the pod could belong to, the likeliest first.
   std::vector<size_t> roles_of(const Pod& pod) const;
   // While the object is being deleted, a pod that matches none of its roles is cleaning up. The

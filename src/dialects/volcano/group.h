@@ -18,8 +18,5 @@ GroupOptions decode_group_options(const formats::Value& object);
 TopologyRequest decode_topology(const formats::Value& network_topology);
 // Takes the annotations by which a pod without a PodGroup says the same.
 TopologyRequest decode_annotated_topology(const formats::Value& annotations);
-using dialects::GroupOptions;
-using dialects::is_soft;
-using dialects::SubGroupPolicy;
 
 }  // namespace muster::dialects::volcano

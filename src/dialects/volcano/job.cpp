@@ -97,7 +97,8 @@ void add_task(const Value& fields, const Value& spec, VolcanoJob& job, Framework
   PodTemplate& pods = role.pods;
   pods.common.edit().link.reset();
   pods.labels.set("volcano.sh/job-name", framework.metadata.name);
-  if (pods.common->scheduler.empty()) pods.common.edit().scheduler = job.scheduler;
+  if (pods.common->scheduler.empty())
+    pods.common.edit().scheduler = framework.scheduler.value_or("");
   if (pods.common->priority_class.empty())
     pods.common.edit().priority_class = spec["priorityClassName"].text();
   for (const Value& volume : spec["volumes"].items()) {
@@ -185,20 +186,20 @@ std::string decode_scheduler(const Value& spec) {
 }
 
 void decode_job(const Value& object, FrameworkJob& framework) {
-  VolcanoJob job{.scheduler = std::string(kVolcano), .source = object.json()};
+  VolcanoJob job{.source = object.json()};
+  framework.scheduler = kVolcano;
   framework.group_options = CopyOnWrite(GroupOptions{});
   framework.keeps_failed_pods = true;
   framework.reports_failure = true;
   VolcanoJobStatus status;
   capture_error(framework.error, [&] {
-    job.scheduler = decode_scheduler(object["spec"]);
+    framework.scheduler = decode_scheduler(object["spec"]);
     capture_error(framework.error, [&] { status = decode_status(object["status"]); });
     decode_owner_metadata(object, {}, framework);
     decode_spec(object, job, framework);
     if (status.phase == JobPhase::New)
       validate_new_job(framework.metadata.name, object["spec"], job);
   });
-  framework.scheduler = job.scheduler;
   framework.volcano_job = std::make_shared<VolcanoJob>(std::move(job));
   set_status(framework, std::move(status));
 }

@@ -94,7 +94,6 @@ struct VolcanoJobStatus {
 
 // The Job's spec and status, with the defaults of Volcano's webhook applied.
 struct VolcanoJob {
-  std::string scheduler;
   int minimum = 0;
   int min_success = 0;
   int max_retry = 3;

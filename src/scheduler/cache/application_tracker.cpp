@@ -47,10 +47,10 @@ void ApplicationTracker::sync(WorkloadEntry& entry, Time now) {
     entry.could_start_at = kNever;
     return;
   }
-  const dialects::FrameworkJob* known = entry.framework.get();
+  const auto* known = entry.owner->as<dialects::FrameworkJob>();
   if (!known || (known->roles.empty() && known->error.empty()))
     entry.set_owner(make_owner(application_as_framework(*pod)));
-  const dialects::FrameworkJob& application = *entry.framework;
+  const dialects::FrameworkJob& application = *entry.owner->as<dialects::FrameworkJob>();
   if (application.gang == dialects::GangMode::Whole && application.error.empty() &&
       is_ours(entry, settings_) && !has_started(entry))
     sync_timeout(entry, application, now);

@@ -17,11 +17,14 @@ void OwnedPodGroups::set(const dialects::PodGroup& group, bool exists) {
     groups_.erase(known);
   }
   WorkloadEntry* entry = entries_.find(owner);
-  if (entry && !(entry->framework && entry->framework->group_options)) entries_.mark_dirty(*entry);
+  if (!entry) return;
+  const auto* framework = entry->owner->as<dialects::FrameworkJob>();
+  if (!framework || !framework->group_options) entries_.mark_dirty(*entry);
 }
 
-const WorkloadEntry* OwnedPodGroups::made_for(const WorkloadEntry& owner) const {
-  const auto known = owner.framework ? groups_.find(*owner.key) : groups_.end();
+const WorkloadEntry* OwnedPodGroups::made_for(const WorkloadEntry& entry) const {
+  if (!entry.owner->as<dialects::FrameworkJob>()) return nullptr;
+  const auto known = groups_.find(*entry.key);
   return known == groups_.end() ? nullptr : entries_.find(known->second);
 }
 
@@ -33,7 +36,7 @@ const dialects::PodGroup* OwnedPodGroups::options_source(const WorkloadEntry& en
       link && link->has_options()
           ? entries_.find(WorkloadKey::of(entry.key->ns, link->name, link->type))
           : made_for(entry);
-  const dialects::PodGroup* group = found ? found->group.get() : nullptr;
+  const dialects::PodGroup* group = found ? found->owner->as<dialects::PodGroup>() : nullptr;
   return group && group->options && group->options->sub_groups.empty() ? group : nullptr;
 }
 

@@ -17,7 +17,7 @@ class OwnedPodGroups {
   void set(const dialects::PodGroup& group, bool exists);
 
   // The entry of the group that was created for a framework's object, or null.
-  const WorkloadEntry* made_for(const WorkloadEntry& owner) const;
+  const WorkloadEntry* made_for(const WorkloadEntry& entry) const;
   // The group whose options apply to the entry: the one that its pods name, or else the one that
   // was made for it. Null if there is none, or if it has sub-groups and so is scheduled by itself.
   const dialects::PodGroup* options_source(const WorkloadEntry& entry) const;

@@ -7,7 +7,8 @@ namespace muster::cache {
 void QueuePlacer::mark_placed_dirty() {
   for (auto& [key, entry] : entries_) {
     if (entry.queue_placement || entry.gang_state) entries_.mark_dirty(entry);
-    if (entry.queue_placement && entry.group) entries_.mark_pod_group_changed(entry);
+    if (entry.queue_placement && entry.owner->as<dialects::PodGroup>())
+      entries_.mark_pod_group_changed(entry);
   }
 }
 
@@ -32,14 +33,14 @@ void QueuePlacer::place(WorkloadEntry& entry) {
        .group_name = is_group ? entry.kind_name() + ' ' + entry.key->namespaced_name() : "",
        .names_our_scheduler = names_scheduler(entry, settings_),
        .has_pods = !entry.pods.empty() || !entry.child_pods.empty(),
-       .is_planned_gang = entry.framework && entry.framework->gang == dialects::GangMode::Whole}));
+       .is_planned_gang = entry.owner->traits().gang_mode == dialects::GangMode::Whole}));
 }
 
 const dialects::GroupOptions* QueuePlacer::group_options_of(const WorkloadEntry& entry) const {
-  if (entry.framework && entry.framework->group_options)
-    return entry.framework->group_options.get();
-  const dialects::PodGroup* group =
-      entry.group ? entry.group.get() : owned_groups_.options_source(entry);
+  const auto* framework = entry.owner->as<dialects::FrameworkJob>();
+  if (framework && framework->group_options) return framework->group_options.get();
+  const auto* group = entry.owner->as<dialects::PodGroup>();
+  if (!group) group = owned_groups_.options_source(entry);
   return group ? group->options.get() : nullptr;
 }
 
