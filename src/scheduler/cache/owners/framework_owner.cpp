@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "dialects/volcano/job.h"
 #include "scheduler/cache/gangs/growth.h"
 #include "scheduler/cache/gangs/rank_assignment.h"
 #include "scheduler/cache/gangs/replicas.h"
@@ -50,9 +49,7 @@ OwnerTraits traits_of(const FrameworkJob& framework) {
 FrameworkOwner::FrameworkOwner(FrameworkJob framework)
     : WorkloadOwner(traits_of(framework)), framework_(std::move(framework)) {}
 
-const std::string* FrameworkOwner::status_message() const {
-  return framework_.volcano_job ? &framework_.volcano_job->status.message : nullptr;
-}
+const std::string* FrameworkOwner::status_message() const { return framework_.status_message(); }
 
 bool FrameworkOwner::is_run_by_us(const Settings& settings) const {
   return framework_.is_run_by_us(settings);
