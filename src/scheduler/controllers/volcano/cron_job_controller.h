@@ -21,7 +21,7 @@ namespace muster::controllers::volcano {
 // only after the status has recorded that time.
 class VolcanoCronJobController final : public Controller {
  public:
-  VolcanoCronJobController(const cache::Cache& cache, const Settings& settings,
+  VolcanoCronJobController(const cache::CacheView& cache, const Settings& settings,
                            EventRecorder& event_recorder)
       : cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
 
@@ -59,7 +59,7 @@ class VolcanoCronJobController final : public Controller {
   void send(const CronJob& cron, dialects::AnyWrite write);
   void warn(const CronJob& cron, CronJobState& state, std::string reason, std::string note);
 
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   EventRecorder& event_recorder_;
   // Each string below is a CronJob's "namespace/name".

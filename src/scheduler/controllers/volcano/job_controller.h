@@ -20,7 +20,7 @@ namespace muster::controllers::volcano {
 // writes. A Job's pods are created only once the engine has admitted the Job.
 class VolcanoJobController final : public Controller {
  public:
-  VolcanoJobController(const engine::Engine& engine, const cache::Cache& cache,
+  VolcanoJobController(const engine::Engine& engine, const cache::CacheView& cache,
                        const Settings& settings, EventRecorder& event_recorder)
       : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
 
@@ -84,7 +84,7 @@ class VolcanoJobController final : public Controller {
   void record_refusal(const Write& write, const Outcome& outcome, Refusals& refusals, Time now);
 
   const engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   EventRecorder& event_recorder_;
   WorkQueue<WorkloadId> queue_;

@@ -17,7 +17,7 @@ namespace muster::controllers::volcano {
 // an annotation, so that the scheduler starts them in order. It sums up their phases in the status.
 class JobFlowController final : public Controller {
  public:
-  JobFlowController(const cache::Cache& cache, const Settings& settings)
+  JobFlowController(const cache::CacheView& cache, const Settings& settings)
       : cache_(cache), settings_(settings) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -52,7 +52,7 @@ class JobFlowController final : public Controller {
   const dialects::volcano::JobTemplate* template_of(const JobFlow& flow,
                                                     const JobFlow::Step& step) const;
 
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   WorkQueue<std::string> queue_;  // of flows, by "namespace/name"
   std::map<std::string, FlowState> states_;

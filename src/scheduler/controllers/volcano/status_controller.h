@@ -22,7 +22,7 @@ namespace muster::controllers::volcano {
 // `minResources` pass the EnqueueGate.
 class VolcanoStatusController final : public Controller {
  public:
-  VolcanoStatusController(const engine::Engine& engine, const cache::Cache& cache,
+  VolcanoStatusController(const engine::Engine& engine, const cache::CacheView& cache,
                           const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
@@ -55,7 +55,7 @@ class VolcanoStatusController final : public Controller {
   bool apply_commands(const dialects::volcano::VolcanoQueue& queue);
 
   const engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   WorkQueue<WorkloadId> group_queue_;
   std::map<WorkloadId, GroupState> groups_;
