@@ -49,11 +49,17 @@ void DryRunCache::mutate(dialects::Pod& pod, const TemplateInfo& info) {
 uint64_t DryRunCache::add_user(const dialects::Pod& pod, const TemplateInfo& info) {
   const WorkloadId user = info.workload;
   Use& known = uses_[user][info.role];
-  if (known.source && (info.has_flavor || (*known.source == *pod.spec.source &&
-                                           known.node_selector == info.node_selector)))
+  // A Job that was created again under its name may have any template, even if it has a flavor.
+  const bool is_same_owner = known.owner_uid == pod.owner->uid;
+  if (!is_same_owner) known.owner_uid = pod.owner->uid;
+  if (known.source &&
+      ((info.has_flavor && is_same_owner) ||
+       (*known.source == *pod.spec.source && known.node_selector == info.node_selector)))
     return known.key;
   const uint64_t key = key_of(pod, info);
-  const uint64_t former = std::exchange(known, {pod.spec.source, info.node_selector, key}).key;
+  const uint64_t former = std::exchange(known.key, key);
+  known.source = pod.spec.source;
+  known.node_selector = info.node_selector;
   if (former == key) return key;
   if (std::ranges::none_of(uses_[user], [&](const auto& one) { return one.second.key == former; }))
     remove_user(former, user);

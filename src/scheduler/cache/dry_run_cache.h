@@ -92,6 +92,7 @@ class DryRunCache {
     std::shared_ptr<const std::string> source = {};
     Labels node_selector = {};
     uint64_t key = 0;
+    std::string owner_uid = {};
   };
 
   // Requests are limited for each namespace, so that a webhook that hangs in one does not delay the

@@ -10,6 +10,15 @@
 namespace muster::cache {
 namespace {
 
+// Only an admitted workload keeps the list, since its pods keep their sidecars whatever becomes of
+// the webhook. Otherwise a later template would be spared quota for what it requests itself. An
+// owner that was created again under its name keeps nothing, even if it is first seen admitted.
+void reset_injected_resources(WorkloadEntry& entry) {
+  if (!entry.recorded_admission() ||
+      entry.owner_object()->metadata.uid != entry.owner_uid_in_engine)
+    entry.injected_resources.clear();
+}
+
 void record_injected_resources(const PodShape& written, const PodShape& admitted,
                                std::vector<std::string>& injected) {
   for (const auto& [resource, amount] : admitted.requests) {
@@ -42,6 +51,7 @@ void TemplatePodBuilder::update_job_template(WorkloadEntry& entry) {
       owner.object()->ended())
     return entry.template_pod.reset();
   if (!entry.template_pod) entry.template_pod = std::make_unique<PodRecord>();
+  reset_injected_resources(entry);
   const dialects::Role& role = owner.roles()[0];
   build(entry, role, owner.new_pod(role), *entry.template_pod);
 }
@@ -51,6 +61,7 @@ void TemplatePodBuilder::update_role_templates(WorkloadEntry& entry) {
   if (!framework || entry.owner->traits().gang_mode == dialects::GangMode::None) return;
   std::map<std::string, RoleState>& states = entry.gang_state->roles;
   for (auto& [name, state] : states) release(state.template_pod);
+  reset_injected_resources(entry);
   for (const dialects::Role& role : framework->roles)
     build(entry, role, framework->new_pod(role), states[role.name].template_pod);
 }
