@@ -67,12 +67,12 @@ const dialects::ProvisioningRequestConfig* ScalingObjects::config(const std::str
   return known == configs_.end() ? nullptr : &known->second;
 }
 
-const dialects::ProvisioningRequest* ScalingObjects::request(const std::string& stem) const {
+const dialects::ProvisioningRequest* ScalingObjects::request(const std::string& base_name) const {
   const dialects::ProvisioningRequest* latest = nullptr;
-  for (auto entry = requests_.lower_bound(stem + '-');
-       entry != requests_.end() && entry->first.starts_with(stem + '-'); ++entry) {
+  for (auto entry = requests_.lower_bound(base_name + '-');
+       entry != requests_.end() && entry->first.starts_with(base_name + '-'); ++entry) {
     const dialects::ProvisioningRequest& one = entry->second;
-    if (one.base_name() == stem && (!latest || latest->attempt < one.attempt)) latest = &one;
+    if (one.base_name() == base_name && (!latest || latest->attempt < one.attempt)) latest = &one;
   }
   return latest;
 }

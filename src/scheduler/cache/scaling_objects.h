@@ -37,7 +37,7 @@ class ScalingObjects {
   const NodeEntry* node_of(const dialects::Instance& instance) const;
   const dialects::ProvisioningRequestConfig* config(const std::string& name) const;
   // The latest attempt among the requests with this base name.
-  const dialects::ProvisioningRequest* request(const std::string& stem) const;
+  const dialects::ProvisioningRequest* request(const std::string& base_name) const;
 
   const std::map<std::string, ProfileRef>& daemons() const { return daemons_; }
   const std::map<std::string, dialects::ProvisioningRequest>& requests() const { return requests_; }

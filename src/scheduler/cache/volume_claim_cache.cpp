@@ -13,8 +13,8 @@ std::string claim_key(const dialects::Pod& pod, const dialects::ClaimUse& use) {
   return pod.metadata.ns + '/' + pod.claim_name(use);
 }
 
-std::string fault_of(const dialects::PersistentVolumeClaim* claim, const dialects::Pod& pod,
-                     const dialects::ClaimUse& use) {
+std::string claim_error(const dialects::PersistentVolumeClaim* claim, const dialects::Pod& pod,
+                        const dialects::ClaimUse& use) {
   if (!claim) return "does not exist";
   if (use.ephemeral && claim->owner_uid != pod.metadata.uid) return "was not made for this pod";
   if (!claim->error.empty()) return "cannot be read: " + claim->error;
@@ -123,7 +123,7 @@ std::optional<Blocker> VolumeClaimCache::constrain(const dialects::Pod& pod, Pod
     const dialects::PersistentVolumeClaim* known = claim(claim_key(pod, use));
     if (known && !seen.insert(known).second) continue;
     if (known && known->single_pod) allow_one_pod("claim " + known->metadata.name, shape, labels);
-    std::string error = fault_of(known, pod, use);
+    std::string error = claim_error(known, pod, use);
     if (error.empty())
       error =
           known->bound ? constrain_bound(*known, shape) : constrain_unbound(*known, shape, labels);

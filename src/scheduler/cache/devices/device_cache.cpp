@@ -148,7 +148,7 @@ void DeviceCache::sync_claim(const std::string& key) {
   if (is_local && std::ranges::none_of(resource_claims_.dependant_pods(key), is_bound_there)) {
     if (state.holder == PodId::None) state.holder = ids_.next_pod();
     AssignedPod holder =
-        device_holder(node, resource_claims_.grants_of({.key = key, .object = claim}));
+        device_holder(node, resource_claims_.local_allocations_of({.key = key, .object = claim}));
     if (state.has_had_pods) holder.state = AssignedPod::State::Terminating;
     holder.grace_period = kTimeToDeallocate;
     holder.is_expected = std::ranges::any_of(resource_claims_.dependant_pods(key),
@@ -171,7 +171,8 @@ DeviceAllocations DeviceCache::allocations_of(const PodRecord& record) const {
   std::vector<DeviceAllocation> allocations = *record.pod.card_allocations;
   for (const DeviceClaim& claim : resource_claims_.claims_of(record.pod)) {
     if (claim.allocation())
-      std::ranges::copy(resource_claims_.grants_of(claim), std::back_inserter(allocations));
+      std::ranges::copy(resource_claims_.local_allocations_of(claim),
+                        std::back_inserter(allocations));
   }
   return DeviceAllocations::unless_default(std::move(allocations));
 }

@@ -39,7 +39,7 @@ SelectorMatch::Summary summarize_pools(const SelectorMatch& match) {
   for (const auto& [pool, pool_match] : match.pools) {
     sum.add(pool_match.summary);
     for (const auto& [node, count] : pool_match.by_node)
-      sum.most_local = std::max(sum.most_local, by_node[node] += count);
+      sum.max_per_node = std::max(sum.max_per_node, by_node[node] += count);
   }
   return sum;
 }
@@ -206,11 +206,11 @@ bool DeviceInventory::is_matched_by(const Entry& entry, const SelectorMatch& mat
     return std::ranges::any_of(match.tolerations,
                                [&](const Toleration& one) { return one.tolerates(taint); });
   };
-  const auto bars = [&](const auto& named) {
+  const auto is_untolerated = [&](const auto& named) {
     return is_tainted_by(named.second, entry) && !is_tolerated(*named.second.taint);
   };
   return passes_all(match.selectors, entry) && std::ranges::all_of(entry.taints, is_tolerated) &&
-         std::ranges::none_of(taint_rules_, bars);
+         std::ranges::none_of(taint_rules_, is_untolerated);
 }
 
 void DeviceInventory::set(const dialects::DeviceTaintRule& rule, bool exists) {

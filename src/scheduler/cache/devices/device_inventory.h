@@ -17,7 +17,7 @@ namespace muster::cache {
 struct SelectorMatch {
   struct Summary {
     std::string error = {};
-    size_t most_local = 0;  // usable matching devices on any one node
+    size_t max_per_node = 0;  // usable matching devices on any one node
     bool has_remote = false;
     Amount thousandths = 0;                       // of an accelerator, for the largest device
     std::vector<DeviceCapacity> capacities = {};  // of the smallest shareable device
@@ -29,7 +29,7 @@ struct SelectorMatch {
 
   struct PoolMatch {
     std::vector<bool> passes = {};
-    Summary summary = {};  // without `most_local`
+    Summary summary = {};  // without `max_per_node`
     std::map<std::string, size_t> by_node = {};
   };
 

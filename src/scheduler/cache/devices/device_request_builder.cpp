@@ -23,7 +23,7 @@ Amount thousandths_of_each(const ClaimSpec::Choice& choice, const DeviceClass& d
                            const SelectorMatch::Summary& devices) {
   // With no matching device, as before the first node is added, the class decides whether these are
   // accelerators.
-  if (devices.most_local == 0 && !devices.has_remote)
+  if (devices.max_per_node == 0 && !devices.has_remote)
     return is_accelerator(device_class.extended_resource) || names_accelerator(choice.device_class)
                ? kWholeCard
                : 0;
@@ -71,7 +71,7 @@ std::optional<Blocker> DeviceRequestBuilder::constrain(const Pod& pod, PodShape&
                                                        Labels& labels, DeviceRefs& refs) {
   refs.dependencies.push_back(ResourceClaimCache::kAnyDevice);
   std::optional<Blocker> blocker = pod.spec.common->cards ? add_cards(pod, shape) : std::nullopt;
-  for (const DeviceClaim& claim : resource_claim_cache_.claims_of(pod, &refs.dependencies)) {
+  for (const DeviceClaim& claim : claims_.claims_of(pod, &refs.dependencies)) {
     const std::string own = claim.spec ? add_claim(claim, shape, labels, refs) : "";
     const std::string& error = claim.error.empty() ? own : claim.error;
     if (error.empty() || blocker) continue;
@@ -145,11 +145,11 @@ std::string DeviceRequestBuilder::add_claim(const DeviceClaim& claim, PodShape& 
   for (const std::vector<ClaimSpec::Choice>& request : claim.spec->requests)
     shape.requests.set(request[0].resource, 0);
   if (allocation && claim.is_shared()) {
-    const std::string node = resource_claim_cache_.node_of(*allocation);
+    const std::string node = claims_.node_of(*allocation);
     if (allocation->node_selector || node != DeviceInventory::kNetwork)
       shape.node_rules.required.push_back(allocation->node_selector.value_or(only_node(node)));
     if (!inventory_.pools_on(node).empty())
-      std::ranges::copy(resource_claim_cache_.grants_of(claim),
+      std::ranges::copy(claims_.local_allocations_of(claim),
                         std::back_inserter(shape.devices.allocated));
     if (shape.devices.description.empty())
       shape.devices.description = claim_request.local.description;
@@ -210,7 +210,7 @@ void DeviceRequestBuilder::read_request(const DeviceClaim& claim,
     const SelectorMatch& match = *refs.matches.emplace_back(inventory_.match_for(choice));
     if (!match.summary.error.empty())
       claim_request.error = "has a selector that " + match.summary.error;
-    has_local |= match.summary.most_local > 0;
+    has_local |= match.summary.max_per_node > 0;
     has_remote |= match.summary.has_remote;
     choices.push_back({claim.prefix() + choice.name,
                        {{match.attribute, Operator::Exists}},
@@ -243,7 +243,7 @@ void DeviceRequestBuilder::count_choice(const ClaimSpec::Choice& choice,
                                         const SelectorMatch::Summary& devices, bool is_counted,
                                         Resources& charges, ClaimRequest& claim_request) const {
   const DeviceClass& device_class = inventory_.classes().at(choice.device_class);
-  const Amount count = choice.takes_all ? static_cast<Amount>(devices.most_local) : choice.count;
+  const Amount count = choice.takes_all ? static_cast<Amount>(devices.max_per_node) : choice.count;
   const Amount each = thousandths_of_each(choice, device_class, devices);
   if (is_counted) claim_request.thousandths += count * each;
   const auto as = [&](const std::string& resource) {
@@ -283,9 +283,8 @@ std::string DeviceRequestBuilder::constrain_remote(const DeviceRequest& device_r
     shape.node_rules.required.emplace_back(terms.begin(), terms.end());
   }
   const bool are_left =
-      engine::device_copies(
-          {devices, resource_claim_cache_.use_of(devices, DeviceInventory::kNetwork)},
-          device_request, 1) > 0;
+      engine::device_copies({devices, claims_.use_of(devices, DeviceInventory::kNetwork)},
+                            device_request, 1) > 0;
   return are_left ? "" : "waits for devices on the network that are in use";
 }
 

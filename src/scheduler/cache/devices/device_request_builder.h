@@ -19,9 +19,9 @@ struct DeviceRefs {
 // DeviceRequest that the engine knows.
 class DeviceRequestBuilder {
  public:
-  DeviceRequestBuilder(DeviceInventory& inventory, const ResourceClaimCache& resource_claim_cache,
+  DeviceRequestBuilder(DeviceInventory& inventory, const ResourceClaimCache& claims,
                        const Settings& settings)
-      : inventory_(inventory), resource_claim_cache_(resource_claim_cache), settings_(settings) {}
+      : inventory_(inventory), claims_(claims), settings_(settings) {}
 
   bool applies_to(const dialects::PodTemplate& pods) const;
   // Adds the pod's device request and its constraints to the shape and labels. Returns why the pod
@@ -55,7 +55,7 @@ class DeviceRequestBuilder {
   std::string constrain_remote(const DeviceRequest& device_request, PodShape& shape) const;
 
   DeviceInventory& inventory_;
-  const ResourceClaimCache& resource_claim_cache_;
+  const ResourceClaimCache& claims_;
   const Settings& settings_;
 };
 

@@ -53,10 +53,10 @@ CopyOnWrite<Devices> PluginCards::whole_cards(const Node& node, CopyOnWrite<Devi
 }
 
 CopyOnWrite<Devices> PluginCards::as_offered(const Node& node, CopyOnWrite<Devices> cards) const {
-  const auto is_order = [](const Labels::Entry& label) {
+  const auto is_policy_label = [](const Labels::Entry& label) {
     return label.first.starts_with(dialects::kLabelingPrefix);
   };
-  if (cards && std::ranges::any_of(node.labels, is_order))
+  if (cards && std::ranges::any_of(node.labels, is_policy_label))
     cards = CopyOnWrite(dialects::apply_card_labels(node.labels, *cards));
   if (cards && choice_ignored_.contains(node.name))
     cards = CopyOnWrite(dialects::without_intel_choices(*cards));

@@ -11,7 +11,7 @@ using namespace dialects;
 
 constexpr Amount kMebibyte = 1 << 20;
 
-std::string fault_of(const ResourceClaim* claim, const Pod& pod, bool is_own) {
+std::string claim_error(const ResourceClaim* claim, const Pod& pod, bool is_own) {
   if (!claim) return "does not exist";
   if (!claim->error.empty()) return "cannot be used: " + claim->error;
   if (claim->metadata.deleting) return "is being deleted";
@@ -45,8 +45,8 @@ void ResourceClaimCache::set(const ResourceClaim& claim, bool exists) {
 
 void ResourceClaimCache::index(const ResourceClaim& claim, bool exists) {
   if (!claim.allocation) return;
-  for (const DeviceAllocation& device_allocation : claim.allocation->devices) {
-    const std::string pool = pool_of(device_allocation.device);
+  for (const DeviceAllocation& allocated : claim.allocation->devices) {
+    const std::string pool = pool_of(allocated.device);
     claims_by_pool_[pool].erase(claim.metadata.key());
     if (exists) claims_by_pool_[pool].insert(claim.metadata.key());
     if (claims_by_pool_[pool].empty()) claims_by_pool_.erase(pool);
@@ -159,7 +159,7 @@ DeviceClaim ResourceClaimCache::resolve(const Pod& pod, const ClaimEntry& entry,
   if (!name.empty()) {
     claim.key = prefix + name;
     claim.object = find(claim.key);
-    claim.error = fault_of(claim.object, pod, claim.is_own);
+    claim.error = claim_error(claim.object, pod, claim.is_own);
     if (claim.object) claim.spec = claim.object->spec;
     claim.has_one_user = has_one_user(claim, pod);
   }
@@ -200,8 +200,8 @@ std::optional<DeviceClaim> ResourceClaimCache::extended_claim(const Pod& pod) co
   }
   for (const ExtendedResourceRequest& one : pod.spec.common->extended_requests) {
     const DeviceClass* device_class = inventory_.class_serving(one.resource);
-    const auto is_its = [&](const auto& request) { return request[0].name == one.request; };
-    if (device_class && std::ranges::none_of(spec.requests, is_its) &&
+    const auto has_same_name = [&](const auto& request) { return request[0].name == one.request; };
+    if (device_class && std::ranges::none_of(spec.requests, has_same_name) &&
         !(has_fraction && one.resource == by_fraction))
       ask(one, device_class->metadata.name);
   }
@@ -214,7 +214,7 @@ std::optional<DeviceClaim> ResourceClaimCache::extended_claim(const Pod& pod) co
   claim.key = pod.metadata.ns + '/' +
               (pod.extended_claim ? *pod.extended_claim : extended_claim_name(pod.metadata));
   claim.object = find(claim.key);
-  if (claim.object) claim.error = fault_of(claim.object, pod, true);
+  if (claim.object) claim.error = claim_error(claim.object, pod, true);
   return claim;
 }
 
@@ -224,26 +224,26 @@ const ResourceClaim* ResourceClaimCache::find(const std::string& key) const {
 }
 
 std::string ResourceClaimCache::node_of(const ClaimAllocation& allocation) const {
-  for (const DeviceAllocation& device_allocation : allocation.devices) {
-    const DeviceInventory::Entry* entry = inventory_.entry(device_allocation.device);
+  for (const DeviceAllocation& allocated : allocation.devices) {
+    const DeviceInventory::Entry* entry = inventory_.entry(allocated.device);
     if (!entry) return allocation.node;
     if (entry->node != DeviceInventory::kNetwork) return entry->node;
   }
   return DeviceInventory::kNetwork;
 }
 
-std::vector<DeviceAllocation> ResourceClaimCache::grants_of(DeviceClaim claim) const {
+std::vector<DeviceAllocation> ResourceClaimCache::local_allocations_of(DeviceClaim claim) const {
   // The claim is treated as shared, since a workload that has no pods yet may join its one user.
   claim.has_one_user = false;
-  std::vector<DeviceAllocation> device_allocations;
-  for (DeviceAllocation device_allocation : claim.allocation()->devices) {
-    const DeviceInventory::Entry* entry = inventory_.entry(device_allocation.device);
+  std::vector<DeviceAllocation> local;
+  for (DeviceAllocation allocated : claim.allocation()->devices) {
+    const DeviceInventory::Entry* entry = inventory_.entry(allocated.device);
     if (entry && entry->node == DeviceInventory::kNetwork) continue;
-    device_allocation.choice.insert(0, claim.prefix());
-    device_allocation.claim = claim.shared_name();
-    device_allocations.push_back(std::move(device_allocation));
+    allocated.choice.insert(0, claim.prefix());
+    allocated.claim = claim.shared_name();
+    local.push_back(std::move(allocated));
   }
-  return device_allocations;
+  return local;
 }
 
 engine::DeviceUse ResourceClaimCache::use_of(const Devices& devices,

@@ -78,7 +78,7 @@ class ResourceClaimCache {
   std::string node_of(const dialects::ClaimAllocation& allocation) const;
   // The node-local devices of an allocated claim, under the choice names that the engine would have
   // used.
-  std::vector<DeviceAllocation> grants_of(DeviceClaim claim) const;
+  std::vector<DeviceAllocation> local_allocations_of(DeviceClaim claim) const;
   // What allocated claims take of `devices`, which are those of `node`.
   engine::DeviceUse use_of(const Devices& devices, const std::string& node) const;
 
