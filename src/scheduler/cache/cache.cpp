@@ -4,15 +4,12 @@
 #include <optional>
 #include <utility>
 
-#include "model/backoff.h"
 #include "model/overloaded.h"
 #include "scheduler/cache/health/pod_issues.h"
 
 namespace muster::cache {
 namespace {
 
-constexpr ExponentialBackoff kFailedWriteBackoff{std::chrono::seconds(10),
-                                                 std::chrono::minutes(10)};
 // One crash may be no fault of the workload, so it is quarantined only until a standby is up again.
 constexpr Duration kFirstQuarantine = std::chrono::minutes(10);
 
@@ -53,7 +50,8 @@ Cache::Cache(engine::Engine& engine, const Settings& settings)
              templates_, interner_.shapes()),
       history_(engine, settings, entries_),
       builder_(engine, settings, entries_, owners_.owned_groups(), nodes_, queues_.kueue(),
-               pods_.resource_quotas(), templates_, history_) {}
+               pods_.resource_quotas(), templates_, history_),
+      write_feedback_(entries_, templates_.dry_runs()) {}
 
 Cache::~Cache() = default;
 
@@ -279,26 +277,6 @@ void Cache::restore_partial_gangs(Time now) {
     if (const Time since = partial_gang_since(entry); since != kNever)
       engine_.restore_partial_gang(entry.id, since, now);
   }
-}
-
-std::vector<WorkloadId> Cache::record_dry_run(uint64_t key, const DryRunCache::Result& result,
-                                              Time now) {
-  DryRunCache::AffectedWorkloads affected = templates_.dry_runs().record_result(key, result, now);
-  entries_.mark_dirty(affected.changed);
-  return std::move(affected.unanswered);
-}
-
-void Cache::record_failed_write(WorkloadId id, FailedWrite::Kind kind, std::string message,
-                                Time now) {
-  WorkloadEntry& entry = entries_.at(id);
-  const Duration pause = kFailedWriteBackoff.after(entry.failed_write->pause);
-  entry.failed_write = CopyOnWrite(FailedWrite{kind, std::move(message), pause, now + pause});
-  entries_.mark_dirty(entry);
-}
-
-void Cache::clear_failed_write(WorkloadId id) {
-  WorkloadEntry& entry = entries_.at(id);
-  if (std::exchange(entry.failed_write, {})) entries_.mark_dirty(entry);
 }
 
 }  // namespace muster::cache

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -28,6 +27,7 @@
 #include "scheduler/cache/template_pod_builder.h"
 #include "scheduler/cache/workload_builder.h"
 #include "scheduler/cache/workload_entry_store.h"
+#include "scheduler/cache/write_feedback.h"
 
 namespace muster::cache {
 
@@ -65,16 +65,9 @@ class Cache final : public CacheView {
   // Call this once, before the first decision.
   void restore_partial_gangs(Time now);
 
-  // Returns the workloads that waited for this dry run and got no result.
-  std::vector<WorkloadId> record_dry_run(uint64_t key, const DryRunCache::Result& result, Time now);
-  // Starts or lengthens the backoff of a workload whose write the API server keeps refusing.
-  void record_failed_write(WorkloadId id, FailedWrite::Kind kind, std::string message, Time now);
-  void clear_failed_write(WorkloadId id);
-
-  // The parts that ask outside services, for the callers that carry the questions and the answers.
-  using CacheView::dry_run_cache;
+  // The parts that take answers from the API server, metric sources and extenders.
+  WriteFeedback& write_feedback() { return write_feedback_; }
   using CacheView::telemetry;
-  DryRunCache& dry_run_cache() { return templates_.dry_runs(); }
   TelemetryPolicies& telemetry() { return telemetry_; }
   ExtenderCalls& extender_calls() { return extender_calls_; }
 
@@ -115,6 +108,7 @@ class Cache final : public CacheView {
   GangTracker gangs_;
   HistoryTracker history_;
   WorkloadBuilder builder_;
+  WriteFeedback write_feedback_;
 
   // Cluster-wide telemetry policies apply to every pod that has accelerators.
   bool cluster_policies_changed_ = false;

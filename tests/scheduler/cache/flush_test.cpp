@@ -87,7 +87,8 @@ TEST_F(FlushTest, ADependantIsReleasedByTheFlushThatSeesItsDependencySucceed) {
 TEST_F(FlushTest, ARefusedWriteBlocksItsWorkloadForAPauseThatDoubles) {
   apply(JobManifest{.name = "train"}.yaml());
   for (const Duration pause : {10s, 20s}) {
-    cache.record_failed_write(entry("train").id, cache::FailedWrite::Kind::Resume, "denied", now);
+    cache.write_feedback().record_failed_write(entry("train").id, cache::FailedWrite::Kind::Resume,
+                                               "denied", now);
     flush();
     EXPECT_EQ(blocker_of("train"), "denied");
     EXPECT_EQ(cache.next_deadline(), now + pause);

@@ -14,7 +14,7 @@ using testing::IsEmpty;
 class TemplatePodTest : public CacheTest {
  protected:
   TemplatePodTest() {
-    cache.dry_run_cache().enable();
+    cache.write_feedback().dry_runs().enable();
     apply(node_and_queue());
   }
 
@@ -23,8 +23,8 @@ class TemplatePodTest : public CacheTest {
     const auto admitted = std::get<dialects::Job>(
         decode_manifests(JobManifest{.name = "admitted", .limits = limits}.yaml()).at(0));
     int count = 0;
-    while (const auto request = cache.dry_run_cache().take_due(now)) {
-      cache.record_dry_run(request->key, {.admitted = &admitted.pods}, now);
+    while (const auto request = cache.write_feedback().dry_runs().take_due(now)) {
+      cache.write_feedback().record_dry_run(request->key, {.admitted = &admitted.pods}, now);
       ++count;
     }
     flush();
@@ -55,7 +55,7 @@ TEST_F(TemplatePodTest, AnAdmittedJobKeepsItsWaiverWhenTheWebhookGoes) {
   answer_dry_runs(with_sidecar);
   apply(job.admission());
 
-  cache.dry_run_cache().expire();
+  cache.write_feedback().dry_runs().expire();
   ASSERT_EQ(answer_dry_runs(job.limits), 1);
   EXPECT_EQ(requests()["cpu"], 0);
   EXPECT_THAT(waived(), ElementsAre("cpu"));
