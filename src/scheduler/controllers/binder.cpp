@@ -209,8 +209,8 @@ void Binder::on_outcome(const Write& write, const Outcome& outcome, Time now) {
     const cache::WorkloadEntry* entry = cache_.workload(write.workload);
     if (++attempt.refusals >= kMaxRefusedBinds && entry && entry->recorded_admission() &&
         !entry->has_failed(cache::FailedWrite::Kind::Start))
-      record_failed_write(cache_, event_recorder_, write.workload, cache::FailedWrite::Kind::Start,
-                          attempt.failure, now);
+      record_failed_write(cache_, feedback_, event_recorder_, write.workload,
+                          cache::FailedWrite::Kind::Start, attempt.failure, now);
   } else if (bind && outcome.kind == Throttled) {
     mark_not_bound(write.pod, now);
     engine_.bind_not_done(write.pod);

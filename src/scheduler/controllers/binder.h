@@ -6,7 +6,8 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "model/timer_queue.h"
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
+#include "scheduler/cache/write_feedback.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
 #include "scheduler/controllers/prebind/pre_binder.h"
@@ -22,10 +23,11 @@ namespace muster::controllers {
 // write for the same version, of which the API server can accept only it or the bind.
 class Binder final : public Controller {
  public:
-  Binder(engine::Engine& engine, cache::Cache& cache, const Settings& settings,
-         EventRecorder& event_recorder, prebind::PreBinder& pre_binder)
+  Binder(engine::Engine& engine, const cache::CacheView& cache, cache::WriteFeedback& feedback,
+         const Settings& settings, EventRecorder& event_recorder, prebind::PreBinder& pre_binder)
       : engine_(engine),
         cache_(cache),
+        feedback_(feedback),
         settings_(settings),
         event_recorder_(event_recorder),
         pre_binder_(pre_binder) {}
@@ -65,7 +67,8 @@ class Binder final : public Controller {
   void record_scheduled_event(const cache::WorkloadEntry& entry);
 
   engine::Engine& engine_;
-  cache::Cache& cache_;
+  const cache::CacheView& cache_;
+  cache::WriteFeedback& feedback_;
   const Settings& settings_;
   EventRecorder& event_recorder_;
   prebind::PreBinder& pre_binder_;

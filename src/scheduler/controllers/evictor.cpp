@@ -108,7 +108,8 @@ void Evictor::delete_pods_instead(WorkloadId id, std::string_view cause, Time no
   Progress& progress = progress_[id];
   if (std::exchange(progress.deletes, true)) return;
   progress.pod_writes.clear();
-  record_failed_write(cache_, event_recorder_, id, cache::FailedWrite::Kind::Suspend, cause, now);
+  record_failed_write(cache_, feedback_, event_recorder_, id, cache::FailedWrite::Kind::Suspend,
+                      cause, now);
   queue_.add(id, now);
 }
 
@@ -153,8 +154,8 @@ void Evictor::on_refusal(const Write& write, const std::string& cause, Time now)
   }
   if (++progress.refusals < kMaxRefusedSuspensions) return;
   if (change->suspended) return delete_pods_instead(write.workload, cause, now);
-  record_failed_write(cache_, event_recorder_, write.workload, cache::FailedWrite::Kind::Resume,
-                      cause, now);
+  record_failed_write(cache_, feedback_, event_recorder_, write.workload,
+                      cache::FailedWrite::Kind::Resume, cause, now);
 }
 
 void Evictor::on_outcome(const Write& write, const Outcome& outcome, Time now) {

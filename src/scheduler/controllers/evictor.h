@@ -6,7 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
+#include "scheduler/cache/write_feedback.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
 #include "scheduler/controllers/expectations.h"
@@ -24,8 +25,9 @@ namespace muster::controllers {
 // be suspended, or whose controller leaves them running.
 class Evictor final : public Controller {
  public:
-  Evictor(const engine::Engine& engine, cache::Cache& cache, EventRecorder& event_recorder)
-      : engine_(engine), cache_(cache), event_recorder_(event_recorder) {}
+  Evictor(const engine::Engine& engine, const cache::CacheView& cache,
+          cache::WriteFeedback& feedback, EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), feedback_(feedback), event_recorder_(event_recorder) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   void on_decisions(const engine::Decisions& decisions, Time now) override;
@@ -54,7 +56,8 @@ class Evictor final : public Controller {
   void delete_pods_instead(WorkloadId id, std::string_view cause, Time now);
 
   const engine::Engine& engine_;
-  cache::Cache& cache_;
+  const cache::CacheView& cache_;
+  cache::WriteFeedback& feedback_;
   EventRecorder& event_recorder_;
   WorkQueue<WorkloadId> queue_;
   std::map<WorkloadId, Progress> progress_;

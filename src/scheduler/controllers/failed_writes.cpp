@@ -6,7 +6,8 @@
 
 namespace muster::controllers {
 
-void record_failed_write(cache::Cache& cache, EventRecorder& event_recorder, WorkloadId id,
+void record_failed_write(const cache::CacheView& cache, cache::WriteFeedback& feedback,
+                         EventRecorder& event_recorder, WorkloadId id,
                          cache::FailedWrite::Kind kind, std::string_view cause, Time now) {
   constexpr std::array kFailures = {
       "has a Workload that could not be written", "could not be resumed", "could not be started",
@@ -14,7 +15,7 @@ void record_failed_write(cache::Cache& cache, EventRecorder& event_recorder, Wor
   std::string message = fmt::format("{}: {}", kFailures.at(static_cast<size_t>(kind)), cause);
   const cache::WorkloadEntry& entry = *cache.workload(id);
   if (entry.failed_write->message != message) event_recorder.warn(entry, "WriteFailed", message);
-  cache.record_failed_write(id, kind, std::move(message), now);
+  feedback.record_failed_write(id, kind, std::move(message), now);
 }
 
 }  // namespace muster::controllers

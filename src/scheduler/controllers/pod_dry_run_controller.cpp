@@ -3,7 +3,7 @@
 namespace muster::controllers {
 
 std::optional<Write> PodDryRunController::next_write(Time now) {
-  std::optional<cache::DryRunCache::Request> request = cache_.dry_run_cache().take_due(now);
+  std::optional<cache::DryRunCache::Request> request = feedback_.dry_runs().take_due(now);
   if (!request) return std::nullopt;
   return Write{
       .any_write = dialects::DryRunPod{{request->ns, "muster-dry-run"}, std::move(request->pod)},
@@ -15,7 +15,7 @@ std::optional<Write> PodDryRunController::next_write(Time now) {
 void PodDryRunController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   const cache::DryRunCache::Result result{outcome.admitted.get(),
                                           outcome.kind == Outcome::Kind::Refused};
-  for (const WorkloadId id : cache_.record_dry_run(write.ticket, result, now)) {
+  for (const WorkloadId id : feedback_.record_dry_run(write.ticket, result, now)) {
     const cache::WorkloadEntry& entry = *cache_.workload(id);
     if (entry.has_live_pods()) continue;
     event_recorder_.warn(

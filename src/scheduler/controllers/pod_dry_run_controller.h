@@ -1,6 +1,7 @@
 #pragma once
 
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
+#include "scheduler/cache/write_feedback.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
 
@@ -10,15 +11,17 @@ namespace muster::controllers {
 // each template, and gives the results to the cache. A dry run stores nothing.
 class PodDryRunController final : public Controller {
  public:
-  PodDryRunController(cache::Cache& cache, EventRecorder& event_recorder)
-      : cache_(cache), event_recorder_(event_recorder) {}
+  PodDryRunController(const cache::CacheView& cache, cache::WriteFeedback& feedback,
+                      EventRecorder& event_recorder)
+      : cache_(cache), feedback_(feedback), event_recorder_(event_recorder) {}
 
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
   Time next_deadline() const override { return cache_.dry_run_cache().next_deadline(); }
 
  private:
-  cache::Cache& cache_;
+  const cache::CacheView& cache_;
+  cache::WriteFeedback& feedback_;
   EventRecorder& event_recorder_;
 };
 

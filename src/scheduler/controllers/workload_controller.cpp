@@ -138,7 +138,7 @@ void WorkloadController::on_success(const Write& write) {
   if (change) record_event(entry, *change);
   const bool admits = change && change->sets_admission && change->status.admission;
   if (admits || entry.has_failed(purpose_of(write.any_write)))
-    cache_.clear_failed_write(write.workload);
+    feedback_.clear_failed_write(write.workload);
 }
 
 void WorkloadController::on_failure(const Write& write, const Outcome& outcome, LastWrite& last,
@@ -150,8 +150,8 @@ void WorkloadController::on_failure(const Write& write, const Outcome& outcome, 
   if (outcome.kind == Unknown) last.failures = 0;
   if (outcome.kind != Refused && !already_exists) return;
   if (++last.failures < (last.is_in_doubt ? kDoubtfulTriesToFail : kRefusalsToFail)) return;
-  record_failed_write(cache_, event_recorder_, write.workload, purpose_of(write.any_write),
-                      outcome.message, now);
+  record_failed_write(cache_, feedback_, event_recorder_, write.workload,
+                      purpose_of(write.any_write), outcome.message, now);
 }
 
 void WorkloadController::record_event(const cache::WorkloadEntry& entry,

@@ -6,7 +6,8 @@
 #include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
+#include "scheduler/cache/write_feedback.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
 #include "scheduler/controllers/expectations.h"
@@ -19,9 +20,14 @@ namespace muster::controllers {
 // the writes; this class paces and retries them.
 class WorkloadController final : public Controller {
  public:
-  WorkloadController(engine::Engine& engine, cache::Cache& cache, const Settings& settings,
+  WorkloadController(engine::Engine& engine, const cache::CacheView& cache,
+                     cache::WriteFeedback& feedback, const Settings& settings,
                      EventRecorder& event_recorder)
-      : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
+      : engine_(engine),
+        cache_(cache),
+        feedback_(feedback),
+        settings_(settings),
+        event_recorder_(event_recorder) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   void on_decisions(const engine::Decisions& decisions, Time now) override;
@@ -47,7 +53,8 @@ class WorkloadController final : public Controller {
   void record_event(const cache::WorkloadEntry& entry, const dialects::SetWorkloadStatus& change);
 
   engine::Engine& engine_;
-  cache::Cache& cache_;
+  const cache::CacheView& cache_;
+  cache::WriteFeedback& feedback_;
   const Settings& settings_;
   EventRecorder& event_recorder_;
   WorkQueue<WorkloadId> queue_;

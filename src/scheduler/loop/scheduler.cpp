@@ -25,9 +25,9 @@ Scheduler::Scheduler(Options options)
       engine_(settings_),
       cache_(engine_, settings_),
       event_recorder_(std::move(options.on_event)),
-      binder_(engine_, cache_, settings_, event_recorder_, pre_binder_),
-      evictor_(engine_, cache_, event_recorder_),
-      workload_controller_(engine_, cache_, settings_, event_recorder_),
+      binder_(engine_, cache_, cache_.write_feedback(), settings_, event_recorder_, pre_binder_),
+      evictor_(engine_, cache_, cache_.write_feedback(), event_recorder_),
+      workload_controller_(engine_, cache_, cache_.write_feedback(), settings_, event_recorder_),
       telemetry_policy_controller_(engine_, cache_, options.reports),
       queue_status_controller_(engine_, cache_, settings_),
       pending_status_controller_(engine_, cache_, event_recorder_),
@@ -48,7 +48,7 @@ Scheduler::Scheduler(Options options)
     return;
   }
   if (options.dry_runs_pods) {
-    cache_.dry_run_cache().enable();
+    cache_.write_feedback().dry_runs().enable();
     controllers_.insert(std::ranges::find(controllers_, &workload_controller_),
                         &pod_dry_run_controller_);
   }

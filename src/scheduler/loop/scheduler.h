@@ -133,7 +133,8 @@ class Scheduler {
   controllers::prebind::PreBinder pre_binder_{engine_, cache_, settings_};
   controllers::Binder binder_;
   controllers::Evictor evictor_;
-  controllers::PodDryRunController pod_dry_run_controller_{cache_, event_recorder_};
+  controllers::PodDryRunController pod_dry_run_controller_{cache_, cache_.write_feedback(),
+                                                           event_recorder_};
   controllers::WorkloadController workload_controller_;
   controllers::Descheduler descheduler_{engine_, cache_, settings_, event_recorder_};
   controllers::recovery::JobFinalizerController job_finalizer_controller_{cache_};
@@ -151,7 +152,8 @@ class Scheduler {
   controllers::autoscaling::ScaleDownGuard scale_down_guard_{
       {engine_, cache_, settings_.autoscaling, event_recorder_}};
   controllers::autoscaling::PlaceholderController placeholder_controller_{
-      {engine_, cache_, settings_.autoscaling, event_recorder_}, cache_.dry_run_cache()};
+      {engine_, cache_, settings_.autoscaling, event_recorder_},
+      cache_.write_feedback().dry_runs()};
   controllers::multikueue::WorkerCache worker_cache_;
   controllers::multikueue::Dispatcher dispatcher_{{cache_, worker_cache_, settings_.multikueue},
                                                   event_recorder_};
