@@ -12,9 +12,8 @@
 
 #include "dialects/fields.h"
 #include "formats/documents.h"
+#include "formats/text.h"
 #include "model/spelling.h"
-#include "scheduler/status/table.h"
-#include "scheduler/status/words.h"
 
 namespace muster::cli {
 namespace {
@@ -66,7 +65,7 @@ class DecisionLogReader {
     if (!stream || std::ferror(stream) != 0) throw fmt::system_error(errno, "{}", file_);
     if (records_ > 0) return;
     fmt::print(stderr, "notice: {} has no decisions; a log is lines of JSON, in plain UTF-8\n",
-               status::printable(file_));
+               formats::printable(file_));
   }
 
   // Returns JSON, with the runs in the order of their first decisions.
@@ -110,7 +109,7 @@ class DecisionLogReader {
     if (const size_t last = line.rfind(R"({"format")"); takes_from(last))
       line = line.substr(0, last);
     if (line.find('"' + key_ + '"') == kNowhere) return;
-    fmt::print(stderr, "notice: {}:{}: passed over a damaged record\n", status::printable(file_),
+    fmt::print(stderr, "notice: {}:{}: passed over a damaged record\n", formats::printable(file_),
                line_);
   }
 
@@ -187,7 +186,7 @@ std::string read_decision_history(const std::vector<std::filesystem::path>& logs
 std::string decision_history_text(const formats::Value& history) {
   std::vector<std::string> parts;
   if (const int64_t omitted = history["omitted"].integer().value_or(0); omitted > 0)
-    parts.push_back(fmt::format("Left out: {}\n", status::counted(omitted, "earlier decision")));
+    parts.push_back(fmt::format("Left out: {}\n", formats::counted(omitted, "earlier decision")));
   for (const formats::Value& run : history["runs"].items()) {
     std::vector<std::vector<std::string>> rows = {{"TIME", "DECISION", "REASON"}};
     for (const formats::Value& one : run["decisions"].items()) {
@@ -199,7 +198,7 @@ std::string decision_history_text(const formats::Value& history) {
     const std::string title =
         fmt::format("{} {}/{}{}", run["kind"].text(), history["namespace"].text(),
                     history["name"].text(), uid.empty() ? "" : ", uid " + uid);
-    parts.push_back(status::printable(title) + '\n' + status::format_table(rows));
+    parts.push_back(formats::printable(title) + '\n' + formats::format_table(rows));
   }
   return fmt::format("{}", fmt::join(parts, "\n"));
 }

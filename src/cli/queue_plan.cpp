@@ -11,9 +11,8 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "formats/text.h"
 #include "scheduler/status/messages.h"
-#include "scheduler/status/table.h"
-#include "scheduler/status/words.h"
 #include "service/views/status_snapshot.h"
 #include "sim/simulated_cluster.h"
 #include "tools/admin/snapshot.h"
@@ -169,7 +168,7 @@ void QueuePlan::require_list_access(const std::vector<std::string>& forbidden) c
   }
   if (forbidden.empty()) return;
   fmt::print(stderr, "warning: the plan leaves out what you may not list: {}\n",
-             status::printable(fmt::format("{}", fmt::join(forbidden, ", "))));
+             formats::printable(fmt::format("{}", fmt::join(forbidden, ", "))));
 }
 
 std::string QueuePlan::make(const http::ApiServer& server, Settings settings) const {
@@ -233,9 +232,9 @@ std::string QueuePlan::text(const formats::Value& plan) {
   const int64_t victims = std::ssize(rows) - 1;
   summary.push_back({"Evicts:", victims == 0 ? "nothing"
                                              : fmt::format("{}, with {:g} accelerator{}",
-                                                           status::counted(victims, "workload"),
+                                                           formats::counted(victims, "workload"),
                                                            total, total == 1 ? "" : "s")});
-  return status::format_table(summary) + (victims == 0 ? "" : '\n' + status::format_table(rows));
+  return formats::format_table(summary) + (victims == 0 ? "" : '\n' + formats::format_table(rows));
 }
 
 }  // namespace muster::cli

@@ -9,7 +9,7 @@
 #include "cli/descriptions.h"
 #include "cli/flags.h"
 #include "cli/policy_flags.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 #include "sim/simulation.h"
 
 namespace muster::cli {
@@ -49,9 +49,9 @@ class ProgressLine {
   void show(const std::string& policy, Duration time, size_t ended) {
     if (!is_shown_ || Clock::now() < next_) return;
     next_ = Clock::now() + pause_;
-    fmt::print(stderr, "{}: {} simulated, {} ended{}", status::printable(policy),
+    fmt::print(stderr, "{}: {} simulated, {} ended{}", formats::printable(policy),
                format_duration(std::chrono::floor<std::chrono::minutes>(time)),
-               status::counted(static_cast<int64_t>(ended), "workload"),
+               formats::counted(static_cast<int64_t>(ended), "workload"),
                on_terminal_ ? "\x1b[K\r" : "\n");
   }
 
@@ -64,10 +64,9 @@ class ProgressLine {
   Clock::time_point next_;
 };
 
-std::vector<status::PolicyRun> run_policies(sim::Scenario scenario,
-                                            const SimulateOptions& options) {
+std::vector<sim::PolicyRun> run_policies(sim::Scenario scenario, const SimulateOptions& options) {
   ProgressLine progress(options);
-  std::vector<status::PolicyRun> runs;
+  std::vector<sim::PolicyRun> runs;
   const auto run = [&](const SimulatedPolicy& policy, sim::Scenario input) {
     const sim::SimulationOptions simulation_options{
         policy.is_topology_blind, options.model,
@@ -80,13 +79,13 @@ std::vector<status::PolicyRun> run_policies(sim::Scenario scenario,
   return runs;
 }
 
-std::string render(const std::vector<status::PolicyRun>& runs, const SimulateOptions& options) {
+std::string render(const std::vector<sim::PolicyRun>& runs, const SimulateOptions& options) {
   const bool is_json = options.output == "json";
-  if (options.output == "html") return status::to_html(runs);
+  if (options.output == "html") return sim::to_html(runs);
   if (options.compared_policies.empty() && options.output != "summary") {
-    return is_json ? status::to_json(runs[0].report) : status::to_text(runs[0].report);
+    return is_json ? sim::to_json(runs[0].report) : sim::to_text(runs[0].report);
   }
-  return is_json ? status::to_json(runs) : status::to_text(runs);
+  return is_json ? sim::to_json(runs) : sim::to_text(runs);
 }
 
 void simulate(SimulateOptions& options) {
@@ -95,7 +94,7 @@ void simulate(SimulateOptions& options) {
       sim::read_scenario(options.files, options.policy.settings, options.scenario_options);
   scenario.notices.insert(scenario.notices.begin(), options.notices.begin(), options.notices.end());
   for (const std::string& notice : scenario.notices) {
-    fmt::print(stderr, "notice: {}\n", status::printable(notice));
+    fmt::print(stderr, "notice: {}\n", formats::printable(notice));
   }
   fmt::print("{}", render(run_policies(std::move(scenario), options), options));
 }

@@ -14,8 +14,7 @@
 #include "cli/flags.h"
 #include "clients/http/client.h"
 #include "clients/http/remote.h"
-#include "scheduler/status/table.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 #include "service/usage_meter.h"
 
 namespace muster::cli {
@@ -66,7 +65,7 @@ UsagePeriod usage_period(const UsageOptions& options) {
 UsageSamples usage_samples_in(const formats::Value& reply) {
   if (reply["data"]["resultType"].text() != "vector") reply.reject("it has no vector");
   for (const std::string& warning : reply["warnings"].texts())
-    fmt::print(stderr, "warning: Prometheus says: {}\n", status::printable(warning));
+    fmt::print(stderr, "warning: Prometheus says: {}\n", formats::printable(warning));
   UsageSamples samples;
   for (const formats::Value& result : reply["data"]["result"].items()) {
     UsageSeries series;
@@ -149,7 +148,7 @@ std::string usage_csv_name(const std::string& name) {
   static const RE2 kNoText(
       R"((?i)\PL.*|true|false|(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|)"
       R"(aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)[^\pL\d]*\d.*)");
-  const std::string text = status::printable(name);
+  const std::string text = formats::printable(name);
   return fmt::format(R"("{}{}")", RE2::FullMatch(text, kNoText) ? "'" : "",
                      absl::StrReplaceAll(text, {{"\"", "\"\""}}));
 }
@@ -182,7 +181,7 @@ std::string usage_table(const UsageRows& rows, const UsageOptions& options, Usag
   }
   add({"TOTAL"}, total);
   return fmt::format("Accelerator-hours from {} to {}\n{}", format_time(period.from),
-                     format_time(period.to), status::format_table(table));
+                     format_time(period.to), formats::format_table(table));
 }
 
 void report_usage(const UsageOptions& options) {

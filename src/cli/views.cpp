@@ -12,13 +12,13 @@
 #include "cli/decision_history.h"
 #include "cli/queue_plan.h"
 #include "cli/stop_signals.h"
+#include "cli/text/views_text.h"
 #include "dialects/muster/configuration.h"
 #include "formats/documents.h"
 #include "formats/pretty.h"
+#include "formats/text.h"
 #include "model/spelling.h"
-#include "scheduler/status/words.h"
 #include "service/http/views_routes.h"
-#include "service/views/text.h"
 
 namespace muster::cli {
 namespace {
@@ -64,7 +64,7 @@ const char* separator_for(const ViewOptions& options) {
 void print_notices(const formats::Value& answer) {
   std::fflush(stdout);
   for (const std::string& notice : answer["notices"].texts())
-    fmt::print(stderr, "notice: {}\n", status::printable(notice));
+    fmt::print(stderr, "notice: {}\n", formats::printable(notice));
 }
 
 // With --watch, a terminal is redrawn on each poll. Any other output gets the view again only when
@@ -140,13 +140,13 @@ void get(const ViewOptions& options) {
   const http::ApiServer server = find_views(options.address);
   const std::string ns =
       route == "workloads" || route == "reservations" ? namespace_for(options, server) : "";
-  const views::TextStyle style{options.output == "wide", options.all_namespaces,
-                               is_on_terminal() && !std::getenv("NO_COLOR")};
+  const TextStyle style{options.output == "wide", options.all_namespaces,
+                        is_on_terminal() && !std::getenv("NO_COLOR")};
   show(server, {route, {{"namespace", ns}, {"labelSelector", options.selector}}}, options,
        [&](const formats::Value& list) {
-         if (list["total"].integer() > 0) return views::list_text(route, list, style);
+         if (list["total"].integer() > 0) return list_text(route, list, style);
          fmt::print(stderr, "No {} found{}.\n", route,
-                    ns.empty() ? "" : " in the namespace " + status::printable(ns));
+                    ns.empty() ? "" : " in the namespace " + formats::printable(ns));
          return std::string();
        });
 }
@@ -163,12 +163,12 @@ void explain(const ViewOptions& options) {
   const http::ApiServer server = find_views(options.address);
   show(server,
        {"explanations/" + name, {{"namespace", namespace_for(options, server)}, {"kind", kind}}},
-       options, views::explanation_text);
+       options, explanation_text);
 }
 
 void show_topology(const ViewOptions& options) {
   show(find_views(options.address), {"nodes", {{"labelSelector", options.selector}}}, options,
-       views::topology_text);
+       topology_text);
 }
 
 // Each job is planned alone against the current cluster, and then all the queues together. Other
@@ -186,13 +186,13 @@ int plan(const ViewOptions& options) {
     } catch (const views::HttpError& declined) {
       if (declined.status != 422) origin.reject(declined.what());
       return fmt::print(stderr, "notice: {}\n",
-                        status::printable(origin.where() + ": " + declined.what()));
+                        formats::printable(origin.where() + ": " + declined.what()));
     }
     const formats::Value metadata = manifest["metadata"];
     const std::string name =
         manifest["kind"].text() + ' ' + metadata[metadata["name"] ? "name" : "generateName"].text();
     fmt::print("{}{}", exit_code ? separator_for(options) : "",
-               format_answer(json, options, std::bind_front(views::plan_text, name)));
+               format_answer(json, options, std::bind_front(plan_text, name)));
     formats::JsonParser parser;
     const formats::Value answer = parser.parse(json);
     print_notices(answer);
@@ -213,7 +213,7 @@ int plan(const ViewOptions& options) {
     // stand.
     if (!exit_code) throw;
     fmt::print(stderr, "warning: the queues are not planned: {}\n",
-               status::printable(error.what()));
+               formats::printable(error.what()));
   }
   return exit_code.value_or(0);
 }

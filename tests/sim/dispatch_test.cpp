@@ -17,8 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Row = status::Report::Workload;
-using State = status::Report::State;
+using Row = sim::Report::Workload;
+using State = status::WorkloadState;
 
 constexpr std::string_view kAnHourInARack =
     "muster.dev/runs-for: 1h, kueue.x-k8s.io/podset-required-topology: example.com/rack";
@@ -72,7 +72,7 @@ class MultiKueueSimulation : public testing::Test {
 
   std::vector<std::string> events_of(const std::string& name) const {
     std::vector<std::string> lines;
-    for (const status::Report::Event& event : report.events) {
+    for (const sim::Report::Event& event : report.events) {
       if (event.workload != "default/" + name) continue;
       lines.push_back(fmt::format("{} {}{}{}", format_duration(event.time), event.type,
                                   event.cluster.empty() ? "" : " ", event.cluster));
@@ -86,7 +86,7 @@ class MultiKueueSimulation : public testing::Test {
   std::string manager;
   std::map<std::string, std::string> workers = {{"east", racks_of({4}) + gpu_queue("team", 1000)},
                                                 {"west", racks_of({4}) + gpu_queue("team", 1000)}};
-  status::Report report;
+  sim::Report report;
 };
 
 TEST_F(MultiKueueSimulation, AGangGoesWhereARackIsFreeAndNotWhereMoreGpusAre) {
@@ -325,7 +325,7 @@ TEST_F(MultiKueueSimulation, ThroughRandomOutagesEveryJobRunsOnceAndWithinTheQuo
       EXPECT_EQ(one.state, State::Finished) << one.name << ' ' << one.reason;
       EXPECT_THAT(events_of(one.name), testing::Contains(HasSubstr("Started")).Times(1));
       double held = 0;
-      for (const status::Report::Usage& usage : one.usage)
+      for (const sim::Report::Usage& usage : one.usage)
         steps[usage.from] += usage.gpus - std::exchange(held, usage.gpus);
     }
     double gpus = 0;

@@ -86,7 +86,7 @@ class RandomRayScenario {
     }
   }
 
-  status::Report play(Duration until) const {
+  sim::Report play(Duration until) const {
     const sandbox::TemporaryFolder folder;
     const Settings settings;
     return sim::simulate(sim::read_scenario({folder.write("story.yaml", text_)}, settings),
@@ -117,7 +117,7 @@ class RandomRayScenario {
       "\n---\n{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: gpu}}\n";
 };
 
-void check_shape(const status::Report::Workload& row, const RayCluster& asked) {
+void check_shape(const sim::Report::Workload& row, const RayCluster& asked) {
   SCOPED_TRACE(row.name);
   int workers = 0;
   std::set<std::string> racks;
@@ -138,11 +138,11 @@ TEST(ElasticWork, ComesToRestInWholeStepsAtOrAboveItsMinimum) {
   for (int seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     const RandomRayScenario scenario(seed);
-    const status::Report settled = scenario.play(48h);
-    const status::Report later = scenario.play(96h);
+    const sim::Report settled = scenario.play(48h);
+    const sim::Report later = scenario.play(96h);
     ASSERT_EQ(settled.workloads.size(), scenario.clusters.size());
     for (size_t index = 0; index < later.workloads.size(); ++index) {
-      const status::Report::Workload& row = later.workloads[index];
+      const sim::Report::Workload& row = later.workloads[index];
       const RayCluster& asked = scenario.clusters.at(row.name);
       check_shape(row, asked);
       EXPECT_EQ(row.evictions, settled.workloads[index].evictions);

@@ -186,7 +186,7 @@ spec:
   int largest_ = 0;
 };
 
-status::Report play_gpu_scenario(const GpuScenario& scenario, const Settings& settings) {
+sim::Report play_gpu_scenario(const GpuScenario& scenario, const Settings& settings) {
   const sandbox::TemporaryFolder folder;
   return sim::simulate(
       sim::read_scenario({folder.write("story.yaml", scenario.manifests())}, settings), settings,
@@ -194,21 +194,21 @@ status::Report play_gpu_scenario(const GpuScenario& scenario, const Settings& se
 }
 
 // A line for each workload, with every start, eviction and end.
-std::string schedule_in(const status::Report& report) {
+std::string schedule_in(const sim::Report& report) {
   std::map<std::string, std::string> lines;
-  for (const status::Report::Workload& job : report.workloads) {
+  for (const sim::Report::Workload& job : report.workloads) {
     lines[job.ns + '/' + job.name] =
         fmt::format("{}, {} evictions:", status::name_of(job.state), job.evictions);
   }
-  for (const status::Report::Event& event : report.events)
+  for (const sim::Report::Event& event : report.events)
     lines[event.workload] += fmt::format(" {} {}", event.type, format_duration(event.time));
   std::string text;
   for (const auto& [name, line] : lines) text += fmt::format("{} {}\n", name, line);
   return text;
 }
 
-std::string gpu_figures_in(const status::Report& report) {
-  const Object json(status::to_json(report));
+std::string gpu_figures_in(const sim::Report& report) {
+  const Object json(sim::to_json(report));
   std::string text = fmt::format("gpuHours {:.3f}\n", report.costs.gpu_hours);
   for (const char* field : {"gpus", "freeGpus", "use", "idleGpuHours", "lostGpuHours"})
     text += fmt::format("{} {}\n", field, json["summary"][field].json());
@@ -224,7 +224,7 @@ struct GpuCoverage {
   int caps = 0;
 
   // A report does not say why a Job was evicted, so the scenario is replayed without the setting.
-  void add(const GpuScenario& scenario, const status::Report& report) {
+  void add(const GpuScenario& scenario, const sim::Report& report) {
     const auto has = [&](const auto& test) {
       return std::ranges::any_of(report.workloads, test) ? 1 : 0;
     };
@@ -245,10 +245,10 @@ struct GpuCoverage {
 
 // Returns whether the two reports agree. The statistics follow from the schedule, so they are
 // compared second.
-bool expect_alike(unsigned seed, GpuSource source, const status::Report& expected,
+bool expect_alike(unsigned seed, GpuSource source, const sim::Report& expected,
                   bool prints_scenario) {
   const GpuScenario scenario(seed, source);
-  const status::Report report = play_gpu_scenario(scenario, scenario.settings());
+  const sim::Report report = play_gpu_scenario(scenario, scenario.settings());
   const bool is_same_schedule = schedule_in(report) == schedule_in(expected);
   const auto describe = is_same_schedule ? gpu_figures_in : schedule_in;
   if (describe(report) == describe(expected)) return true;
@@ -282,7 +282,7 @@ TEST(GpuSources, GiveTheSameScheduleAndFigures) {
   bool all_agree = true;
   for (unsigned seed = first; seed < first + count; ++seed) {
     const GpuScenario scenario(seed, GpuSource::DevicePlugin);
-    const status::Report expected = play_gpu_scenario(scenario, scenario.settings());
+    const sim::Report expected = play_gpu_scenario(scenario, scenario.settings());
     coverage.add(scenario, expected);
     for (const GpuSource source : {GpuSource::ClaimTemplate, GpuSource::ExtendedResource})
       all_agree &= expect_alike(seed, source, expected, all_agree);

@@ -52,18 +52,18 @@ TEST(Scaling, AllThatCanFitRunsNoGangIsBrokenAndEveryNodeIsGivenBack) {
     const ScalingScenario scenario = random_scaling_scenario(seed);
     const sandbox::TemporaryFolder folder;
     const Settings settings{.autoscaling = {.is_on = true}};
-    const status::Report report = sim::simulate(
+    const sim::Report report = sim::simulate(
         sim::read_scenario({folder.write("market.yaml", scenario.manifests)}, settings), settings,
         std::nullopt);
 
     bool any_fits = false;
-    for (const status::Report::Workload& job : report.workloads) {
+    for (const sim::Report::Workload& job : report.workloads) {
       any_fits |= scenario.fits_by_job.at(job.name);
       EXPECT_EQ(job.finished.has_value(), scenario.fits_by_job.at(job.name)) << job.name;
       EXPECT_TRUE(job.evictions == 0 || job.pods.size() == 1) << job.name;
     }
     std::map<std::string, int> sizes;
-    for (const status::Report::Event& event : report.events) {
+    for (const sim::Report::Event& event : report.events) {
       if (event.group.empty()) continue;
       sizes[event.group] += event.type == "ScaleUp" ? event.nodes : -event.nodes;
       EXPECT_LE(sizes[event.group], scenario.most_by_group.at(event.group));

@@ -19,7 +19,7 @@ std::string simulate(const ScenarioFile& scenario, std::optional<Duration> until
   const auto file = folder.write("scenario.yaml", scenario.manifests);
   Settings settings;
   dialects::read_configuration(folder.write("settings.json", scenario.settings), settings);
-  return status::to_json(sim::simulate(sim::read_scenario({file}, settings), settings, until));
+  return sim::to_json(sim::simulate(sim::read_scenario({file}, settings), settings, until));
 }
 
 void check_workload(const Value& workload, const Value& expected) {

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "cli/text/views_text.h"
 #include "formats/documents.h"
 #include "formats/pretty.h"
-#include "service/views/text.h"
 #include "sim/simulated_cluster.h"
 #include "support/manifests.h"
 #include "support/object.h"
@@ -80,7 +80,7 @@ TEST_F(ViewsApiTest, AWaitingGangIsToldTheSmallestChangesThatStartIt) {
   EXPECT_THAT(changes_for("wider"), ElementsAre("with 2 pods", "without requiring one rack"));
   EXPECT_THAT(changes_for("early"), ElementsAre("with 8 pods"));
   EXPECT_EQ(
-      views::explanation_text(ask({"explanations/wide"})),
+      cli::explanation_text(ask({"explanations/wide"})),
       "Workload:         Job default/wide (3 pods, 24 GPUs, priority 0)\n"
       "State:            Pending\n"
       "Queue:            team, position 2\n"
@@ -134,7 +134,7 @@ TEST_F(ViewsApiTest, APlanNamesNodesVictimsAndPurchasesAndChangesNothing) {
       R"([{"namespace":"default","name":"borrower"}])");
   const Object bought =
       plan(indexed_job({.name = "borrower", .pods = 3, .annotations = kRequireRack}));
-  EXPECT_THAT(views::plan_text("it", bought), HasSubstr("3 nodes of spot"));
+  EXPECT_THAT(cli::plan_text("it", bought), HasSubstr("3 nodes of spot"));
   EXPECT_EQ(bought["estimatedStart"].text(), "1970-01-01T00:03:00Z");
   EXPECT_EQ(plan(indexed_job({.name = "huge", .pods = 20}))["starts"].text(), "Never");
   EXPECT_THAT(plan(indexed_job({.name = "other", .spec = ""}))["reason"].text(),
@@ -144,7 +144,7 @@ TEST_F(ViewsApiTest, APlanNamesNodesVictimsAndPurchasesAndChangesNothing) {
 
   const std::scoped_lock lock(mutex);
   simulated_cluster->run_until_idle();
-  const status::Report report = simulated_cluster->finish(simulated_cluster->api_server().now());
+  const sim::Report report = simulated_cluster->finish(simulated_cluster->api_server().now());
   EXPECT_EQ(report.workloads.size(), 1);
   EXPECT_EQ(report.events.size(), 1) << "only the borrower's start";
 }
@@ -154,13 +154,13 @@ TEST_F(ViewsApiTest, QueuesAreATreeThatSumsWhatItsLeavesUse) {
        indexed_job({.name = "borrower", .pods = 3, .queue = "a"}) +
        indexed_job({.name = "large", .pods = 3, .submitted = Duration(1000), .queue = "b"}));
   EXPECT_EQ(
-      views::list_text("queues", ask({"queues"}), {}),
+      cli::list_text("queues", ask({"queues"}), {}),
       "NAME        PENDING  RUNNING  SHARE  FLAVOR  RESOURCE        USED  ENTITLED  BORROWED  "
       "CEILING  NOTE\n"
       "cohort org  1        1        0.00   gpu     nvidia.com/gpu  24    40        0         -\n"
       "  a         0        1        0.40   gpu     nvidia.com/gpu  24    8         16        -\n"
       "  b         1        0        0.00   gpu     nvidia.com/gpu  0     32        0         -\n");
-  EXPECT_THAT(views::topology_text(ask({"nodes"})), HasSubstr("b0/r1  8 of 16    A .\n"));
+  EXPECT_THAT(cli::topology_text(ask({"nodes"})), HasSubstr("b0/r1  8 of 16    A .\n"));
 }
 
 TEST_F(ViewsApiTest, NoViewNamesTheWorkOfANamespaceThatTheCallerMayNotRead) {
@@ -213,7 +213,7 @@ TEST(ViewsText, KeepsItsMeaningInEveryFormAndSteersNoTerminal) {
   }
   EXPECT_THAT(formats::as_yaml(json), HasSubstr("\nd: word\n"));
   const Object list(R"({"items":[{"name":"a\u001b[2J\u009b2J","connected":true}]})");
-  EXPECT_THAT(views::list_text("clusters", list, {}), HasSubstr("a?[2J??2J"));
+  EXPECT_THAT(cli::list_text("clusters", list, {}), HasSubstr("a?[2J??2J"));
 }
 
 }  // namespace

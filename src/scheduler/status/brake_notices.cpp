@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 
 namespace muster::status {
 
@@ -13,11 +13,11 @@ std::vector<std::string> brake_notices(const engine::Brake& brake) {
   }
   if (brake.cap() && brake.evicted() > 0 && 2 * brake.evicted() >= *brake.cap()) {
     notices.push_back(fmt::format("Muster has evicted {} in the last hour, and its cap is {}.",
-                                  counted(brake.evicted(), "accelerator"), *brake.cap()));
+                                  formats::counted(brake.evicted(), "accelerator"), *brake.cap()));
   }
   if (!brake.quarantine().empty()) {
     notices.push_back(fmt::format("Muster has set {} aside after a crash.",
-                                  counted(std::ssize(brake.quarantine()), "workload")));
+                                  formats::counted(std::ssize(brake.quarantine()), "workload")));
   }
   return notices;
 }

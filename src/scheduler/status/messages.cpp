@@ -5,7 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/status/words.h"
+#include "formats/text.h"
+#include "scheduler/status/placement.h"
 
 namespace muster::status {
 namespace {
@@ -81,8 +82,8 @@ bool counts_nodes(const Shortfall& shortfall) {
 
 std::string describe_demand(const Shortfall& shortfall) {
   std::string text = shortfall.pod_set.empty() ? "" : fmt::format("pod set {} ", shortfall.pod_set);
-  text += counts_nodes(shortfall) ? "needs " + counted(shortfall.needed, "node")
-                                  : "needs room for " + counted(shortfall.needed, "pod");
+  text += counts_nodes(shortfall) ? "needs " + formats::counted(shortfall.needed, "node")
+                                  : "needs room for " + formats::counted(shortfall.needed, "pod");
   if (!shortfall.level.empty()) text += within(shortfall.level, shortfall.pinned ? "its" : "one");
   for (const auto& [level, size, is_exclusive] : shortfall.slices) {
     if (size > shortfall.needed) continue;
@@ -140,7 +141,8 @@ std::string describe(const engine::ScaleUpStatus& scale_up_status) {
   using enum engine::ScaleUpStatus::Kind;
   switch (scale_up_status.kind) {
     case Booting:
-      return fmt::format("waits for {} of {} to boot", counted(scale_up_status.nodes, "node"),
+      return fmt::format("waits for {} of {} to boot",
+                         formats::counted(scale_up_status.nodes, "node"),
                          fmt::join(scale_up_status.groups, " and "));
     case Requested:
       return "has a ProvisioningRequest";
@@ -155,12 +157,12 @@ std::string describe(const engine::ScaleUpStatus& scale_up_status) {
 void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>& clauses) {
   constexpr size_t kMostClauses = 8;
   if (const auto& cap = refusal.limit_exceeded; cap && cap->is_usage_limit) {
-    clauses.push_back(
-        cap->resource.empty()
-            ? fmt::format("{} may run only {}", cap->name, counted(cap->available, "application"))
-            : fmt::format("needs {} of {}, and {} has {} left",
-                          format_amount(cap->resource, cap->needed), cap->resource, cap->name,
-                          format_amount(cap->resource, cap->available)));
+    clauses.push_back(cap->resource.empty()
+                          ? fmt::format("{} may run only {}", cap->name,
+                                        formats::counted(cap->available, "application"))
+                          : fmt::format("needs {} of {}, and {} has {} left",
+                                        format_amount(cap->resource, cap->needed), cap->resource,
+                                        cap->name, format_amount(cap->resource, cap->available)));
   } else if (cap) {
     const std::string resource = cap->resource.substr(cap->resource.find('.') + 1);
     clauses.push_back(fmt::format("needs {} of {}, and the ResourceQuota {} has {} left",
@@ -173,7 +175,7 @@ void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>&
   }
   if (refusal.pods_to_leave) {
     clauses.push_back(fmt::format("has nodes, and waits for {} to leave them",
-                                  counted(*refusal.pods_to_leave, "pod")));
+                                  formats::counted(*refusal.pods_to_leave, "pod")));
   }
   for (const engine::FlavorRefusal& miss : refusal.flavors) {
     const std::string clause = (miss.flavor.empty() || miss.flavor == kAnyFlavor
@@ -284,7 +286,8 @@ std::string describe(const engine::Refusal& refusal) {
   if (refusal.braking == engine::Refusal::Braking::Capped)
     clauses.emplace_back("the hourly cap on evictions leaves too little");
   if (const std::optional<int>& nodes = refusal.reserved_nodes) {
-    clauses.push_back("has reserved " + (nodes == 0 ? "its quota" : counted(*nodes, "node")));
+    clauses.push_back("has reserved " +
+                      (nodes == 0 ? "its quota" : formats::counted(*nodes, "node")));
   }
   if (refusal.is_surge) {
     clauses.emplace_back(
@@ -301,12 +304,12 @@ std::string describe(const engine::Refusal& refusal) {
 
 std::string describe(const engine::Suggestion& suggestion) {
   using enum engine::Suggestion::Kind;
-  if (suggestion.kind == FewerPods) return "with " + counted(suggestion.amount, "pod");
+  if (suggestion.kind == FewerPods) return "with " + formats::counted(suggestion.amount, "pod");
   if (suggestion.kind == TimeLimit)
     return "with a time limit of " + format_duration(std::chrono::minutes(suggestion.amount));
   if (suggestion.kind == Priority) {
     return fmt::format("with priority {}, by evicting {}", suggestion.amount,
-                       counted(static_cast<int64_t>(suggestion.victims), "workload"));
+                       formats::counted(static_cast<int64_t>(suggestion.victims), "workload"));
   }
   const std::string former = level_noun(suggestion.former_level);
   return suggestion.level.empty()

@@ -5,14 +5,23 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 
 namespace muster::status {
+
+std::string level_noun(std::string_view label) {
+  if (label == kHostnameLabel) return "node";
+  return std::string(label.substr(label.find('/') + 1));
+}
 
 std::span<const std::string> levels_above_nodes(const Topology& topology) {
   const std::span levels(topology.levels);
   return !levels.empty() && levels.back() == kHostnameLabel ? levels.first(levels.size() - 1)
                                                             : levels;
+}
+
+std::string rack_noun(std::span<const std::string> levels) {
+  return levels.empty() ? "cluster" : level_noun(levels.back());
 }
 
 std::vector<std::string> topology_path(const Node& node, const Topology& topology) {
@@ -36,7 +45,7 @@ std::string placement_summary(std::vector<std::string> nodes, const engine::Ledg
   std::ranges::sort(nodes);
   nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
   if (nodes.size() <= 1) return nodes.empty() ? "" : nodes[0];
-  std::string text = counted(std::ssize(nodes), "node");
+  std::string text = formats::counted(std::ssize(nodes), "node");
   const std::span levels = levels_above_nodes(topology);
   if (levels.empty()) return text;
 
@@ -46,7 +55,7 @@ std::string placement_summary(std::vector<std::string> nodes, const engine::Ledg
   const auto parting = std::ranges::mismatch(first, *racks.rbegin()).in1;
   const std::string shared = fmt::format("{}", fmt::join(first.begin(), parting, "/"));
   if (racks.size() == 1) return fmt::format("{} in {}", text, shared);
-  text += " in " + counted(std::ssize(racks), level_noun(levels.back()));
+  text += " in " + formats::counted(std::ssize(racks), level_noun(levels.back()));
   return shared.empty() ? text : fmt::format("{} of {}", text, shared);
 }
 

@@ -3,9 +3,9 @@
 #include <re2/re2.h>
 
 #include "dialects/fields.h"
+#include "formats/text.h"
 #include "model/spelling.h"
 #include "scheduler/status/messages.h"
-#include "scheduler/status/words.h"
 #include "service/views/lists.h"
 #include "service/views/rows.h"
 #include "service/views/views_api.h"
@@ -61,7 +61,7 @@ void account_for_place(const WorkloadRow& row, const engine::Engine& engine,
 void examine(const cache::WorkloadEntry& entry, loop::Scheduler& scheduler, Time now,
              ExplanationParts& explanation_parts) {
   engine::Engine& engine = scheduler.engine();
-  if (explanation_parts.row->state == status::Report::State::Running && engine.workload(entry.id))
+  if (explanation_parts.row->state == status::WorkloadState::Running && engine.workload(entry.id))
     account_for_place(*explanation_parts.row, engine, explanation_parts);
   explanation_parts.remedies = engine.suggestions(entry.id, now);
   const std::optional<engine::Refusal> obstacle = engine.permanent_refusal(entry.id, now);
@@ -79,7 +79,7 @@ void examine(const cache::WorkloadEntry& entry, loop::Scheduler& scheduler, Time
   if (!record) return;
   for (const auto& [reason, count] : record->status.evictions)
     explanation_parts.account.push_back(fmt::format("has been evicted {} with the reason {}",
-                                                    status::counted(count, "time"), reason));
+                                                    formats::counted(count, "time"), reason));
 }
 
 [[noreturn]] void suggest(const cache::WorkloadKey& wanted, const StatusSnapshot& snapshot,

@@ -101,8 +101,8 @@ struct WorkloadCounts {
   std::map<std::string_view, Amount> gpus_by_user = {};  // in thousandths
 
   void count(const WorkloadRow& row) {
-    pending += row.state == status::Report::State::Pending ? 1 : 0;
-    running += row.state == status::Report::State::Running ? 1 : 0;
+    pending += row.state == status::WorkloadState::Pending ? 1 : 0;
+    running += row.state == status::WorkloadState::Running ? 1 : 0;
   }
 };
 
@@ -112,7 +112,7 @@ std::map<std::string_view, WorkloadCounts> count_by_queue(const StatusSnapshot& 
   for (const WorkloadRow& row : snapshot.workloads) {
     WorkloadCounts& workload_counts = tallies[row.queue];
     workload_counts.count(row);
-    if (row.state == status::Report::State::Running && may_read(row.ns))
+    if (row.state == status::WorkloadState::Running && may_read(row.ns))
       workload_counts.gpus_by_user[row.user] += row.gpu_thousandths;
   }
   for (const QueueRow& queue : snapshot.queues | std::views::reverse) {

@@ -10,7 +10,7 @@ namespace {
 using Families = std::multimap<std::string, QueueRow>;  // by parent
 
 bool is_listed_before(const WorkloadRow& left, const WorkloadRow& right) {
-  using State = status::Report::State;
+  using State = status::WorkloadState;
   const auto part = [](const WorkloadRow& row) { return std::min(row.state, State::Finished); };
   if (part(left) != part(right)) return part(left) < part(right);
   if (left.state != State::Pending)
@@ -55,7 +55,7 @@ void StatusSnapshot::sort() {
   std::map<std::string_view, int> lengths;
   for (WorkloadRow& row : workloads) {
     const bool is_in_line = row.code != "Held" && row.code != "Invalid" && row.code != "Starting";
-    if (row.state == status::Report::State::Pending && is_in_line)
+    if (row.state == status::WorkloadState::Pending && is_in_line)
       row.position = ++lengths[row.queue];
   }
   std::ranges::sort(nodes, is_nearer_the_start);

@@ -10,7 +10,7 @@
 #include "model/labels.h"
 #include "model/resources.h"
 #include "model/time.h"
-#include "scheduler/status/report.h"
+#include "sim/report/report.h"
 
 namespace muster::views {
 
@@ -19,7 +19,7 @@ struct WorkloadRow {
   std::string name;
   std::string kind;
   WorkloadId id = WorkloadId::None;
-  status::Report::State state = status::Report::State::Pending;
+  status::WorkloadState state = status::WorkloadState::Pending;
   std::string queue = {};
   std::string user = {};
   Labels labels = {};

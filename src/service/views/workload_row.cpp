@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
+#include "formats/text.h"
 #include "scheduler/cache/health/pod_issues.h"
 #include "scheduler/cache/workloads.h"
 #include "scheduler/status/messages.h"
 #include "scheduler/status/placement.h"
-#include "scheduler/status/words.h"
 #include "service/views/rows.h"
 
 namespace muster::views {
@@ -83,7 +83,7 @@ void say_why_not_larger(const std::vector<const WorkloadEntry*>& increments, eng
   if (!refusal || !row.reason.empty()) return;
   row.code = code_of(*refusal);
   row.mentioned_workload = status::mentioned_workload(*refusal);
-  row.reason = fmt::format("has {} more waiting; the next {}", status::counted(waiting, "pod"),
+  row.reason = fmt::format("has {} more waiting; the next {}", formats::counted(waiting, "pod"),
                            status::describe(*refusal));
 }
 
@@ -117,7 +117,7 @@ std::string last_steps_of(const WorkloadEntry& entry, const dialects::KueueQueue
 
 void say_why(const WorkloadEntry& entry, loop::Scheduler& scheduler, Time now, WorkloadRow& row) {
   engine::Engine& engine = scheduler.engine();
-  const bool waits = row.state == status::Report::State::Pending;
+  const bool waits = row.state == status::WorkloadState::Pending;
   if (const std::optional<engine::Refusal> refusal = engine.explain(row.id)) {
     row.code = code_of(*refusal);
     row.reason = status::describe(*refusal);
@@ -144,7 +144,7 @@ void say_why(const WorkloadEntry& entry, loop::Scheduler& scheduler, Time now, W
 
 std::optional<WorkloadRow> workload_row(const WorkloadEntry& assembly, loop::Scheduler& scheduler,
                                         Time now) {
-  using State = status::Report::State;
+  using State = status::WorkloadState;
   if (!assembly.is_ours) return std::nullopt;
   const engine::Engine& engine = scheduler.engine();
   const std::vector<const WorkloadEntry*> increments = increments_of(assembly, scheduler.cache());

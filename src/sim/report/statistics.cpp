@@ -1,4 +1,4 @@
-#include "scheduler/status/statistics.h"
+#include "sim/report/statistics.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,20 +7,18 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/status/table.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
+#include "scheduler/status/placement.h"
 
-namespace muster::status {
+namespace muster::sim {
 namespace {
 
-using Workload = Report::Workload;
-
-bool had_gpus(const Workload& workload) {
+bool had_gpus(const Report::Workload& workload) {
   return std::ranges::any_of(workload.usage,
                              [](const Report::Usage& usage) { return usage.gpus > 0; });
 }
 
-bool spans_nodes(const Workload& workload) {
+bool spans_nodes(const Report::Workload& workload) {
   return std::ranges::any_of(
       workload.pods, [&](const Report::Pod& pod) { return pod.node != workload.pods[0].node; });
 }
@@ -34,7 +32,7 @@ void add_to_periods(double amount, double from, double to, std::vector<double>& 
   }
 }
 
-void add_workload_usage(const Workload& workload, Duration span, Statistics& statistics) {
+void add_workload_usage(const Report::Workload& workload, Duration span, Statistics& statistics) {
   const auto in_periods = [&](Duration time) {
     return span == Duration{} ? 0
                               : std::chrono::duration<double>(time) / span * Statistics::kPeriods;
@@ -60,7 +58,7 @@ void add_locality(const Report& report, Statistics& statistics) {
   double gangs = 0;
   std::vector<double> links(report.levels.size());
   std::vector<double> within(report.levels.size());
-  for (const Workload& workload : report.workloads) {
+  for (const Report::Workload& workload : report.workloads) {
     if (!spans_nodes(workload) || workload.ring_links.size() != links.size()) continue;
     ++gangs;
     for (size_t level = 0; level < links.size(); ++level) {
@@ -88,8 +86,8 @@ std::string rounded(std::optional<Duration> time) {
 std::vector<std::pair<std::string, std::string>> column_of(const Report& report) {
   const Statistics statistics(report);
   std::vector<std::pair<std::string, std::string>> column = {
-      {"Finished", std::to_string(report.count(Report::State::Finished))},
-      {"Pending", std::to_string(report.count(Report::State::Pending))},
+      {"Finished", std::to_string(report.count(status::WorkloadState::Finished))},
+      {"Pending", std::to_string(report.count(status::WorkloadState::Pending))},
       {"Evictions", std::to_string(statistics.evictions)},
       {"GPU-hours lost to them", fmt::format("{:.1f}", statistics.lost_gpu_hours)},
       {"Mean wait", rounded(statistics.waits.mean())},
@@ -105,7 +103,7 @@ std::vector<std::pair<std::string, std::string>> column_of(const Report& report)
     column.emplace_back("Cost", fmt::format("{:.2f}", report.costs.cost));
   }
   for (size_t level = 0; level < statistics.ring_links.size(); ++level) {
-    const std::string noun = level_noun(report.levels[level]);
+    const std::string noun = status::level_noun(report.levels[level]);
     column.emplace_back("Multi-node jobs in one " + noun,
                         percent(statistics.single_domain_share[level]));
     column.emplace_back("Ring links out of a " + noun + ", mean",
@@ -127,14 +125,15 @@ std::optional<Duration> DurationSamples::percentile(size_t percent) const {
 
 Statistics::Statistics(const Report& report)
     : unit(std::ranges::any_of(report.workloads, had_gpus) ? "GPUs" : "cores") {
-  for (const Report::Node& node : report.nodes) {
+  for (const status::NodeSummary& node : report.nodes) {
     capacity += unit == "GPUs" ? static_cast<double>(node.gpus) : to_units(kCpu, node.cpu);
   }
-  for (const Workload& workload : report.workloads) {
+  for (const Report::Workload& workload : report.workloads) {
     evictions += workload.evictions;
     lost_gpu_hours += workload.lost_gpu_hours;
     if (!workload.usage.empty()) add_workload_usage(workload, report.time, *this);
-    if (workload.state == Report::State::Finished && workload.started && workload.finished) {
+    if (workload.state == status::WorkloadState::Finished && workload.started &&
+        workload.finished) {
       run_times.sorted.push_back(*workload.finished - *workload.started);
     }
   }
@@ -151,8 +150,8 @@ Statistics::Statistics(const Report& report)
   add_locality(report, *this);
 }
 
-std::vector<std::vector<std::string>> comparison_table(std::span<const PolicyRun> runs) {
-  std::vector<std::vector<std::string>> rows(1, std::vector<std::string>(runs.size() + 1));
+formats::TextTable comparison_table(std::span<const PolicyRun> runs) {
+  formats::TextTable rows(1, std::vector<std::string>(runs.size() + 1));
   for (size_t index = 0; index < runs.size(); ++index) {
     rows[0][index + 1] = runs[index].policy;
     for (const auto& cell : column_of(runs[index].report)) {
@@ -166,7 +165,7 @@ std::vector<std::vector<std::string>> comparison_table(std::span<const PolicyRun
 }
 
 std::string to_text(std::span<const PolicyRun> runs) {
-  return format_table(comparison_table(runs));
+  return formats::format_table(comparison_table(runs));
 }
 
-}  // namespace muster::status
+}  // namespace muster::sim

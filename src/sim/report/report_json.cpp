@@ -4,10 +4,10 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
-#include "scheduler/status/report.h"
-#include "scheduler/status/statistics.h"
+#include "sim/report/report.h"
+#include "sim/report/statistics.h"
 
-namespace muster::status {
+namespace muster::sim {
 namespace {
 
 namespace json = boost::json;
@@ -66,12 +66,12 @@ json::object to_object(const Report::Event& event) {
 json::object summary(const Report& report) {
   Amount gpus = 0;
   Amount free_gpus = 0;
-  for (const Report::Node& node : report.nodes) {
+  for (const status::NodeSummary& node : report.nodes) {
     gpus += node.gpus;
     free_gpus += node.free_gpus;
   }
   const Statistics statistics(report);
-  using enum Report::State;
+  using enum status::WorkloadState;
   return {
       {"time", seconds(report.time)},
       {"pending", report.count(Pending)},
@@ -128,4 +128,4 @@ std::string to_json(std::span<const PolicyRun> runs) {
   return text + "]}\n";
 }
 
-}  // namespace muster::status
+}  // namespace muster::sim

@@ -6,10 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/status/report.h"
+#include "formats/text.h"
+#include "sim/report/report.h"
 
 // The summary statistics of a simulation's report.
-namespace muster::status {
+namespace muster::sim {
 
 struct DurationSamples {
   std::vector<Duration> sorted = {};  // in ascending order
@@ -43,6 +44,6 @@ struct Statistics {
 };
 
 // A table with a row for each statistic and a column for each policy.
-std::vector<std::vector<std::string>> comparison_table(std::span<const PolicyRun> runs);
+formats::TextTable comparison_table(std::span<const PolicyRun> runs);
 
-}  // namespace muster::status
+}  // namespace muster::sim

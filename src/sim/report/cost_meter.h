@@ -6,8 +6,8 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "engine/ledger/ledger.h"
-#include "scheduler/status/report.h"
 #include "sim/api_server/fake_api_server.h"
+#include "sim/report/report.h"
 
 namespace muster::sim {
 
@@ -27,7 +27,7 @@ class CostMeter final : public Watcher {
   void stop(const std::string& node);
   // Reads the accelerator counts of changed nodes from the ledger, which also knows DRA devices.
   void count_accelerators(const engine::Ledger& ledger);
-  const status::Report::Costs& costs_at(Time time);
+  const Report::Costs& costs_at(Time time);
 
  private:
   struct Rate {
@@ -42,7 +42,7 @@ class CostMeter final : public Watcher {
   std::set<std::string> uncounted_;
   Rate sum_;
   Time read_at_;
-  status::Report::Costs costs_;
+  Report::Costs costs_;
 };
 
 }  // namespace muster::sim

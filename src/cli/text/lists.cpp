@@ -7,13 +7,13 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "cli/text/views_text.h"
 #include "dialects/fields.h"
+#include "formats/text.h"
 #include "model/resources.h"
 #include "model/time.h"
-#include "scheduler/status/table.h"
-#include "service/views/text.h"
 
-namespace muster::views {
+namespace muster::cli {
 namespace {
 
 using formats::Value;
@@ -143,7 +143,7 @@ class ListTable {
   // Colour codes are added last, around whole lines, since `format_table` strips control
   // characters.
   std::string text() const {
-    std::string plain = status::format_table(rows_);
+    std::string plain = formats::format_table(rows_);
     if (!style_.has_colour) return plain;
     std::string tinted;
     auto tint = tints_.begin();
@@ -205,4 +205,4 @@ std::string list_text(std::string_view route, const Value& list, const TextStyle
   return table.text();
 }
 
-}  // namespace muster::views
+}  // namespace muster::cli

@@ -6,7 +6,7 @@
 #include <vector>
 
 // Plots as HTML figures with inline SVG. All text that is passed in is escaped.
-namespace muster::status {
+namespace muster::sim {
 
 struct ChartSeries {
   std::string name;
@@ -28,4 +28,4 @@ std::string stacked_chart(const Chart& chart, double x_end);
 // Draws one group of bars for each category.
 std::string bar_chart(const Chart& chart, std::span<const std::string> categories);
 
-}  // namespace muster::status
+}  // namespace muster::sim

@@ -1,4 +1,4 @@
-#include "sim/report_recorder.h"
+#include "sim/report/report_recorder.h"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ using cache::PodRecord;
 using cache::WorkloadEntry;
 using cache::WorkloadKey;
 using dialects::Phase;
-using State = status::Report::State;
+using State = status::WorkloadState;
 
 bool runs_together(const WorkloadEntry& entry) {
   return is_gang(entry) && !(entry.job && entry.job->has_independent_pods());
@@ -67,7 +67,7 @@ bool is_divided(const WorkloadEntry& entry, const cache::Cache& cache) {
 
 // A group whose pods all have one owner goes by that.
 void name_after_owner(const WorkloadEntry& group, const cache::Cache& cache,
-                      status::Report::Workload& row) {
+                      Report::Workload& row) {
   const std::vector<const PodRecord*> pods = cache.pods_under(*group.key);
   const std::optional<dialects::OwnerReference> first =
       pods.empty() ? std::nullopt : pods[0]->pod.controller();
@@ -87,7 +87,7 @@ std::optional<State> ending_of(const WorkloadEntry& entry) {
                                                           : std::nullopt;
 }
 
-void name_pod_sets(const Group& group, std::map<int, status::Report::Pod>& pods) {
+void name_pod_sets(const Group& group, std::map<int, Report::Pod>& pods) {
   for (const Member& member : group.members) {
     if (const auto pod = pods.find(member.rank); pod != pods.end())
       pod->second.pod_set = group.name;
@@ -185,7 +185,7 @@ void ReportRecorder::update(const WorkloadEntry& entry) {
 // Its pods, and when they start, are in the history of its worker.
 void ReportRecorder::follow_dispatch(Record& record, const WorkloadEntry& entry) {
   const dialects::KueueWorkload* workload = entry.kueue_workload;
-  status::Report::Workload& row = record.row;
+  Report::Workload& row = record.row;
   row.queue = entry.queue;
   const bool runs = workload && workload->admitted() && !workload->evicted();
   if (std::exchange(row.state, runs ? State::Running : State::Pending) == State::Running && !runs)
@@ -264,7 +264,7 @@ ReportRecorder::Record& ReportRecorder::record_of(const WorkloadEntry& assembly,
                .kind = kind_of(assembly),
                .submitted = resumes ? record.row.submitted : cluster_.now() - start_,
                .evictions = resumes ? record.row.evictions : 0,
-               .usage = resumes ? record.row.usage : std::vector<status::Report::Usage>()},
+               .usage = resumes ? record.row.usage : std::vector<Report::Usage>()},
               assembly.id,
               uid};
     record.run_progress = std::move(run_progress);
@@ -343,8 +343,8 @@ void ReportRecorder::remember(Record& record, const WorkloadEntry& assembly, con
     // The pods of a group that makes no sense have no ranks.
     const int rank =
         member->first_rank + member->rank.value_or(static_cast<int>(record.running.size()));
-    const status::Report::Pod row{pod.metadata.name, std::string(cache::kOnlyPodSet), rank,
-                                  pod.spec.node, scheduler_.cache().devices_of(*member)};
+    const Report::Pod row{pod.metadata.name, std::string(cache::kOnlyPodSet), rank, pod.spec.node,
+                          scheduler_.cache().devices_of(*member)};
     if (member->running()) {
       record.running.push_back(id);
       // The gang's own run covers a pod that has joined its quorum.
@@ -436,8 +436,8 @@ void ReportRecorder::add_holdings(Record& record, const PodRecord& pod) const {
 }
 
 void ReportRecorder::note_use(Record& record, const Holdings& held) {
-  std::vector<status::Report::Usage>& usages = record.row.usage;
-  const status::Report::Usage usage{cluster_.now() - start_, held.gpus, held.cpu};
+  std::vector<Report::Usage>& usages = record.row.usage;
+  const Report::Usage usage{cluster_.now() - start_, held.gpus, held.cpu};
   if (usages.empty() || usages.back().gpus != usage.gpus || usages.back().cpu != usage.cpu)
     usages.push_back(usage);
 }
@@ -451,7 +451,7 @@ void ReportRecorder::record_event(std::string_view event, Record& record) {
   record_event({.type = event, .workload = record.row.ns + '/' + record.row.name});
 }
 
-void ReportRecorder::record_event(status::Report::Event event) {
+void ReportRecorder::record_event(Report::Event event) {
   event.time = cluster_.now() - start_;
   events_.push_back(std::move(event));
 }
@@ -502,12 +502,12 @@ void ReportRecorder::add_estimate(Record& record) {
       status::describe(estimate, [&](Time time) { return format_duration(time - start_); });
 }
 
-status::Report ReportRecorder::finish(Time end) {
-  status::Report report{.time = end - start_,
-                        .events = std::move(events_),
-                        .is_modelled = network_.model.has_value()};
+Report ReportRecorder::finish(Time end) {
+  Report report{.time = end - start_,
+                .events = std::move(events_),
+                .is_modelled = network_.model.has_value()};
   for (Record& record : records_) {
-    status::Report::Workload& row = record.row;
+    Report::Workload& row = record.row;
     if (record.id == WorkloadId::None) continue;
     std::vector<std::string> nodes;
     for (auto& [rank, pod] : record.last) {

@@ -4,14 +4,13 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/status/charts.h"
-#include "scheduler/status/statistics.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
+#include "scheduler/status/placement.h"
+#include "sim/report/charts.h"
+#include "sim/report/statistics.h"
 
-namespace muster::status {
+namespace muster::sim {
 namespace {
-
-using Rows = std::vector<std::vector<std::string>>;
 
 constexpr size_t kMostQueues = 8;
 constexpr size_t kMostWaiting = 50;
@@ -35,7 +34,7 @@ i { display: inline-block; width: .8em; height: .8em; margin-right: .4em }
 <h1>Muster simulation</h1>
 )";
 
-std::string table(const Rows& rows) {
+std::string table(const formats::TextTable& rows) {
   std::string html = "<table>\n";
   for (const auto& row : rows) {
     html += "<tr>";
@@ -99,7 +98,8 @@ class HtmlPlots {
 
   std::string locality() const {
     std::vector<std::string> nouns;
-    for (const std::string& level : runs_[0].report.levels) nouns.push_back(level_noun(level));
+    for (const std::string& level : runs_[0].report.levels)
+      nouns.push_back(status::level_noun(level));
     if (nouns.empty()) return {};
     Chart chart{"Locality: ring links between domains", "level", "mean for a multi-node job"};
     for (size_t index = 0; index < runs_.size(); ++index) {
@@ -132,14 +132,15 @@ class HtmlPlots {
 };
 
 std::string still_waiting(const PolicyRun& run) {
-  Rows rows = {{"Workload", "Why"}};
+  formats::TextTable rows = {{"Workload", "Why"}};
   for (const Report::Workload& workload : run.report.workloads) {
-    if (workload.state != Report::State::Pending || rows.size() > kMostWaiting) continue;
+    if (workload.state != status::WorkloadState::Pending || rows.size() > kMostWaiting) continue;
     rows.push_back({workload.ns + '/' + workload.name, workload.reason});
   }
   if (rows.size() == 1) return {};
   return fmt::format("<h2>Waiting at the end: {} ({} of {})</h2>\n{}", escape_html(run.policy),
-                     rows.size() - 1, run.report.count(Report::State::Pending), table(rows));
+                     rows.size() - 1, run.report.count(status::WorkloadState::Pending),
+                     table(rows));
 }
 
 }  // namespace
@@ -155,4 +156,4 @@ std::string to_html(std::span<const PolicyRun> runs) {
   return html + "</body></html>\n";
 }
 
-}  // namespace muster::status
+}  // namespace muster::sim

@@ -7,10 +7,10 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "scheduler/loop/scheduler.h"
-#include "scheduler/status/report.h"
 #include "sim/api_server/fake_api_server.h"
 #include "sim/fakes/kubelets.h"
 #include "sim/network.h"
+#include "sim/report/report.h"
 #include "sim/run_progress.h"
 
 namespace muster::sim {
@@ -36,12 +36,12 @@ class ReportRecorder {
   void on_changes(const cache::CacheChanges& changes);
   void on_write(const controllers::Write& write);
   // It happens now.
-  void record_event(status::Report::Event event);
+  void record_event(Report::Event event);
   // Call it after a decision, once.
-  status::Report finish(Time end);
+  Report finish(Time end);
 
  private:
-  using State = status::Report::State;
+  using State = status::WorkloadState;
   using Pods = std::vector<const cache::PodRecord*>;
 
   struct Holdings {
@@ -50,13 +50,13 @@ class ReportRecorder {
   };
 
   struct Record {
-    status::Report::Workload row;
+    Report::Workload row;
     WorkloadId id = WorkloadId::None;
     std::string uid = {};
     std::vector<PodId> running = {};  // in ascending order
     absl::btree_set<PodId> extras = {};
     Holdings held = {};
-    std::map<int, status::Report::Pod> last = {};  // where each rank last ran
+    std::map<int, Report::Pod> last = {};  // where each rank last ran
     RunProgress run_progress = {};
     Checkpoints checkpoints = {};
     Time ends = kNever;
@@ -102,7 +102,7 @@ class ReportRecorder {
   std::vector<Record> records_;  // in order of submission
   std::map<cache::WorkloadKey, size_t> by_identity_;
   absl::flat_hash_map<WorkloadId, size_t> by_id_;
-  std::vector<status::Report::Event> events_;
+  std::vector<Report::Event> events_;
 };
 
 }  // namespace muster::sim

@@ -1,4 +1,4 @@
-#include "sim/cost_meter.h"
+#include "sim/report/cost_meter.h"
 
 namespace muster::sim {
 
@@ -48,8 +48,8 @@ void CostMeter::stop(const std::string& node) {
     sum_ = {sum_.gpus - former.mapped().gpus, sum_.price - former.mapped().price};
 }
 
-const status::Report::Costs& CostMeter::costs_at(Time time) {
-  const double hours = status::in_hours(time - std::exchange(read_at_, time));
+const Report::Costs& CostMeter::costs_at(Time time) {
+  const double hours = in_hours(time - std::exchange(read_at_, time));
   costs_.node_hours += hours * static_cast<double>(rates_.size());
   costs_.gpu_hours += hours * static_cast<double>(sum_.gpus);
   costs_.cost += hours * sum_.price;

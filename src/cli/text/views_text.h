@@ -7,7 +7,7 @@
 
 // Renders the JSON of the views API for a terminal. All of these functions throw InputError for
 // JSON of another shape.
-namespace muster::views {
+namespace muster::cli {
 
 struct TextStyle {
   bool is_wide = false;
@@ -22,4 +22,4 @@ std::string topology_text(const formats::Value& list);
 std::string explanation_text(const formats::Value& explanation);
 std::string plan_text(const std::string& name, const formats::Value& plan);
 
-}  // namespace muster::views
+}  // namespace muster::cli

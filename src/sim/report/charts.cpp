@@ -1,4 +1,4 @@
-#include "scheduler/status/charts.h"
+#include "sim/report/charts.h"
 
 #include <algorithm>
 #include <array>
@@ -7,9 +7,9 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 
-namespace muster::status {
+namespace muster::sim {
 namespace {
 
 // The plot area, inside a view box of 640 by 300.
@@ -102,7 +102,7 @@ class ChartCanvas {
 
 std::string escape_html(std::string_view text) {
   return absl::StrReplaceAll(
-      printable(std::string(text)),
+      formats::printable(std::string(text)),
       {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
 }
 
@@ -150,4 +150,4 @@ std::string bar_chart(const Chart& chart, std::span<const std::string> categorie
   return canvas.finish();
 }
 
-}  // namespace muster::status
+}  // namespace muster::sim

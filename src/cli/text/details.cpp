@@ -4,12 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/status/report.h"
-#include "scheduler/status/table.h"
-#include "scheduler/status/words.h"
-#include "service/views/text.h"
+#include "cli/text/views_text.h"
+#include "formats/text.h"
+#include "sim/report/rack_map.h"
 
-namespace muster::views {
+namespace muster::cli {
 namespace {
 
 using formats::Value;
@@ -28,10 +27,10 @@ class LabelledLines {
       add("Would start now", {fmt::format("{}", fmt::join(changes.texts(), ", or "))});
   }
 
-  std::string text() const { return status::format_table(rows_); }
+  std::string str() const { return formats::format_table(rows_); }
 
  private:
-  std::vector<std::vector<std::string>> rows_;
+  formats::TextTable rows_;
 };
 
 int64_t stated_count(const Value& value) {
@@ -47,33 +46,46 @@ std::string title_of(const Value& workload) {
 std::string size_of(const Value& workload) {
   const std::string gpus = workload["gpus"] ? workload["gpus"].text() : "0";
   return fmt::format("{}, {} GPU{}, priority {}",
-                     status::counted(stated_count(workload["pods"]), "pod"), gpus,
+                     formats::counted(stated_count(workload["pods"]), "pod"), gpus,
                      gpus == "1" ? "" : "s", workload["priority"].text());
+}
+
+status::NodeSummary decode_node_summary(const Value& node) {
+  const Amount gpus = stated_count(node["gpus"]);
+  const Amount free_gpus = stated_count(node["freeGpus"]);
+  // The list has only Muster's pods, so GPUs in use are the only sign of another scheduler's.
+  const size_t other_pods = free_gpus < gpus ? 1 : 0;
+  return {.name = node["name"].text(),
+          .rack = fmt::format("{}", fmt::join(node["path"].texts(), "/")),
+          .is_schedulable = node["health"].text() == "Ready",
+          .gpus = gpus,
+          .free_gpus = free_gpus,
+          .pod_count = std::max(node["pods"].items().size(), other_pods)};
 }
 
 }  // namespace
 
 std::string topology_text(const Value& list) {
-  const std::vector<std::string> levels = list["levels"].texts();
-  status::Report report{.rack_noun =
-                            levels.empty() ? "cluster" : status::level_noun(levels.back())};
-  std::map<std::string, size_t> rows;
+  std::vector<status::NodeSummary> nodes;
+  std::vector<std::string> workloads;  // in the order of their first nodes
+  std::map<std::string, std::vector<std::string>> nodes_by_workload;
   for (const Value& node : list["items"].items()) {
-    const std::vector<Value> pods = node["pods"].items();
-    const Amount gpus = stated_count(node["gpus"]);
-    const Amount free_gpus = stated_count(node["freeGpus"]);
-    report.nodes.push_back({node["name"].text(),
-                            fmt::format("{}", fmt::join(node["path"].texts(), "/")),
-                            node["health"].text() == "Ready", gpus, free_gpus,
-                            std::max<size_t>(pods.size(), free_gpus < gpus ? 1 : 0)});
-    for (const Value& pod : pods) {
+    nodes.push_back(decode_node_summary(node));
+    for (const Value& pod : node["pods"].items()) {
       if (pod["name"].text().empty()) continue;
-      const auto [row, added] = rows.try_emplace(title_of(pod), report.workloads.size());
-      if (added) report.workloads.push_back({pod["namespace"].text(), pod["name"].text()});
-      report.workloads[row->second].pods.push_back({.node = node["name"].text()});
+      const auto [entry, added] = nodes_by_workload.try_emplace(title_of(pod));
+      if (added) workloads.push_back(entry->first);
+      entry->second.push_back(nodes.back().name);
     }
   }
-  return status::to_map(report);
+  sim::RackMap map;
+  std::string key;
+  for (const std::string& workload : workloads) {
+    const char letter = map.add_workload(nodes_by_workload.at(workload));
+    if (letter != sim::RackMap::kMixed)
+      key += fmt::format("{}  {}\n", letter, formats::printable(workload));
+  }
+  return map.draw(nodes, list["levels"].texts()) + (key.empty() ? "" : "\n") + key;
 }
 
 std::string explanation_text(const Value& explanation) {
@@ -96,7 +108,7 @@ std::string explanation_text(const Value& explanation) {
   for (const Value& other : explanation["ahead"].items())
     ahead.push_back(fmt::format("{} ({})", title_of(other), size_of(other)));
   if (const int64_t more = position - 1 - std::ssize(ahead); more > 0)
-    ahead.push_back(status::counted(more, "other workload"));
+    ahead.push_back(formats::counted(more, "other workload"));
   labelled_lines.add("Ahead of it", ahead);
   labelled_lines.add_changes(explanation["changes"]);
   labelled_lines.add("It", explanation["account"].texts());
@@ -115,7 +127,7 @@ std::string plan_text(const std::string& name, const Value& plan) {
   labelled_lines.add("Evicts", std::exchange(lines, {}));
   for (const Value& purchase : plan["buys"].items()) {
     lines.push_back(fmt::format("{} of {}",
-                                status::counted(stated_count(purchase["nodes"]), "node"),
+                                formats::counted(stated_count(purchase["nodes"]), "node"),
                                 purchase["group"].text()));
   }
   labelled_lines.add("Buys", lines);
@@ -123,4 +135,4 @@ std::string plan_text(const std::string& name, const Value& plan) {
   return labelled_lines.text();
 }
 
-}  // namespace muster::views
+}  // namespace muster::cli

@@ -1,15 +1,13 @@
-#include "scheduler/status/worker_report.h"
+#include "sim/report/worker_report.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-namespace muster::status {
+namespace muster::sim {
 namespace {
 
-using Row = Report::Workload;
-
-void prefix_with_cluster(Row& row, const std::string& cluster) {
+void prefix_with_cluster(Report::Workload& row, const std::string& cluster) {
   row.cluster = cluster;
   for (Report::Pod& pod : row.pods) pod.node.insert(0, cluster + '/');
   for (std::string* text : {&row.placement, &row.reason}) {
@@ -17,7 +15,7 @@ void prefix_with_cluster(Row& row, const std::string& cluster) {
   }
 }
 
-void merge_copy(Row& original, Row copy) {
+void merge_copy(Report::Workload& original, Report::Workload copy) {
   original.evictions += copy.evictions;
   std::ranges::copy(copy.usage, std::back_inserter(original.usage));
   std::ranges::stable_sort(original.usage, {}, &Report::Usage::from);
@@ -35,52 +33,50 @@ void merge_copy(Row& original, Row copy) {
 }
 
 // Returns the names of the copies that were merged into their originals.
-std::set<std::string> add_rows(Report& fleet, const std::string& cluster, std::vector<Row> rows) {
+std::set<std::string> add_rows(Report& manager, const std::string& cluster,
+                               std::vector<Report::Workload> rows) {
   std::map<std::string, size_t> originals;
-  for (size_t index = 0; index < fleet.workloads.size(); ++index)
-    originals.emplace(fleet.workloads[index].uid, index);
-  std::set<std::string> folded;
-  for (Row& row : rows) {
+  for (size_t index = 0; index < manager.workloads.size(); ++index)
+    originals.emplace(manager.workloads[index].uid, index);
+  std::set<std::string> merged;
+  for (Report::Workload& row : rows) {
     prefix_with_cluster(row, cluster);
     row.uid.clear();  // only the manager's workloads are looked up by uid
     const auto original =
         row.original_uid.empty() ? originals.end() : originals.find(row.original_uid);
     if (original == originals.end() ||
-        (fleet.workloads[original->second].cluster != cluster && !row.finished)) {
-      fleet.workloads.push_back(std::move(row));
+        (manager.workloads[original->second].cluster != cluster && !row.finished)) {
+      manager.workloads.push_back(std::move(row));
       continue;
     }
-    folded.insert(row.ns + '/' + row.name);
-    merge_copy(fleet.workloads[original->second], std::move(row));
+    merged.insert(row.ns + '/' + row.name);
+    merge_copy(manager.workloads[original->second], std::move(row));
   }
-  return folded;
+  return merged;
 }
 
 }  // namespace
 
-void merge_worker_report(Report& fleet, const std::string& cluster, Report worker) {
-  const std::set<std::string> folded = add_rows(fleet, cluster, std::move(worker.workloads));
+void merge_worker_report(Report& manager, const std::string& cluster, Report worker) {
+  const std::set<std::string> merged = add_rows(manager, cluster, std::move(worker.workloads));
   for (Report::Event& event : worker.events) {
     // The manager's own event says when a dispatched workload ended.
-    if ((event.type == "Finished" || event.type == "Failed") && folded.contains(event.workload))
+    if ((event.type == "Finished" || event.type == "Failed") && merged.contains(event.workload))
       continue;
     event.cluster = cluster;
-    fleet.events.push_back(std::move(event));
+    manager.events.push_back(std::move(event));
   }
-  std::ranges::stable_sort(fleet.events, {}, &Report::Event::time);
-  if (fleet.nodes.empty()) {
-    fleet.levels = worker.levels;
-    fleet.rack_noun = worker.rack_noun;
-  }
-  for (Report::Node& node : worker.nodes) {
+  std::ranges::stable_sort(manager.events, {}, &Report::Event::time);
+  if (manager.nodes.empty()) manager.levels = worker.levels;
+  for (status::NodeSummary& node : worker.nodes) {
     node.name.insert(0, cluster + '/');
     node.rack.insert(0, node.rack.empty() ? cluster : cluster + '/');
-    fleet.nodes.push_back(std::move(node));
+    manager.nodes.push_back(std::move(node));
   }
-  fleet.costs.node_hours += worker.costs.node_hours;
-  fleet.costs.gpu_hours += worker.costs.gpu_hours;
-  fleet.costs.cost += worker.costs.cost;
-  fleet.is_scaled |= worker.is_scaled;
+  manager.costs.node_hours += worker.costs.node_hours;
+  manager.costs.gpu_hours += worker.costs.gpu_hours;
+  manager.costs.cost += worker.costs.cost;
+  manager.is_scaled |= worker.is_scaled;
 }
 
-}  // namespace muster::status
+}  // namespace muster::sim

@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "scheduler/status/report.h"
+#include "sim/report/report.h"
 
-namespace muster::status {
+namespace muster::sim {
 
 // Adds a worker cluster's nodes, workloads and events to the manager's report. Nodes are named
 // "cluster/node". A dispatched copy is merged into the row of its original, unless the manager has
 // given the copy up as lost and it is still running.
-void merge_worker_report(Report& fleet, const std::string& cluster, Report worker);
+void merge_worker_report(Report& manager, const std::string& cluster, Report worker);
 
-}  // namespace muster::status
+}  // namespace muster::sim
