@@ -188,7 +188,7 @@ std::string decision_history_text(const formats::Value& history) {
   if (const int64_t omitted = history["omitted"].integer().value_or(0); omitted > 0)
     parts.push_back(fmt::format("Left out: {}\n", formats::counted(omitted, "earlier decision")));
   for (const formats::Value& run : history["runs"].items()) {
-    std::vector<std::vector<std::string>> rows = {{"TIME", "DECISION", "REASON"}};
+    formats::TextTable rows = {{"TIME", "DECISION", "REASON"}};
     for (const formats::Value& one : run["decisions"].items()) {
       rows.push_back({one["time"].text(),
                       one["decision"].text() + (*one["dryRun"].boolean() ? " (dry run)" : ""),

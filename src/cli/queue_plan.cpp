@@ -11,9 +11,10 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "dialects/kueue/recorded_eviction.h"
 #include "formats/text.h"
 #include "scheduler/status/messages.h"
-#include "service/views/status_snapshot.h"
+#include "service/views/json.h"
 #include "sim/simulated_cluster.h"
 #include "tools/admin/snapshot.h"
 
@@ -36,25 +37,23 @@ struct PlannedEviction {
 class EvictionSimulation final : public sim::Watcher {
  public:
   EvictionSimulation(sim::Scenario scenario, const Settings& settings)
-      : running_(running_in(scenario)),
-        simulated_cluster_(std::move(scenario), settings, {}, false) {
-    simulated_cluster_.api_server().add_watcher(*this);
+      : running_(running_in(scenario)), cluster_(std::move(scenario), settings, {}, false) {
+    cluster_.api_server().add_watcher(*this);
   }
 
   // Returns the evictions by pod uid.
   std::map<std::string, PlannedEviction> run(Duration horizon) {
-    const Time end = simulated_cluster_.api_server().now() + horizon;
-    for (Time now = simulated_cluster_.api_server().now(); now <= end;
-         now = simulated_cluster_.next_deadline()) {
-      simulated_cluster_.api_server().advance_to(now);
-      simulated_cluster_.apply_due_changes();
-      simulated_cluster_.run_until_idle();
-      if (simulated_cluster_.is_quiescent()) break;
+    const Time end = cluster_.api_server().now() + horizon;
+    for (Time now = cluster_.api_server().now(); now <= end; now = cluster_.next_deadline()) {
+      cluster_.api_server().advance_to(now);
+      cluster_.apply_due_changes();
+      cluster_.run_until_idle();
+      if (cluster_.is_quiescent()) break;
     }
-    return std::move(losses_);
+    return std::move(evictions_);
   }
 
-  const cache::Cache& cache() { return simulated_cluster_.scheduler().cache(); }
+  const cache::Cache& cache() { return cluster_.scheduler().cache(); }
 
   // Every evicted pod is marked as disrupted before it is deleted, and the eviction's cause is
   // known only until the pod has gone.
@@ -68,12 +67,12 @@ class EvictionSimulation final : public sim::Watcher {
         part.as_child ? cache().workload(part.as_child->parent) : nullptr;
     const cache::WorkloadEntry& whole =
         parent && (part.is_single_pod_child() || part.is_increment()) ? *parent : part;
-    const Admission* admission = simulated_cluster_.scheduler().engine().admission(part.id);
+    const Admission* admission = cluster_.scheduler().engine().admission(part.id);
     std::string reason = cause_for(part);
     if (reason.empty() && parent) reason = cause_for(*parent);
-    losses_[pod->metadata.uid] = {*whole.key, whole.kind_name(), admission ? admission->queue : "",
-                                  reason.empty() ? "had pods moved" : reason,
-                                  cache().accelerators_of(*record)};
+    evictions_[pod->metadata.uid] = {
+        *whole.key, whole.kind_name(), admission ? admission->queue : "",
+        reason.empty() ? "had pods moved" : reason, cache().accelerators_of(*record)};
   }
 
   void deleted(const dialects::Object& /*object*/) override {}
@@ -81,24 +80,25 @@ class EvictionSimulation final : public sim::Watcher {
  private:
   static std::set<std::string> running_in(const sim::Scenario& scenario) {
     std::set<std::string> uids;
-    for (const sim::Scenario::TimedChange& timed_change : scenario.changes) {
-      const auto* pod = std::get_if<dialects::Pod>(&timed_change.object);
+    for (const sim::Scenario::TimedChange& change : scenario.changes) {
+      const auto* pod = std::get_if<dialects::Pod>(&change.object);
       if (pod && pod->bound() && pod->live() && !pod->disrupted) uids.insert(pod->metadata.uid);
     }
     return uids;
   }
 
   std::string cause_for(const cache::WorkloadEntry& victim) {
-    for (const dialects::KueueWorkload& record : victim.kueue_workloads) {
-      if (record.evicted()) return record.status.conditions.find("Evicted")->message;
+    for (const dialects::KueueWorkload& workload : victim.kueue_workloads) {
+      if (const auto recorded = dialects::recorded_eviction(workload))
+        return recorded->condition.message;
     }
-    const Eviction* eviction = simulated_cluster_.scheduler().engine().eviction(victim.id);
+    const Eviction* eviction = cluster_.scheduler().engine().eviction(victim.id);
     return eviction ? status::describe(*eviction) : "";
   }
 
   std::set<std::string> running_;
-  std::map<std::string, PlannedEviction> losses_;
-  sim::SimulatedCluster simulated_cluster_;
+  std::map<std::string, PlannedEviction> evictions_;
+  sim::SimulatedCluster cluster_;
 };
 
 // Goes through an unnamed temporary file, so that a signal cannot leave the snapshot on disk.
@@ -110,24 +110,23 @@ sim::Scenario scenario_of_snapshot(const std::string& json, const Settings& sett
   sim::Scenario scenario =
       sim::read_scenario({fmt::format("/dev/fd/{}", fileno(file.get()))}, settings);
   // Every object of a real cluster exists from the start, whatever its simulation annotations say.
-  std::erase_if(scenario.changes, [](const sim::Scenario::TimedChange& timed_change) {
-    return timed_change.deletes;
-  });
-  for (sim::Scenario::TimedChange& timed_change : scenario.changes) timed_change.at = {};
+  std::erase_if(scenario.changes,
+                [](const sim::Scenario::TimedChange& change) { return change.deletes; });
+  for (sim::Scenario::TimedChange& change : scenario.changes) change.at = {};
   return scenario;
 }
 
-bool is_multikueue_check(const sim::Scenario::TimedChange& timed_change) {
-  const auto* check = std::get_if<dialects::AdmissionCheck>(&timed_change.object);
+bool is_multikueue_check(const sim::Scenario::TimedChange& change) {
+  const auto* check = std::get_if<dialects::AdmissionCheck>(&change.object);
   return check && check->multikueue_config;
 }
 
-boost::json::array planned_victims(const std::map<std::string, PlannedEviction>& losses) {
+boost::json::array planned_victims(const std::map<std::string, PlannedEviction>& evictions) {
   std::map<cache::WorkloadKey, PlannedEviction> workloads;
-  for (const auto& [uid, loss] : losses) {
-    const auto [sum, added] = workloads.try_emplace(loss.workload, loss);
+  for (const auto& [uid, eviction] : evictions) {
+    const auto [sum, added] = workloads.try_emplace(eviction.workload, eviction);
     if (added) continue;
-    sum->second.accelerators += loss.accelerators;
+    sum->second.accelerators += eviction.accelerators;
     ++sum->second.pods;
   }
   boost::json::array victims;
@@ -188,12 +187,12 @@ std::string QueuePlan::make(const http::ApiServer& server, Settings settings) co
     fmt::print(stderr, "warning: the plan leaves out work that runs in other clusters\n");
 
   const Duration horizon = kQueuePlanHorizon + settings.minimum_run_time;
-  const std::map<std::string, PlannedEviction> anyway =
+  const std::map<std::string, PlannedEviction> baseline =
       EvictionSimulation(scenario, settings).run(horizon);
   for (const Change& change : changes_) scenario.changes.push_back({{}, change.object});
   EvictionSimulation simulation(std::move(scenario), settings);
-  std::map<std::string, PlannedEviction> losses = simulation.run(horizon);
-  for (const auto& [uid, loss] : anyway) losses.erase(uid);
+  std::map<std::string, PlannedEviction> evictions = simulation.run(horizon);
+  for (const auto& [uid, eviction] : baseline) evictions.erase(uid);
 
   boost::json::array queues;
   for (const Change& change : changes_) {
@@ -208,18 +207,18 @@ std::string QueuePlan::make(const http::ApiServer& server, Settings settings) co
                             {"inactive", inactive_reason ? inactive_reason->message : ""}});
   }
   return boost::json::serialize(
-      boost::json::object{{"queues", std::move(queues)}, {"evicts", planned_victims(losses)}});
+      boost::json::object{{"queues", std::move(queues)}, {"evicts", planned_victims(evictions)}});
 }
 
 std::string QueuePlan::text(const formats::Value& plan) {
-  std::vector<std::vector<std::string>> summary;
+  formats::TextTable summary;
   for (const formats::Value& queue : plan["queues"].items()) {
     const std::string fault = queue["inactive"].text();
     summary.push_back({summary.empty() ? "Changes:" : "",
                        fmt::format("{} {}{}", queue["kind"].text(), queue["name"].text(),
                                    fault.empty() ? "" : ", which would be inactive: " + fault)});
   }
-  std::vector<std::vector<std::string>> rows = {
+  formats::TextTable rows = {
       {"NAMESPACE", "NAME", "KIND", "QUEUE", "PODS", "ACCELERATORS", "REASON"}};
   double total = 0;
   for (const formats::Value& victim : plan["evicts"].items()) {

@@ -164,7 +164,7 @@ std::string usage_csv(const UsageRows& rows, const UsageOptions& options) {
 }
 
 std::string usage_table(const UsageRows& rows, const UsageOptions& options, UsagePeriod period) {
-  std::vector<std::vector<std::string>> table = {options.by};
+  formats::TextTable table = {options.by};
   table[0].insert(table[0].end(), kUsageUses.begin(), kUsageUses.end());
   for (std::string& heading : table[0]) absl::AsciiStrToUpper(&heading);
   const auto add = [&](std::vector<std::string> cells, const UsageHours& hours) {

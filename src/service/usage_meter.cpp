@@ -19,9 +19,9 @@ double borrowed_fraction(const std::string& name, const engine::QuotaForest& quo
   for (const engine::CellId id : quotas.cells_of(queue)) {
     if (!is_accelerator(quotas.resource_of(id))) continue;
     const Amount use = quotas.cell(id).use(engine::UsageView::Current);
-    const auto grain = static_cast<double>(quotas.scale(id));
-    used += static_cast<double>(use) / grain;
-    borrowed += static_cast<double>(std::max<Amount>(0, use - quotas.cell(id).nominal)) / grain;
+    const auto scale = static_cast<double>(quotas.scale(id));
+    used += static_cast<double>(use) / scale;
+    borrowed += static_cast<double>(std::max<Amount>(0, use - quotas.cell(id).nominal)) / scale;
   }
   return used > 0 ? borrowed / used : 0;
 }

@@ -218,7 +218,7 @@ TEST_F(MultiKueueSimulation, ALostWorkersJobsGoElsewhereUnlessTheyOptOutAndItsSt
   EXPECT_EQ(std::ranges::count(report.workloads, "moves", &Row::name), 2) << "both copies run";
   play(2h + 1min);
   EXPECT_EQ(std::ranges::count(report.workloads, "moves", &Row::name), 1);
-  EXPECT_EQ(report.nodes.at(0).pods + report.nodes.at(1).pods, 0);
+  EXPECT_EQ(report.nodes.at(0).pod_count + report.nodes.at(1).pod_count, 0);
   EXPECT_THAT(events_of("moves"),
               ElementsAre("0s Dispatched east", "0s Started east", "35m Evicted",
                           "35m Dispatched west", "35m Started west"));

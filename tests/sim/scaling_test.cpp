@@ -53,7 +53,7 @@ TEST(Scaling, AllThatCanFitRunsNoGangIsBrokenAndEveryNodeIsGivenBack) {
     const sandbox::TemporaryFolder folder;
     const Settings settings{.autoscaling = {.is_on = true}};
     const sim::Report report = sim::simulate(
-        sim::read_scenario({folder.write("market.yaml", scenario.manifests)}, settings), settings,
+        sim::read_scenario({folder.write("scenario.yaml", scenario.manifests)}, settings), settings,
         std::nullopt);
 
     bool any_fits = false;

@@ -7,7 +7,7 @@
 #include "cli/text/views_text.h"
 #include "formats/documents.h"
 #include "formats/pretty.h"
-#include "sim/simulated_cluster.h"
+#include "sim/cluster.h"
 #include "support/manifests.h"
 #include "support/object.h"
 #include "tools/sandbox/temporary_folder.h"
@@ -19,6 +19,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
+std::string in_secret(const std::string& manifest) {
+  return absl::StrReplaceAll(manifest, {{"metadata: {name", "metadata: {namespace: secret, name"}});
+}
+
 // The views API of a simulated cluster that has two blocks, each with two racks of two nodes.
 class ViewsApiTest : public testing::Test {
  protected:
@@ -26,16 +30,16 @@ class ViewsApiTest : public testing::Test {
     const sandbox::TemporaryFolder folder;
     sim::Scenario scenario = sim::read_scenario({folder.write("all.yaml", manifests)}, settings,
                                                 {dialects::GpuCluster{.nodes_per_rack = 2}});
-    simulated_cluster.emplace(std::move(scenario), settings, sim::ReportRecorder::Network{}, false);
-    for (Time now{}; now != kNever; now = simulated_cluster->next_input_change()) {
-      simulated_cluster->api_server().advance_to(now);
-      simulated_cluster->apply_due_changes();
-      simulated_cluster->run_until_idle();
+    cluster.emplace(std::move(scenario), settings, sim::ReportRecorder::Network{}, false);
+    for (Time now{}; now != kNever; now = cluster->next_input_change()) {
+      cluster->api_server().advance_to(now);
+      cluster->apply_due_changes();
+      cluster->run_until_idle();
     }
     views_api.emplace(
         [this](const auto& question) {
           const std::scoped_lock lock(mutex);
-          question(simulated_cluster->scheduler(), simulated_cluster->api_server().now());
+          question(cluster->scheduler(), cluster->api_server().now());
         },
         settings);
   }
@@ -64,7 +68,7 @@ class ViewsApiTest : public testing::Test {
   Settings settings;
   views::MayRead may_read = [](const std::string&) { return true; };
   std::mutex mutex;
-  std::optional<sim::SimulatedCluster> simulated_cluster;
+  std::optional<sim::SimulatedCluster> cluster;
   std::optional<views::ViewsApi> views_api;
 };
 
@@ -143,8 +147,8 @@ TEST_F(ViewsApiTest, APlanNamesNodesVictimsAndPurchasesAndChangesNothing) {
   EXPECT_THAT(complaint_about({"plans", {}, "{"}), HasSubstr("400"));
 
   const std::scoped_lock lock(mutex);
-  simulated_cluster->run_until_idle();
-  const sim::Report report = simulated_cluster->finish(simulated_cluster->api_server().now());
+  cluster->run_until_idle();
+  const sim::Report report = cluster->finish(cluster->api_server().now());
   EXPECT_EQ(report.workloads.size(), 1);
   EXPECT_EQ(report.events.size(), 1) << "only the borrower's start";
 }
@@ -164,10 +168,6 @@ TEST_F(ViewsApiTest, QueuesAreATreeThatSumsWhatItsLeavesUse) {
 }
 
 TEST_F(ViewsApiTest, NoViewNamesTheWorkOfANamespaceThatTheCallerMayNotRead) {
-  const auto in_secret = [](const std::string& manifest) {
-    return absl::StrReplaceAll(manifest,
-                               {{"metadata: {name", "metadata: {namespace: secret, name"}});
-  };
   const std::string terms =
       "queueingStrategy: StrictFIFO, preemption: {withinClusterQueue: LowerPriority}";
   settings.reservations.after = Duration::zero();
@@ -201,6 +201,20 @@ TEST_F(ViewsApiTest, NoViewNamesTheWorkOfANamespaceThatTheCallerMayNotRead) {
   EXPECT_THAT(complaint_about({"explanations/hidden-1"}), Not(HasSubstr("secret")));
   for (const char* route : {"workloads", "explanations/hidden-1"})
     EXPECT_THAT(complaint_about({route, {{"namespace", "secret"}}}), HasSubstr("403"));
+}
+
+TEST_F(ViewsApiTest, AReasonDoesNotNameHiddenWorkThatIsInTheWay) {
+  const std::string terms = "cohortName: org, preemption: {reclaimWithinCohort: Any}";
+  settings.reservations.after.reset();
+  play(gpu_queue("a", 64, terms) + in_secret(gpu_queue("b", 8, terms)) +
+       in_secret(indexed_job({.name = "notebook", .gpus = 4, .queue = "b"})) +
+       indexed_job({.name = "gang", .pods = 8, .submitted = Duration(1000), .queue = "a"}));
+  const auto reason = [&] { return ask({"explanations/gang"})["workload"]["reason"].text(); };
+  EXPECT_THAT(reason(), HasSubstr("is in its way: secret/notebook"));
+  may_read = [](const std::string& ns) { return ns == "default"; };
+  EXPECT_THAT(reason(), HasSubstr("is in its way: another team's workload"));
+  EXPECT_THAT(plan(indexed_job({.name = "new", .pods = 8, .queue = "a"}))["reason"].text(),
+              HasSubstr("is in its way: another team's workload"));
 }
 
 TEST(ViewsText, KeepsItsMeaningInEveryFormAndSteersNoTerminal) {

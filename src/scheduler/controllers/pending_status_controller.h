@@ -1,57 +1,58 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 
 #include <absl/container/flat_hash_map.h>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers {
 
-// Tells each waiting pod why and until when, in its condition, and each waiting workload, in an
-// event and on its Workload.
+// Tells users why a workload waits and when it may start: in the PodScheduled condition of each
+// waiting pod, in the QuotaReserved condition of its Workload, and in a FailedScheduling event.
 //
-// It lets a workload come to rest first, since most wait only while their pods are being created.
-// After that it looks again at intervals that grow with the backlog, and writes only what changed.
+// A workload is first synced when it has stopped changing, since most workloads wait only while
+// their pods are being created. After that it is synced at an interval that grows with the backlog,
+// and only what has changed is written.
 class PendingStatusController final : public Controller {
  public:
-  PendingStatusController(engine::Engine& engine, const cache::Cache& cache,
-                          EventRecorder& event_recorder)
-      : engine_(engine), cache_(cache), event_recorder_(event_recorder) {}
+  PendingStatusController(engine::Engine& engine, const cache::Cache& cache, EventRecorder& events)
+      : engine_(engine), cache_(cache), events_(events) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   void on_decisions(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next_write(Time now) override;
   Time next_deadline() const override {
-    return pods_.empty() && !record_ ? timer_queue_.next_deadline() : kAtOnce;
+    return pods_to_write_.empty() && !workload_write_ ? queue_.next_deadline() : kAtOnce;
   }
 
  private:
   struct ReportState {
-    Time stirred = kNever;    // the first change that is still to be reported
-    std::string reason = {};  // of its last event
-    std::optional<engine::StartEstimate> estimate = {};
+    Time first_change = kNever;                          // since the last sync
+    std::string event_reason = {};                       // the pod condition's, at the last event
+    std::optional<engine::StartEstimate> estimate = {};  // as it was last written
   };
 
-  bool is_reserved(WorkloadId id) const;
-  std::string estimate_for(WorkloadId id, ReportState& known, Time now);
-  void stir(WorkloadId id, Time now);
-  void review(WorkloadId id, Time now);
-  std::optional<Write> next_pod();
+  void mark_dirty(WorkloadId id, Time now);
+  void sync(WorkloadId id, Time now);
+  Duration resync_interval() const;
+  std::string estimate_suffix(WorkloadId id, ReportState& state, Time now);
+  std::optional<Write> next_pod_write();
 
   engine::Engine& engine_;
   const cache::Cache& cache_;
-  EventRecorder& event_recorder_;
-  TimerQueue<WorkloadId> timer_queue_;
-  absl::flat_hash_map<WorkloadId, ReportState> report_states_;
+  EventRecorder& events_;
+  WorkQueue<WorkloadId> queue_;
+  absl::flat_hash_map<WorkloadId, ReportState> states_;
 
-  // The workload that is being reported.
-  std::optional<dialects::SetWorkloadStatus> record_;
-  std::deque<PodId> pods_;
-  std::optional<dialects::WaitCondition> condition_;
+  // What is left to write of the last sync. A pod's write is made only when it can be sent.
+  std::optional<dialects::SetWorkloadStatus> workload_write_;
+  std::deque<PodId> pods_to_write_;
+  std::optional<dialects::WaitCondition> pod_condition_;
 };
 
 }  // namespace muster::controllers

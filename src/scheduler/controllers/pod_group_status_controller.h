@@ -1,14 +1,16 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
-#include "model/timer_queue.h"
 #include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/work_queue.h"
 
 namespace muster::controllers {
 
-// Writes the status of each PodGroup and CompositePodGroup that has pods of Muster's.
+// Writes the status of each PodGroup and CompositePodGroup that has pods of Muster's: conditions
+// for Kubernetes' own kinds, and a phase with counts for the coscheduling plugin's.
 class PodGroupStatusController final : public Controller {
  public:
   PodGroupStatusController(const engine::Engine& engine, const cache::Cache& cache)
@@ -18,15 +20,16 @@ class PodGroupStatusController final : public Controller {
   void on_decisions(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+  Time next_deadline() const override { return queue_.next_deadline(); }
 
  private:
-  std::optional<Write> review(const cache::WorkloadEntry& entry, Time now);
+  std::optional<Write> sync(WorkloadId id, Time now);
 
   const engine::Engine& engine_;
   const cache::Cache& cache_;
-  TimerQueue<WorkloadId> timer_queue_;
-  // Why each was preempted, until its status says so: its pods may be gone by then.
+  WorkQueue<WorkloadId> queue_;
+  // Why each group was evicted, kept until its status says so. The engine forgets the eviction when
+  // the pods have gone, which may be earlier.
   std::map<WorkloadId, std::string> disruptions_;
 };
 

@@ -343,8 +343,11 @@ std::string describe(const engine::StartEstimate& estimate,
   return {};
 }
 
-const std::string& mentioned_workload(const engine::Refusal& refusal) {
-  return refusal.behind.empty() ? refusal.would_delay : refusal.behind;
+std::vector<std::string> mentioned_workloads(const engine::Refusal& refusal) {
+  std::vector<std::string> names = refusal.guaranteed.first;
+  if (!refusal.behind.empty()) names.push_back(refusal.behind);
+  if (!refusal.would_delay.empty()) names.push_back(refusal.would_delay);
+  return names;
 }
 
 }  // namespace muster::status

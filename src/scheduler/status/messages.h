@@ -1,12 +1,14 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 
 #include "engine/autoscaling/scale_up.h"
 #include "engine/refusal.h"
 
+// The sentences that users read. Each is written to follow a workload's name.
 namespace muster::status {
 
 // Why a workload waits: "needs 16 nodes in one rack; the best, b2/r7, has 12 (3 are full, 1 is
@@ -27,7 +29,7 @@ std::string describe(const engine::ScaleUp& scale_up);
 std::string describe(const engine::StartEstimate& estimate,
                      absl::FunctionRef<std::string(Time)> format);
 
-// The other workload that the words for a refusal name, if any.
-const std::string& mentioned_workload(const engine::Refusal& refusal);
+// The other workloads that `describe(refusal)` may name, as "namespace/name".
+std::vector<std::string> mentioned_workloads(const engine::Refusal& refusal);
 
 }  // namespace muster::status

@@ -6,6 +6,7 @@
 
 #include "dialects/fields.h"
 #include "dialects/json_edits.h"
+#include "scheduler/status/quota_totals.h"
 
 namespace muster::service {
 namespace {
@@ -15,7 +16,7 @@ namespace yunikorn = dialects::yunikorn;
 using cache::PodRecord;
 using dialects::QueuePlacement;
 
-// Sums over a cluster would pass the most that `Resources` holds.
+// Sums are kept as `Amounts`, since a whole cluster can exceed what `Resources` holds.
 template <typename Entries>
 void add(Amounts& sum, const Entries& more, int sign = 1) {
   for (const auto& [resource, amount] : more) sum[resource] += sign * amount;
@@ -31,6 +32,7 @@ json::object encode(const Entries& amounts) {
 
 int64_t nanoseconds(Time time) { return std::chrono::nanoseconds(time.time_since_epoch()).count(); }
 
+// The pods that share an application id. Only pods that have not ended count as used or pending.
 struct YuniKornApplication {
   std::string id;
   std::string queue;
@@ -53,15 +55,20 @@ struct YuniKornApplication {
   }
 };
 
+// Answers the routes from one pass over the cache. A method returns null if there is no such
+// object.
 class YuniKornRoutes {
  public:
   YuniKornRoutes(const cache::Cache& cache, const engine::Engine& engine)
-      : cache_(cache), ledger_(engine.ledger()), queues_(cache.queue_sources().yunikorn().all()) {
+      : cache_(cache),
+        ledger_(engine.ledger()),
+        quota_(engine.quotas()),
+        queues_(cache.yunikorn_queues().all()) {
     for (const auto& [workload_key, entry] : cache.workloads()) {
       if (!entry.queue_placement ||
           entry.queue_placement->system != dialects::QueueAnnotations::System::YuniKorn)
         continue;
-      for (const auto& [id, record] : entry.pods) note(*entry.queue_placement, record->pod);
+      for (const auto& [id, record] : entry.pods) add_pod(*entry.queue_placement, record->pod);
     }
   }
 
@@ -81,7 +88,7 @@ class YuniKornRoutes {
         {"name", "default"},
         {"state", "Active"},
         {"capacity",
-         {{"capacity", encode(capacity)}, {"usedCapacity", encode(sum_of("root").used)}}},
+         {{"capacity", encode(capacity)}, {"usedCapacity", encode(allocated_in("root"))}}},
         {"totalNodes", nodes},
         {"applications", std::move(counts)}};
     return json::array(1, partition);
@@ -90,10 +97,11 @@ class YuniKornRoutes {
   json::value queue(const std::string& path, bool with_children) const {
     if (!queues_.contains(path)) return nullptr;
     const yunikorn::YuniKornQueue& own = queues_.at(path);
-    const Sum sum = sum_of(path);
+    const QueueCounts counts = counts_in(path);
+    const Amounts allocated = allocated_in(path);
     Amounts headroom = own.settings.max;
     for (auto& [resource, left] : headroom)
-      left -= sum.used.contains(resource) ? sum.used.at(resource) : 0;
+      left -= allocated.contains(resource) ? allocated.at(resource) : 0;
     json::array children;
     json::array names;
     for (auto next = queues_.upper_bound(path + '.');
@@ -107,20 +115,20 @@ class YuniKornRoutes {
             {"partition", "default"},
             {"maxResource", encode(own.settings.max)},
             {"guaranteedResource", encode(own.settings.guaranteed)},
-            {"allocatedResource", encode(sum.used)},
-            {"pendingResource", encode(sum.pending)},
+            {"allocatedResource", encode(allocated)},
+            {"pendingResource", encode(counts.pending)},
             {"headroom", encode(headroom)},
             {"isLeaf", !own.is_parent},
             {"isManaged", own.is_managed},
             {"properties", dialects::mapping_of(own.settings.properties)},
             {"parent", yunikorn::parent_of(path)},
-            {"runningApps", sum.running},
+            {"runningApps", counts.running_applications},
             {"maxRunningApps", own.settings.max_applications.value_or(0)},
             {"childNames", std::move(names)},
             {"children", std::move(children)}};
   }
 
-  // An empty path is any queue.
+  // An empty path matches every queue.
   json::value applications(const std::string& path, const std::string& state) const {
     if (!path.empty() && !queues_.contains(path)) return nullptr;
     json::array list;
@@ -174,13 +182,14 @@ class YuniKornRoutes {
   }
 
  private:
-  struct Sum {
-    Amounts used;
+  // Of a queue and all below it.
+  struct QueueCounts {
     Amounts pending;
-    int running = 0;
+    int bound_pods = 0;
+    int running_applications = 0;
   };
 
-  void note(const dialects::QueuePlacement& queue_placement, const dialects::Pod& pod) {
+  void add_pod(const QueuePlacement& queue_placement, const dialects::Pod& pod) {
     const std::string& key = queue_placement.limits.application;
     const std::string queue = queue_placement.queue.substr(queue_placement.queue.find('/') + 1);
     YuniKornApplication& own =
@@ -192,16 +201,26 @@ class YuniKornRoutes {
     own.has_failed |= pod.phase == dialects::Phase::Failed;
     owners_[&pod] = &own;
     if (pod.ended()) return;
-    const int begins = static_cast<int>(pod.bound() && own.used.empty());
+    const bool is_first_bound = pod.bound() && own.used.empty();
     add(pod.bound() ? own.used : own.pending, pod.spec.shape->requests);
     for (std::string path = queue; !path.empty(); path = yunikorn::parent_of(path)) {
-      add(pod.bound() ? sums_[path].used : sums_[path].pending, pod.spec.shape->requests);
-      sums_[path].running += begins;
+      QueueCounts& counts = counts_[path];
+      if (!pod.bound()) add(counts.pending, pod.spec.shape->requests);
+      counts.bound_pods += static_cast<int>(pod.bound());
+      counts.running_applications += static_cast<int>(is_first_bound);
     }
   }
 
-  Sum sum_of(const std::string& path) const {
-    return sums_.contains(path) ? sums_.at(path) : Sum{};
+  QueueCounts counts_in(const std::string& path) const {
+    return counts_.contains(path) ? counts_.at(path) : QueueCounts{};
+  }
+
+  // The quota that the engine has charged, so that the headroom is what admission goes by. That
+  // includes the capacity held for a gang's coming pods. The engine charges nothing for `pods`.
+  Amounts allocated_in(const std::string& path) const {
+    Amounts allocated = quota_.by_resource(std::string(yunikorn::YuniKornQueues::kPrefix) + path);
+    if (const int pods = counts_in(path).bound_pods; pods > 0) allocated[std::string(kPods)] = pods;
+    return allocated;
   }
 
   static json::value describe(const dialects::Pod& pod, const YuniKornApplication& application) {
@@ -244,9 +263,10 @@ class YuniKornRoutes {
 
   const cache::Cache& cache_;
   const engine::Ledger& ledger_;
+  const status::QuotaTotals quota_;
   const std::map<std::string, yunikorn::YuniKornQueue>& queues_;
   std::map<std::string, YuniKornApplication> applications_;
-  std::map<std::string, Sum> sums_;
+  std::map<std::string, QueueCounts> counts_;  // by queue path
   absl::flat_hash_map<const dialects::Pod*, const YuniKornApplication*> owners_;
 };
 

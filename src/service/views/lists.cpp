@@ -5,16 +5,19 @@
 #include <ranges>
 
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_replace.h>
-#include <fmt/format.h>
 
 #include "dialects/fields.h"
 #include "dialects/selector.h"
+#include "service/views/access.h"
+#include "service/views/json.h"
 
 namespace muster::views {
 namespace {
 
 namespace json = boost::json;
+using status::NodeRow;
+using status::QueueRow;
+using status::WorkloadRow;
 
 size_t count_in(const ViewQuery& query, const std::string& name, size_t absent) {
   size_t count = absent;
@@ -53,15 +56,18 @@ json::object list_workloads(const ViewQuery& query, const StatusSnapshot& snapsh
   const auto allows = [](const std::string& wanted, std::string_view value) {
     return wanted.empty() || dialects::equals_ignoring_case(wanted, value);
   };
-  auto rows = rows_where(snapshot.workloads,
-                         [&, ns = query["namespace"], state = query["state"],
-                          queue = query["queue"], user = query["user"], search = query["search"],
-                          selector = selector_in(query)](const WorkloadRow& row) {
-                           return allows(ns, row.ns) && allows(state, status::name_of(row.state)) &&
-                                  allows(queue, row.queue) && allows(user, row.user) &&
-                                  row.name.find(search) != std::string::npos &&
-                                  matches(selector, row.labels) && may_read(row.ns);
-                         });
+  const std::string ns = query["namespace"];
+  const std::string state = query["state"];
+  const std::string queue = query["queue"];
+  const std::string user = query["user"];
+  const std::string search = query["search"];
+  const Selector selector = selector_in(query);
+  auto rows = rows_where(snapshot.workloads, [&](const WorkloadRow& row) {
+    return allows(ns, row.ns) && allows(state, status::name_of(row.state)) &&
+           allows(queue, row.queue) && allows(user, row.user) &&
+           row.name.find(search) != std::string::npos && matches(selector, row.labels) &&
+           may_read(row.ns);
+  });
   if (query["sort"] == "start") {
     std::ranges::stable_sort(rows, {}, [](const WorkloadRow* row) {
       return std::min(row->started, row->estimated_start);
@@ -83,7 +89,7 @@ json::object list_nodes(const ViewQuery& query, const StatusSnapshot& snapshot,
           {{"namespace", is_seen ? ns : ""}, {"name", is_seen ? workload : ""}, {"rank", rank}});
     }
     return json::object{{"name", row->name},
-                        {"path", json::array(row->path.begin(), row->path.end())},
+                        {"path", encode_strings(row->path)},
                         {"gpus", row->gpus},
                         {"freeGpus", row->free_gpus},
                         {"health", row->health},
@@ -91,7 +97,7 @@ json::object list_nodes(const ViewQuery& query, const StatusSnapshot& snapshot,
                         {"reserved", row->is_reserved},
                         {"pods", std::move(pods)}};
   });
-  page["levels"] = json::array(snapshot.levels.begin(), snapshot.levels.end());
+  page["levels"] = encode_strings(snapshot.levels);
   return page;
 }
 
@@ -106,38 +112,38 @@ struct WorkloadCounts {
   }
 };
 
+// A parent's counts include those of the queues below it.
 std::map<std::string_view, WorkloadCounts> count_by_queue(const StatusSnapshot& snapshot,
                                                           const MayRead& may_read) {
-  std::map<std::string_view, WorkloadCounts> tallies;
+  std::map<std::string_view, WorkloadCounts> counts_by_name;
   for (const WorkloadRow& row : snapshot.workloads) {
-    WorkloadCounts& workload_counts = tallies[row.queue];
-    workload_counts.count(row);
+    WorkloadCounts& counts = counts_by_name[row.queue];
+    counts.count(row);
     if (row.state == status::WorkloadState::Running && may_read(row.ns))
-      workload_counts.gpus_by_user[row.user] += row.gpu_thousandths;
+      counts.gpus_by_user[row.user] += row.gpu_thousandths;
   }
   for (const QueueRow& queue : snapshot.queues | std::views::reverse) {
-    const WorkloadCounts& own = tallies[queue.name];
-    WorkloadCounts& above = tallies[queue.parent];
+    const WorkloadCounts& own = counts_by_name[queue.name];
+    WorkloadCounts& above = counts_by_name[queue.parent];
     above.pending += own.pending;
     above.running += own.running;
     for (const auto& [user, gpus] : own.gpus_by_user) above.gpus_by_user[user] += gpus;
   }
-  return tallies;
+  return counts_by_name;
 }
 
-json::object encode(const QueueRow& row, const WorkloadCounts& workload_counts) {
+json::object encode(const QueueRow& row, const WorkloadCounts& counts) {
   json::array resources;
-  for (const auto& [flavor, resource, used, entitled, ceiling] : row.usage) {
-    resources.push_back(
-        {{"flavor", flavor},
-         {"resource", resource},
-         {"used", encode_number(used)},
-         {"entitled", encode_number(entitled)},
-         {"borrowed", encode_number(row.depth == 0 ? 0 : std::max(0.0, used - entitled))},
-         {"ceiling", ceiling ? encode_number(*ceiling) : json::value()}});
+  for (const auto& [flavor, resource, used, nominal, borrowed, max] : row.usage) {
+    resources.push_back({{"flavor", flavor},
+                         {"resource", resource},
+                         {"used", encode_number(used)},
+                         {"entitled", encode_number(nominal)},
+                         {"borrowed", encode_number(borrowed)},
+                         {"ceiling", max ? encode_number(*max) : json::value()}});
   }
   json::array users;
-  for (const auto& [user, gpus] : workload_counts.gpus_by_user)
+  for (const auto& [user, gpus] : counts.gpus_by_user)
     users.push_back(json::object{{"user", user}, {"gpus", encode_thousandths(gpus)}});
   return {{"name", row.name},
           {"parent", row.parent},
@@ -145,8 +151,8 @@ json::object encode(const QueueRow& row, const WorkloadCounts& workload_counts) 
           {"fault", row.inactive_message},
           {"weight", encode_number(row.weight)},
           {"share", encode_number(row.share)},
-          {"pending", workload_counts.pending},
-          {"running", workload_counts.running},
+          {"pending", counts.pending},
+          {"running", counts.running},
           {"resources", resources},
           {"users", users}};
 }
@@ -161,16 +167,16 @@ json::object list_reservations(const ViewQuery& query, const StatusSnapshot& sna
 }
 
 json::object list_clusters(const ViewQuery& query, const StatusSnapshot& snapshot) {
-  std::map<std::string_view, WorkloadCounts> tallies;
-  for (const WorkloadRow& row : snapshot.workloads) tallies[row.cluster].count(row);
+  std::map<std::string_view, WorkloadCounts> counts_by_name;
+  for (const WorkloadRow& row : snapshot.workloads) counts_by_name[row.cluster].count(row);
   const auto rows =
       rows_where(snapshot.clusters, [selector = selector_in(query)](const ClusterRow& row) {
         return matches(selector, row.labels);
       });
   return page_of(rows, query, [&](const ClusterRow* row) {
     json::object fields = row->fields;
-    const WorkloadCounts& workload_counts = tallies[row->fields.at("name").as_string()];
-    fields.insert({{"pending", workload_counts.pending}, {"running", workload_counts.running}});
+    const WorkloadCounts& counts = counts_by_name[row->fields.at("name").as_string()];
+    fields.insert({{"pending", counts.pending}, {"running", counts.running}});
     return fields;
   });
 }
@@ -186,9 +192,9 @@ std::optional<json::object> list_for(const ViewQuery& query, const StatusSnapsho
   if (query.route == "clusters") return list_clusters(query, snapshot);
   if (query.route == "groups") return page_of(snapshot.node_groups, query, std::identity());
   if (query.route != "queues") return std::nullopt;
-  std::map<std::string_view, WorkloadCounts> tallies = count_by_queue(snapshot, may_read);
+  std::map<std::string_view, WorkloadCounts> counts_by_name = count_by_queue(snapshot, may_read);
   return page_of(snapshot.queues, query,
-                 [&](const QueueRow& row) { return encode(row, tallies[row.name]); });
+                 [&](const QueueRow& row) { return encode(row, counts_by_name[row.name]); });
 }
 
 json::object overview_of(const StatusSnapshot& snapshot) {
@@ -198,14 +204,11 @@ json::object overview_of(const StatusSnapshot& snapshot) {
     gpus += node.gpus;
     free_gpus += node.free_gpus;
   }
-  WorkloadCounts workload_counts;
-  for (const WorkloadRow& row : snapshot.workloads) workload_counts.count(row);
-  return {{"nodes", snapshot.nodes.size()},
-          {"gpus", gpus},
-          {"freeGpus", free_gpus},
-          {"pending", workload_counts.pending},
-          {"running", workload_counts.running},
-          {"reservations", snapshot.reservations.size()}};
+  WorkloadCounts counts;
+  for (const WorkloadRow& row : snapshot.workloads) counts.count(row);
+  return {{"nodes", snapshot.nodes.size()}, {"gpus", gpus},
+          {"freeGpus", free_gpus},          {"pending", counts.pending},
+          {"running", counts.running},      {"reservations", snapshot.reservations.size()}};
 }
 
 json::object encode(const WorkloadRow& row, const MayRead& may_read) {
@@ -219,8 +222,8 @@ json::object encode(const WorkloadRow& row, const MayRead& may_read) {
           {"pods", row.pods},
           {"gpus", encode_thousandths(row.gpu_thousandths)},
           {"position", row.position > 0 ? json::value(row.position) : json::value()},
-          {"code", row.code},
-          {"reason", redact_name(row.reason, row.mentioned_workload, may_read)},
+          {"code", row.pending_reason ? status::names_of(*row.pending_reason).code : ""},
+          {"reason", redact_names(row.reason, row.mentioned_workloads, may_read)},
           {"estimatedStart", encode_time(row.estimated_start)},
           {"estimate", row.estimate},
           {"created", encode_time(row.created)},
@@ -228,19 +231,6 @@ json::object encode(const WorkloadRow& row, const MayRead& may_read) {
           {"expectedEnd", encode_time(row.expected_end)},
           {"where", row.placement},
           {"cluster", row.cluster}};
-}
-
-std::string redact_name(std::string text, const std::string& workload, const MayRead& may_read) {
-  if (!workload.empty() && !may_read(workload.substr(0, workload.find('/'))))
-    absl::StrReplaceAll({{workload, "another team's workload"}}, &text);
-  return text;
-}
-
-void require_access(const std::string& ns, const MayRead& may_read) {
-  if (may_read(ns)) return;
-  throw HttpError(403, fmt::format("you may not list the pods of the namespace {}, and so may not "
-                                   "see its work",
-                                   ns));
 }
 
 }  // namespace muster::views

@@ -6,7 +6,8 @@
 #include "scheduler/loop/bid.h"
 #include "scheduler/status/messages.h"
 #include "scheduler/status/placement.h"
-#include "service/views/lists.h"
+#include "service/views/access.h"
+#include "service/views/json.h"
 #include "service/views/views_api.h"
 
 namespace muster::views {
@@ -43,31 +44,32 @@ dialects::Object decode_plan_request(const ViewQuery& query, const dialects::Cat
   throw HttpError(400, error.what());
 }
 
+// The engine's preview, with the names that can be looked up only on the scheduler's thread.
 struct PlanPreview {
   engine::Preview preview;
-  std::string where = {};
+  std::string placement = {};
   std::vector<cache::WorkloadKey> victims = {};
 };
 
 PlanPreview preview_plan(dialects::Object work, const dialects::JobKinds& kinds,
                          loop::Scheduler& scheduler, Time now) {
-  const dialects::KueueQueues& book = scheduler.cache().queues();
+  const cache::KueueQueues& queues = scheduler.cache().queues();
   const dialects::OwnerObject& owner = *dialects::as_owner_object(work);
-  const dialects::UnlabelledPolicy unlabelled = book.unlabelled_policy(owner.metadata.ns);
+  const dialects::UnlabelledPolicy unlabelled = queues.unlabelled_policy(owner.metadata.ns);
   if (auto* job = std::get_if<dialects::Job>(&work))
     dialects::apply_defaults(*job, scheduler.settings(), unlabelled, kinds);
   if (auto* framework = std::get_if<dialects::FrameworkJob>(&work))
     dialects::apply_defaults(*framework, scheduler.settings(), unlabelled, kinds);
-  if (book.route(owner.metadata.ns, owner.queue_request.queue).dispatches)
+  if (queues.route(owner.metadata.ns, owner.queue_request.queue).dispatches)
     throw HttpError(422,
                     "its queue sends work to other clusters; plan it in a worker, with --context");
-  PlanPreview plan_preview{scheduler.preview(std::move(work), now, true)};
+  PlanPreview result{scheduler.preview(std::move(work), now, true)};
   const engine::Engine& engine = scheduler.engine();
-  plan_preview.where =
-      status::placement_summary(plan_preview.preview.nodes, engine.ledger(), engine.topology());
-  for (const WorkloadId id : plan_preview.preview.victims)
-    plan_preview.victims.push_back(*scheduler.cache().workload(id)->key);
-  return plan_preview;
+  result.placement =
+      status::placement_summary(result.preview.nodes, engine.ledger(), engine.topology());
+  for (const WorkloadId id : result.preview.victims)
+    result.victims.push_back(*scheduler.cache().workload(id)->key);
+  return result;
 }
 
 }  // namespace
@@ -91,20 +93,17 @@ boost::json::object ViewsApi::plan(const ViewQuery& query, const MayRead& may_re
   boost::json::array buys;
   for (const auto& [group, nodes] : preview.scale_ups)
     buys.push_back(boost::json::object{{"group", group}, {"nodes", nodes}});
-  boost::json::array changes;
-  for (const engine::Suggestion& suggestion : preview.suggestions)
-    changes.emplace_back(status::describe(suggestion));
   const bool is_later = bid.kind == dialects::Bid::Kind::Later;
   return {
       {"starts", dialects::name_of(bid.kind)},
-      {"reason", redact_name(bid.reason, status::mentioned_workload(preview.refusal), may_read)},
+      {"reason", redact_names(bid.reason, status::mentioned_workloads(preview.refusal), may_read)},
       {"estimatedStart", encode_time(preview.estimate.start)},
       {"estimate", is_later ? status::describe(preview.estimate, format_time) : ""},
-      {"where", result.where},
-      {"nodes", boost::json::array(preview.nodes.begin(), preview.nodes.end())},
+      {"where", result.placement},
+      {"nodes", encode_strings(preview.nodes)},
       {"evicts", std::move(evicts)},
       {"buys", std::move(buys)},
-      {"changes", std::move(changes)}};
+      {"changes", encode_suggestions(preview.suggestions)}};
 }
 
 }  // namespace muster::views

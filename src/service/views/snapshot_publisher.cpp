@@ -2,7 +2,8 @@
 
 #include <condition_variable>
 
-#include "service/views/rows.h"
+#include "scheduler/status/node_summary.h"
+#include "service/views/json.h"
 
 namespace muster::views {
 namespace {
@@ -13,15 +14,7 @@ constexpr Duration kSlice = 5ms;
 constexpr Duration kFresh = 1s;
 constexpr Duration kMaxStaleness = 30s;
 constexpr Duration kSampleInterval = 10s;
-constexpr size_t kMostSamples = 720;
-
-// An increment is a part of its gang's row.
-void add_row(const cache::WorkloadEntry& entry, loop::Scheduler& scheduler, Time now,
-             StatusSnapshot& snapshot) {
-  if (entry.is_increment()) return;
-  if (std::optional<WorkloadRow> row = workload_row(entry, scheduler, now))
-    snapshot.workloads.push_back(std::move(*row));
-}
+constexpr size_t kMaxSamples = 720;
 
 }  // namespace
 
@@ -36,9 +29,9 @@ std::shared_ptr<const StatusSnapshot> SnapshotPublisher::published_within(Durati
 
 // While one caller builds a snapshot, the others get the previous one unless it is too old.
 std::shared_ptr<const StatusSnapshot> SnapshotPublisher::latest() {
-  std::unique_lock gathering(build_mutex_, std::try_to_lock);
-  if (auto last = published_within(gathering ? kFresh : kMaxStaleness)) return last;
-  if (!gathering) gathering.lock();
+  std::unique_lock building(build_mutex_, std::try_to_lock);
+  if (auto last = published_within(building ? kFresh : kMaxStaleness)) return last;
+  if (!building) building.lock();
   if (auto last = published_within(kFresh)) return last;
   auto snapshot = std::make_shared<const StatusSnapshot>(build());
   const std::scoped_lock lock(mutex_);
@@ -47,30 +40,13 @@ std::shared_ptr<const StatusSnapshot> SnapshotPublisher::latest() {
 }
 
 StatusSnapshot SnapshotPublisher::build() const {
-  StatusSnapshot snapshot;
-  cache::WorkloadKey next_workload;
-  engine::NodeId next_node = 0;
-  for (bool is_whole = false; !is_whole;) {
+  SnapshotBuilder builder;
+  for (bool is_complete = false; !is_complete;) {
     run_on_loop_([&](loop::Scheduler& scheduler, Time now) {
-      const Clock::time_point end = Clock::now() + kSlice;
-      const auto& all = scheduler.cache().workloads();
-      auto entry = all.lower_bound(next_workload);
-      for (; entry != all.end() && Clock::now() < end; ++entry) {
-        add_row(entry->second, scheduler, now, snapshot);
-      }
-      // "\xff" sorts after every namespace, so later slices find no more workloads.
-      next_workload = entry == all.end() ? cache::WorkloadKey{"\xff"} : entry->first;
-      const engine::Ledger& ledger = scheduler.engine().ledger();
-      for (; next_node < ledger.node_limit() && Clock::now() < end; ++next_node) {
-        if (ledger.exists(next_node)) snapshot.nodes.push_back(node_row(next_node, scheduler));
-      }
-      is_whole = entry == all.end() && next_node >= ledger.node_limit();
-      if (is_whole) add_short_lists(scheduler, snapshot);
-      snapshot.time = now;
+      is_complete = builder.add_slice(scheduler, now, Clock::now() + kSlice);
     });
   }
-  snapshot.sort();
-  return snapshot;
+  return std::move(builder).finish();
 }
 
 void SnapshotPublisher::sample_until_stopped(const std::stop_token& stop) {
@@ -95,15 +71,16 @@ void SnapshotPublisher::add_sample() try {
     for (engine::NodeId id = 0; id < ledger.node_limit(); ++id) {
       if (!ledger.exists(id)) continue;
       sample.gpus += ledger.node(id).accelerators();
-      sample.free_gpus += std::max<Amount>(0, ledger.free_resources().free_accelerators(id));
+      sample.free_gpus += status::free_gpus_of(id, ledger);
     }
   });
   const std::scoped_lock lock(mutex_);
   samples_.push_back(sample);
-  if (samples_.size() < kMostSamples) return;
+  if (samples_.size() < kMaxSamples) return;
+  // Drops every other sample of the older half, so that the history reaches ever further back.
   std::erase_if(samples_, [index = size_t{0}](const Sample&) mutable {
     ++index;
-    return index < kMostSamples / 2 && index % 2 == 1;
+    return index < kMaxSamples / 2 && index % 2 == 1;
   });
 } catch (const std::runtime_error&) {
   return;  // a standby replica cannot be asked, and keeps no history

@@ -22,7 +22,9 @@ class SnapshotPublisher {
  public:
   explicit SnapshotPublisher(RunOnLoop run_on_loop);
 
+  // Builds a snapshot unless the last one is recent enough. Throws as `RunOnLoop` does.
   std::shared_ptr<const StatusSnapshot> latest();
+  // The samples of the totals, oldest first.
   boost::json::array history() const;
 
  private:

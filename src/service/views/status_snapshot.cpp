@@ -1,81 +1,106 @@
 #include "service/views/status_snapshot.h"
 
 #include <algorithm>
-#include <cstring>
-#include <map>
+#include <span>
+#include <utility>
+
+#include "dialects/autoscaling/node_group.h"
+#include "scheduler/status/placement.h"
+#include "service/views/json.h"
 
 namespace muster::views {
 namespace {
 
-using Families = std::multimap<std::string, QueueRow>;  // by parent
-
-bool is_listed_before(const WorkloadRow& left, const WorkloadRow& right) {
-  using State = status::WorkloadState;
-  const auto part = [](const WorkloadRow& row) { return std::min(row.state, State::Finished); };
-  if (part(left) != part(right)) return part(left) < part(right);
-  if (left.state != State::Pending)
-    return std::tie(right.created, left.ns, left.name) <
-           std::tie(left.created, right.ns, right.name);
-  return std::tie(left.queue, right.priority, left.created, left.ns, left.name) <
-         std::tie(right.queue, left.priority, right.created, right.ns, right.name);
+boost::json::object reservation_row(const engine::Reservation& reservation,
+                                    const cache::WorkloadKey& holder) {
+  AcceleratorCount gpus;
+  for (const engine::ReservedSlot& slot : reservation.slots) gpus.add(*slot.profile->shape);
+  const bool is_open = reservation.kind == engine::Reservation::Kind::OpenEnded;
+  return {{"namespace", holder.ns},
+          {"name", holder.name},
+          {"start", encode_time(is_open ? kNever : reservation.start)},
+          {"end", encode_time(reservation.end)},
+          {"nodes", reservation.nodes()},
+          {"gpus", encode_thousandths(gpus.thousandths())}};
 }
 
-// As people count: n2 comes before n10.
-bool is_nearer_the_start(const NodeRow& left, const NodeRow& right) {
-  const auto [ours, theirs] = std::ranges::mismatch(left.path, right.path);
-  return ours == left.path.end() || theirs == right.path.end()
-             ? strverscmp(left.name.c_str(), right.name.c_str()) < 0
-             : strverscmp(ours->c_str(), theirs->c_str()) < 0;
+boost::json::value number_or_null(std::optional<double> number) {
+  return number ? boost::json::value(*number) : boost::json::value();
 }
 
-// The engine counts above a queue only what it has not kept for itself, and people expect all.
-void add_subtrees(const std::string& parent, int depth, const Families& families,
-                  std::vector<QueueRow>& rows) {
-  const size_t above = rows.size() - 1;
-  const auto [first, last] = families.equal_range(parent);
-  if (depth > 0 && first != last) {
-    for (QueueRow::Usage& usage : rows[above].usage) usage.used = 0;
+boost::json::object node_group_row(const controllers::autoscaling::NodeGroupState& group) {
+  const dialects::NodeGroupObject& object = group.object();
+  return {{"name", object.title()},
+          {"nodes", group.members().size()},
+          {"target", object.target},
+          {"minimum", object.min_size},
+          {"maximum", object.max_size},
+          {"gpusPerNode", std::max<Amount>(object.machine.accelerators(), object.dra_gpus)},
+          {"price", number_or_null(object.price)},
+          {"note", object.error}};
+}
+
+ClusterRow cluster_row(const dialects::MultiKueueCluster& worker) {
+  const dialects::Condition* active = worker.conditions.find("Active");
+  return {worker.labels,
+          {{"name", worker.metadata.name},
+           {"connected", active && active->is_true},
+           {"note", active ? active->message : ""},
+           {"price", number_or_null(worker.price)}}};
+}
+
+// These lists are short enough to be built in one slice.
+void add_short_lists(loop::Scheduler& scheduler, StatusSnapshot& snapshot) {
+  const engine::Engine& engine = scheduler.engine();
+  const cache::Cache& cache = scheduler.cache();
+  const std::span levels = status::levels_above_nodes(engine.topology());
+  snapshot.notices = scheduler.notices();
+  snapshot.levels.assign(levels.begin(), levels.end());
+  snapshot.queues = status::queue_rows(engine.quotas(), cache);
+  for (const engine::Reservation& reservation : engine.reservations()) {
+    if (const cache::WorkloadEntry* holder = cache.workload(reservation.id))
+      snapshot.reservations.push_back(reservation_row(reservation, *holder->key));
   }
-  for (auto child = first; child != last; ++child) {
-    const size_t own = rows.size();
-    rows.emplace_back(child->second).depth = depth;
-    add_subtrees(child->second.name, depth + 1, families, rows);
-    if (depth == 0) continue;
-    for (QueueRow::Usage& sum : rows[above].usage) {
-      for (const QueueRow::Usage& usage : rows[own].usage)
-        sum.used += usage.flavor == sum.flavor && usage.resource == sum.resource ? usage.used : 0;
-    }
-  }
+  for (const auto& [key, group] : scheduler.autoscaler().groups())
+    snapshot.node_groups.push_back(node_group_row(group));
+  for (const auto& [name, worker] : cache.controller_objects().multikueue_clusters)
+    snapshot.clusters.push_back(cluster_row(worker));
 }
 
 }  // namespace
 
-void StatusSnapshot::sort() {
-  std::ranges::sort(workloads, is_listed_before);
-  std::map<std::string_view, int> lengths;
-  for (WorkloadRow& row : workloads) {
-    const bool is_in_line = row.code != "Held" && row.code != "Invalid" && row.code != "Starting";
-    if (row.state == status::WorkloadState::Pending && is_in_line)
-      row.position = ++lengths[row.queue];
+bool SnapshotBuilder::add_slice(loop::Scheduler& scheduler, Time now,
+                                std::chrono::steady_clock::time_point deadline) {
+  const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline; };
+  engine::Engine& engine = scheduler.engine();
+  const cache::Cache& cache = scheduler.cache();
+
+  const auto& entries = cache.workloads();
+  auto next = next_workload_ ? entries.lower_bound(*next_workload_) : entries.end();
+  for (; next != entries.end() && has_time(); ++next) {
+    if (next->second.is_increment()) continue;
+    if (std::optional<status::WorkloadRow> row =
+            status::workload_row(next->second, engine, cache, now))
+      snapshot_.workloads.push_back(std::move(*row));
   }
-  std::ranges::sort(nodes, is_nearer_the_start);
-  std::ranges::sort(queues, {}, &QueueRow::name);
-  Families families;
-  for (const QueueRow& row : std::exchange(queues, {})) families.emplace(row.parent, row);
-  add_subtrees("", 0, families, queues);
+  next_workload_ = next == entries.end() ? std::nullopt : std::optional(next->first);
+
+  const engine::Ledger& ledger = engine.ledger();
+  for (; next_node_ < ledger.node_limit() && has_time(); ++next_node_) {
+    if (ledger.exists(next_node_))
+      snapshot_.nodes.push_back(status::node_row(next_node_, engine, cache));
+  }
+  if (next_workload_ || next_node_ < ledger.node_limit()) return false;
+
+  add_short_lists(scheduler, snapshot_);
+  snapshot_.time = now;
+  return true;
 }
 
-boost::json::value encode_time(Time time) {
-  return time == kNever ? boost::json::value() : boost::json::string(format_time(time));
-}
-
-boost::json::value encode_number(double number) {
-  const auto whole = static_cast<int64_t>(std::min(number, 1e18));
-  return static_cast<double>(whole) == number || number > 1e18 ? boost::json::value(whole) : number;
-}
-
-boost::json::value encode_thousandths(Amount thousandths) {
-  return encode_number(static_cast<double>(thousandths) / kWholeCard);
+StatusSnapshot SnapshotBuilder::finish() && {
+  status::sort_workload_rows(snapshot_.workloads);
+  std::ranges::sort(snapshot_.nodes, status::in_rack_order);
+  return std::move(snapshot_);
 }
 
 }  // namespace muster::views

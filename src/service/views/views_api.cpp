@@ -2,13 +2,14 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "service/views/json.h"
 #include "service/views/lists.h"
 
 namespace muster::views {
 namespace {
 
 std::string with_notices(boost::json::object body, const std::vector<std::string>& notices) {
-  body["notices"] = boost::json::array(notices.begin(), notices.end());
+  body["notices"] = encode_strings(notices);
   return boost::json::serialize(body);
 }
 

@@ -1,532 +1,339 @@
 #include "sim/report/report_recorder.h"
 
 #include <algorithm>
+#include <iterator>
+#include <span>
+#include <utility>
 
 #include "dialects/multikueue/dispatch_source.h"
-#include "scheduler/cache/health/pod_issues.h"
 #include "scheduler/cache/timing.h"
 #include "scheduler/cache/workloads.h"
 #include "scheduler/status/messages.h"
-#include "scheduler/status/nodes.h"
 #include "scheduler/status/placement.h"
+#include "sim/report/row_rules.h"
 
 namespace muster::sim {
 namespace {
 
-using cache::PodRecord;
-using cache::WorkloadEntry;
-using cache::WorkloadKey;
-using dialects::Phase;
-using State = status::WorkloadState;
+using status::WorkloadState;
 
-bool runs_together(const WorkloadEntry& entry) {
-  return is_gang(entry) && !(entry.job && entry.job->has_independent_pods());
+bool has_start_delay(const cache::PodRecord* record) {
+  return static_cast<bool>(record->pod.start_delay);
 }
 
-// The pods of other owners may come and go by that owner's will, and then leave no gap in a gang.
-bool counts_every_loss(const WorkloadEntry& entry) {
-  if (!entry.gang_state) return true;
-  if (!entry.is_application() || entry.pods.empty()) return false;
-  const CopyOnWrite<dialects::OwnerReference>& owner = entry.first_pod().owner;
-  return owner && owner->kind == dialects::kJobOwner;
+// A gang stands still while one of its own pods is not ready. It does not wait for extra pods.
+bool halts_gang(const cache::PodRecord* record) {
+  return !record->pod.ready && !shares_parent_row(*record->entry);
 }
 
-bool is_delayed(const PodRecord* member) { return static_cast<bool>(member->pod.start_delay); }
-
-// Empty for a group, which lasts as long as its pods.
-std::string uid_of(const WorkloadEntry& entry) {
-  return entry.is_group() ? "" : entry.metadata()->uid;
-}
-
-std::string kind_of(const WorkloadEntry& entry) {
-  return entry.job && entry.job->owner && !entry.job->has_parent() ? "CronJob" : entry.kind_name();
-}
-
-// Whether it is shown in the row of its parent.
-bool shares_row(const WorkloadEntry& entry) {
-  return entry.is_single_pod_child() || entry.is_increment();
-}
-
-std::string pod_set_of(const PodRecord& extra) {
-  const cache::ChildWorkload& child_workload = *extra.entry->as_child;
-  std::string name =
-      child_workload.pod_set.empty() ? std::string(cache::kOnlyPodSet) : child_workload.pod_set;
-  child_workload.increment->root.for_each_pod_set([&](const Group& pod_set) {
-    if (std::ranges::count(pod_set.members, extra.id, &Member::pod) > 0) name = pod_set.name;
-  });
-  return name;
-}
-
-// Whether all that it has is gangs, each of which has a row of its own.
-bool is_divided(const WorkloadEntry& entry, const cache::Cache& cache) {
-  if (!entry.gang_state || entry.gang_state->has_gang) return false;
-  if (entry.framework && entry.framework->gang == dialects::GangMode::PerReplica) return true;
-  if (entry.gang_state->children.empty()) return false;
-  return !shares_row(*cache.workload(*entry.gang_state->children.begin()));
-}
-
-// A group whose pods all have one owner goes by that.
-void name_after_owner(const WorkloadEntry& group, const cache::Cache& cache,
-                      Report::Workload& row) {
-  const std::vector<const PodRecord*> pods = cache.pods_under(*group.key);
-  const std::optional<dialects::OwnerReference> first =
-      pods.empty() ? std::nullopt : pods[0]->pod.controller();
-  const auto has_it = [&](const PodRecord* record) { return record->pod.controller() == first; };
-  if (!first || !pods[0]->pod.spec.common->queue_annotations || !std::ranges::all_of(pods, has_it))
-    return;
-  const WorkloadEntry* owner = cache.workload(WorkloadKey::of(row.ns, first->name, first->kind));
-  if (!owner || !owner->is_part) return;
-  row.name = first->name;
-  row.kind = kind_of(*owner);
-}
-
-std::optional<State> ending_of(const WorkloadEntry& entry) {
-  const Phase phase = cache::phase_of(entry);
-  if (phase == Phase::Succeeded) return State::Finished;
-  return phase == Phase::Failed || deactivation_of(entry) ? std::optional(State::Failed)
-                                                          : std::nullopt;
-}
-
-void name_pod_sets(const Group& group, std::map<int, Report::Pod>& pods) {
-  for (const Member& member : group.members) {
-    if (const auto pod = pods.find(member.rank); pod != pods.end())
-      pod->second.pod_set = group.name;
-  }
-  for (const Group& child : group.children) name_pod_sets(child, pods);
+Report::Event event_about(const Report::Workload& row, std::string_view type) {
+  return {.type = type, .workload = row.ns + '/' + row.name};
 }
 
 }  // namespace
 
+ReportRecorder::ReportRecorder(loop::Scheduler& scheduler, const FakeApiServer& server,
+                               FakeKubelets& kubelets, Network network)
+    : engine_(scheduler.engine()),
+      cache_(scheduler.cache()),
+      server_(server),
+      kubelets_(kubelets),
+      network_(std::move(network)),
+      start_(server.now()) {}
+
 void ReportRecorder::on_changes(const cache::CacheChanges& changes) {
-  for (const WorkloadId id : changes.touched) on_changes(id);
+  for (const WorkloadId id : changes.touched) on_workload_changed(id);
 }
 
-void ReportRecorder::on_changes(WorkloadId id) {
-  const WorkloadEntry* entry = scheduler_.cache().workload(id);
+void ReportRecorder::on_write(const controllers::Write& write) {
+  if (const auto* failure = std::get_if<dialects::FailPod>(&write.action))
+    histories_[by_id_.at(write.workload)].failure = failure->message;
+  const auto* evict = std::get_if<dialects::Evict>(&write.action);
+  if (!evict || evict->uses_eviction_api) return;
+  const cache::WorkloadEntry& victim = *cache_.workload(write.workload);
+  if (shares_parent_row(victim)) {
+    histories_[by_id_.at(victim.as_child->parent)].has_evicted_child = true;
+  } else if (evict->deletes) {
+    histories_[by_id_.at(victim.id)].failure = evict->message;
+  }
+}
+
+void ReportRecorder::record_event(Report::Event event) {
+  event.time = elapsed();
+  events_.push_back(std::move(event));
+}
+
+Report ReportRecorder::finish(Time end) {
+  const std::span levels = status::levels_above_nodes(topology());
+  Report report{.time = end - start_,
+                .events = std::move(events_),
+                .levels = {levels.begin(), levels.end()},
+                .nodes = status::node_summaries(engine_.ledger(), topology()),
+                .is_modelled = network_.model.has_value()};
+  for (RowHistory& history : histories_) {
+    if (history.id != WorkloadId::None) report.workloads.push_back(finish_row(history, end));
+  }
+  return report;
+}
+
+void ReportRecorder::on_workload_changed(WorkloadId id) {
+  const cache::WorkloadEntry* entry = cache_.workload(id);
+  if (entry && entry->is_increment()) on_increment_changed(*entry);
   const auto known = by_id_.find(id);
-  Record* record = known == by_id_.end() ? nullptr : &records_[known->second];
-  // What turns out to be a part of something is shown in that row.
-  if (entry && entry->is_increment()) add_increment(*entry);
-  if (entry && (shares_row(*entry) || entry->is_part || is_divided(*entry, scheduler_.cache()))) {
-    if (record) by_id_.erase(std::exchange(record->id, WorkloadId::None));
+  RowHistory* history = known == by_id_.end() ? nullptr : &histories_[known->second];
+  if (entry && !has_own_row(*entry, cache_)) {
+    if (history) by_id_.erase(std::exchange(history->id, WorkloadId::None));
     return;
   }
   const bool has_owner = entry && !entry->is_group() && entry->owner_object();
   const bool has_pods = entry && entry->pods.size() + entry->child_pods.size() > 0;
-  // The pods of a deleted owner linger, and those of a dump may never have had one.
-  const bool lost_its_owner = record && record->has_owner && !has_owner;
-  if ((has_owner || has_pods) && !lost_its_owner) {
+  // The pods of a deleted owner linger, while the pods of a cluster dump may never have had one.
+  const bool has_lost_owner = history && history->has_owner && !has_owner;
+  if ((has_owner || has_pods) && !has_lost_owner) {
     if (entry->is_ours) update(*entry);
-  } else if (record && !record->row.finished) {
-    if (!record->has_owner && record->row.kind != "Job" && has_lost_pods(*record))
-      note_loss(*record, true);
-    end(*record, State::Failed, record->last_words.empty() ? "was deleted" : record->last_words);
+  } else if (history && !history->row.finished) {
+    if (!history->has_owner && history->row.kind != "Job" && history->pods.has_lost_own_pod(cache_))
+      record_loss(*history, /*of_gang=*/true);
+    record_end(*history, WorkloadState::Failed,
+               history->failure.empty() ? "was deleted" : history->failure);
   }
 }
 
-// A gang that runs on is not gone through again for the pods that join it.
-void ReportRecorder::add_increment(const WorkloadEntry& increment) {
+// Pods that join a running gang are added one by one, so that growth does not cost a pass over the
+// whole gang.
+void ReportRecorder::on_increment_changed(const cache::WorkloadEntry& increment) {
   const auto known = by_id_.find(increment.as_child->parent);
   if (known != by_id_.end() && increment.waiting_pods == std::ssize(increment.pods)) return;
-  if (known == by_id_.end() || records_[known->second].row.state != State::Running)
-    return on_changes(increment.as_child->parent);
-  Record& record = records_[known->second];
-  for (const auto& [id, pod] : increment.pods) {
-    if (!pod->running() || record.extras.contains(id)) continue;
-    add_extra(record, *pod);
-    begin_runs(record, {pod}, false);
-    add_holdings(record, *pod);
-    note_use(record, record.held);
-    if (record.ends != kNever && record.ends > cluster_.now())
-      kubelets_.set_end(pod->pod.metadata.key(),
-                        record.run_progress.is_halted() ? kNever : record.ends);
+  if (known == by_id_.end() || histories_[known->second].row.state != WorkloadState::Running)
+    return on_workload_changed(increment.as_child->parent);
+  RowHistory& history = histories_[known->second];
+  for (const auto& [id, record] : increment.pods) {
+    if (!record->running() || history.pods.has_child_pod(id)) continue;
+    history.pods.add_child_pod(*record, cache_);
+    history.clock.join_gang(*record);
+    add_usage(history, *record);
+    record_usage(history);
   }
 }
 
-void ReportRecorder::on_write(const controllers::Write& write) {
-  if (const auto* failure = std::get_if<dialects::FailPod>(&write.any_write))
-    records_[by_id_.at(write.workload)].last_words = failure->message;
-  const auto* evict = std::get_if<dialects::Evict>(&write.any_write);
-  if (!evict || evict->uses_eviction_api) return;
-  const WorkloadEntry& victim = *scheduler_.cache().workload(write.workload);
-  Record& record = records_[by_id_.at(shares_row(victim) ? victim.as_child->parent : victim.id)];
-  record.was_evicted |= shares_row(victim);
-  if (evict->deletes && !shares_row(victim)) record.last_words = evict->message;
-}
-
-void ReportRecorder::update(const WorkloadEntry& entry) {
-  const std::optional<State> ending = ending_of(entry);
-  Record& record = record_of(entry, ending.has_value());
-  if (record.row.finished) return;
-
-  const bool has_lost_all = (entry.is_group() || entry.gang_state) && !entry.has_live_pods();
-  const bool lost = has_lost_pods(record) && !(ending && record.has_owner) &&
-                    (ending || has_lost_all || counts_every_loss(entry) || !is_whole(entry));
-  if (std::exchange(record.was_evicted, false) || lost) note_loss(record, lost);
-  for (const PodId pod : record.running) {
-    const PodRecord* member = scheduler_.cache().pod(pod);
-    if (!member || !member->running()) record.run_progress.forget(pod);
+// A workload that is created again under the same name takes over its predecessor's row.
+ReportRecorder::RowHistory& ReportRecorder::history_of(const cache::WorkloadEntry& entry,
+                                                       bool has_ended) {
+  const auto [known, added] = by_key_.try_emplace(*entry.key, histories_.size());
+  if (added) histories_.push_back({RunClock(server_, kubelets_, cache_)});
+  RowHistory& history = histories_[known->second];
+  std::string uid = entry.is_group() ? "" : entry.metadata()->uid;
+  if (history.id != entry.id || history.uid != uid || (history.row.finished && !has_ended)) {
+    by_id_.erase(history.id);
+    by_id_[entry.id] = known->second;
+    begin_history(history, entry, std::move(uid));
   }
-  record.checkpoints = cache::checkpoints_of(entry);
-  const Pods extras = extras_of(entry);
-  remember(record, entry, extras);
-  if (entry.is_dispatched) follow_dispatch(record, entry);
-  if (const dialects::Condition* cause = deactivation_of(entry))
-    return end(record, State::Failed, cause->message);
-  if (const auto* job = entry.volcano_job()) record.last_words = job->status.message;
-  if (entry.job && entry.job->ended()) record.last_words = entry.job->failure;
-  if (const dialects::Job* job =
-          ending && entry.group ? scheduler_.cache().job_of(entry.first_pod()) : nullptr)
-    record.last_words = job->failure;
-  if (ending) return end(record, *ending, ending == State::Failed ? record.last_words : "");
-  if (!entry.is_dispatched) follow(record, entry, extras, lost);
+  return history;
 }
 
-// Its pods, and when they start, are in the history of its worker.
-void ReportRecorder::follow_dispatch(Record& record, const WorkloadEntry& entry) {
-  const dialects::KueueWorkload* workload = entry.kueue_workload;
-  Report::Workload& row = record.row;
-  row.queue = entry.queue;
-  const bool runs = workload && workload->admitted() && !workload->evicted();
-  if (std::exchange(row.state, runs ? State::Running : State::Pending) == State::Running && !runs)
-    record_event("Evicted", record);
-  const std::string cluster = workload ? workload->status.cluster : "";
-  if (std::exchange(row.cluster, cluster) != cluster && !cluster.empty())
-    record_event(
-        {.type = "Dispatched", .workload = entry.key->namespaced_name(), .cluster = cluster});
-}
-
-// Of one that has not ended.
-void ReportRecorder::follow(Record& record, const WorkloadEntry& entry, const Pods& extras,
-                            bool lost) {
-  Pods running;
-  for (const auto& [pod, member] : entry.pods) {
-    if (member->running()) running.push_back(member);
+void ReportRecorder::begin_history(RowHistory& history, const cache::WorkloadEntry& entry,
+                                   std::string uid) {
+  // A failed group that gets pods again is the same work, and keeps its past.
+  const bool resumes = uid.empty() && history.row.state == WorkloadState::Failed;
+  Report::Workload row{row_identity(entry, cache_)};
+  row.submitted = resumes ? history.row.submitted : elapsed();
+  if (resumes) {
+    row.evictions = history.row.evictions;
+    row.usage = std::move(history.row.usage);
   }
-  std::ranges::copy(extras, std::back_inserter(running));
-  const bool is_one = runs_together(entry);
-  const bool runs = !std::ranges::all_of(running, is_delayed) &&
-                    (!is_one || (is_whole(entry) && std::ranges::none_of(running, is_delayed)));
-  record.held = {};
-  for (const PodRecord* member : running) add_holdings(record, *member);
-  if (runs || !record.row.usage.empty()) note_use(record, record.held);
-  record.row.queue = entry.queue;
-  begin_runs(record, is_one ? extras : running, !is_one);
-  if (runs && (record.row.state != State::Running || (lost && is_one))) {
-    start(record, entry, running);
-  } else if (!runs) {
-    record.row.state = State::Pending;
-    for (const PodRecord* member : running) kubelets_.set_end(member->pod.metadata.key(), kNever);
-  } else if (entry.gang_state && record.ends != kNever && record.ends > cluster_.now()) {
-    // Those that joined it later end with it.
-    for (const PodRecord* member : running)
-      kubelets_.set_end(member->pod.metadata.key(), record.ends);
+  const dialects::OwnerObject* owner = entry.owner_object();
+  if (owner && owner->dispatch_source) {
+    row.uid = uid;
+    row.original_uid = owner->dispatch_source->original;
   }
-  if (runs && is_one) follow_halts(record, running);
+  history.clock.reset(resumes);
+  history = {
+      .clock = std::move(history.clock),
+      .row = std::move(row),
+      .id = entry.id,
+      .uid = std::move(uid),
+      .has_owner = owner && !entry.is_group() && entry.key->kind != cache::WorkloadKey::Kind::Pod};
 }
 
-void ReportRecorder::follow_halts(Record& record, const Pods& running) {
-  const bool is_halted = std::ranges::any_of(running, [](const PodRecord* member) {
-    return !member->pod.ready && !shares_row(*member->entry);
-  });
-  if (is_halted) {
-    if (!record.run_progress.is_halted()) record.run_progress.halt(cluster_.now());
-  } else if (record.run_progress.is_halted()) {
-    const Duration pause = record.run_progress.resume(cluster_.now());
-    if (record.ends != kNever) record.ends += pause;
-  } else {
+void ReportRecorder::update(const cache::WorkloadEntry& entry) {
+  const std::optional<WorkloadState> ending = final_state(entry);
+  RowHistory& history = history_of(entry, ending.has_value());
+  if (history.row.finished) return;
+
+  const bool has_lost_pods = update_losses(history, entry, ending.has_value());
+  history.clock.set_checkpoints(cache::checkpoints_of(entry));
+  const std::vector<const cache::PodRecord*> child_pods = running_child_pods(entry, cache_);
+  history.pods.update(entry, engine_.workload(entry.id), child_pods, cache_);
+  // A pod that moves from an increment into the gang's minimum is covered by the gang's run.
+  if (entry.gang_state && runs_as_gang(entry)) {
+    for (const PodId pod : history.pods.running()) history.clock.forget_pod(pod);
+  }
+  if (entry.is_dispatched) update_dispatched(history, entry);
+
+  if (const dialects::Condition* deactivation = cache::deactivation_of(entry))
+    return record_end(history, WorkloadState::Failed, deactivation->message);
+  if (const std::string* message = entry.owner->status_message()) history.failure = *message;
+  if (!ending) {
+    if (!entry.is_dispatched) update_run(history, entry, child_pods, has_lost_pods);
     return;
   }
-  for (const PodRecord* member : running)
-    kubelets_.set_end(member->pod.metadata.key(), is_halted ? kNever : record.ends);
+  // A PodGroup has no status of its own to say why it failed, but the Job behind its pods has.
+  const bool is_pod_group = entry.owner->as<dialects::PodGroup>() != nullptr;
+  if (const dialects::Job* job = is_pod_group ? cache_.job_of(entry.first_pod()) : nullptr)
+    history.failure = job->failure;
+  record_end(history, *ending, ending == WorkloadState::Failed ? history.failure : "");
 }
 
-void ReportRecorder::add_useful_time(Record& record, Time now) {
-  if (now <= record.first_start) return;
-  record.row.useful_fraction = std::chrono::duration<double>(record.run_progress.useful_time(now)) /
-                               (now - record.first_start);
-}
-
-// A workload that is made again under its name starts afresh, in the row of the one before.
-ReportRecorder::Record& ReportRecorder::record_of(const WorkloadEntry& assembly, bool ended) {
-  const WorkloadKey& workload_key = *assembly.key;
-  const auto [entry, added] = by_identity_.try_emplace(workload_key, records_.size());
-  if (added) records_.emplace_back();
-  Record& record = records_[entry->second];
-  const std::string uid = uid_of(assembly);
-  if (record.id != assembly.id || record.uid != uid || (record.row.finished && !ended)) {
-    const bool resumes = uid.empty() && record.row.state == State::Failed;
-    RunProgress run_progress = resumes ? std::move(record.run_progress) : RunProgress();
-    by_id_.erase(record.id);
-    by_id_[assembly.id] = entry->second;
-    record = {{.ns = workload_key.ns,
-               .name = workload_key.name,
-               .kind = kind_of(assembly),
-               .submitted = resumes ? record.row.submitted : cluster_.now() - start_,
-               .evictions = resumes ? record.row.evictions : 0,
-               .usage = resumes ? record.row.usage : std::vector<Report::Usage>()},
-              assembly.id,
-              uid};
-    record.run_progress = std::move(run_progress);
-    record.row.lost_gpu_hours = record.run_progress.lost_gpu_hours();
-    if (const dialects::OwnerObject* work = assembly.owner_object();
-        work && work->dispatch_source) {
-      record.row.uid = uid;
-      record.row.original_uid = work->dispatch_source->original;
-    }
-    if (assembly.is_group() && !assembly.as_child)
-      name_after_owner(assembly, scheduler_.cache(), record.row);
-    record.has_owner = !assembly.is_group() && assembly.owner_object() &&
-                       assembly.key->kind != WorkloadKey::Kind::Pod;
+// Returns whether the workload has lost pods of its own since the last update.
+bool ReportRecorder::update_losses(RowHistory& history, const cache::WorkloadEntry& entry,
+                                   bool has_ended) {
+  const bool has_lost_all = (entry.is_group() || entry.gang_state) && !entry.has_live_pods();
+  // An owner that has ended deletes its remaining pods, which is no loss.
+  const bool has_lost_pods =
+      history.pods.has_lost_own_pod(cache_) && !(has_ended && history.has_owner) &&
+      (has_ended || has_lost_all || counts_every_loss(entry) || !is_whole(entry, engine_));
+  if (std::exchange(history.has_evicted_child, false) || has_lost_pods)
+    record_loss(history, has_lost_pods);
+  for (const PodId pod : history.pods.running()) {
+    const cache::PodRecord* record = cache_.pod(pod);
+    if (!record || !record->running()) history.clock.forget_pod(pod);
   }
-  return record;
+  return has_lost_pods;
 }
 
-bool ReportRecorder::is_lost(PodId pod) const {
-  const PodRecord* member = scheduler_.cache().pod(pod);
-  return !member || (!member->pod.live() && member->pod.phase != Phase::Succeeded);
-}
-
-bool ReportRecorder::has_lost_pods(const Record& record) const {
-  return std::ranges::any_of(record.running, [&](PodId pod) { return is_lost(pod); });
-}
-
-void ReportRecorder::note_loss(Record& record, bool of_gang) {
-  record_event("Evicted", record);
-  if (of_gang) record.run_progress.lose(PodId::None, record.checkpoints, cluster_.now());
-  record.is_interrupted |= of_gang;
-  const auto lose = [&](PodId pod) {
-    if (is_lost(pod)) record.run_progress.lose(pod, record.checkpoints, cluster_.now());
-  };
-  std::ranges::for_each(record.running, lose);
-  std::ranges::for_each(record.extras, lose);
-  record.row.lost_gpu_hours = record.run_progress.lost_gpu_hours();
-}
-
-// Of pods that each run by themselves. Those that add to a gang end with it, whatever they saved.
-void ReportRecorder::begin_runs(Record& record, const Pods& pods, bool resumes) {
-  for (const PodRecord* member : pods) {
-    if (record.run_progress.has(member->id)) continue;
-    const Duration saved = record.run_progress.begin(
-        member->id, scheduler_.cache().accelerators_of(*member), cluster_.now());
-    const std::optional<Duration> runs_for = cluster_.runs_for(member->pod.metadata.uid);
-    if (resumes && runs_for && saved > Duration::zero())
-      kubelets_.set_end(member->pod.metadata.key(),
-                        cluster_.now() + std::max(Duration{}, *runs_for - saved));
+// The pods of a dispatched workload, and their start, are in the report of its worker cluster.
+void ReportRecorder::update_dispatched(RowHistory& history, const cache::WorkloadEntry& entry) {
+  const dialects::KueueWorkload* workload = entry.kueue_workload;
+  Report::Workload& row = history.row;
+  row.queue = entry.queue;
+  const bool runs = workload && workload->admitted() && !workload->evicted();
+  if (row.state == WorkloadState::Running && !runs) record_eviction(history);
+  row.state = runs ? WorkloadState::Running : WorkloadState::Pending;
+  const std::string cluster = workload ? workload->status.cluster : "";
+  if (std::exchange(row.cluster, cluster) != cluster && !cluster.empty()) {
+    record_event(
+        {.type = "Dispatched", .workload = entry.key->namespaced_name(), .cluster = cluster});
   }
 }
 
-// Those that run.
-ReportRecorder::Pods ReportRecorder::extras_of(const WorkloadEntry& entry) const {
-  Pods extras;
-  if (!entry.gang_state) return extras;
-  for (const WorkloadId id : entry.gang_state->children) {
-    const WorkloadEntry& annex = *scheduler_.cache().workload(id);
-    for (const auto& [pod, member] : annex.pods) {
-      if (shares_row(annex) && member->running()) extras.push_back(member);
-    }
+void ReportRecorder::update_run(RowHistory& history, const cache::WorkloadEntry& entry,
+                                RunClock::Pods child_pods, bool has_lost_pods) {
+  std::vector<const cache::PodRecord*> running;
+  for (const auto& [id, record] : entry.pods) {
+    if (record->running()) running.push_back(record);
   }
-  return extras;
+  std::ranges::copy(child_pods, std::back_inserter(running));
+  const bool is_gang = runs_as_gang(entry);
+  // A gang runs when all its pods have started, and other work when one has.
+  const bool runs =
+      !std::ranges::all_of(running, has_start_delay) &&
+      (!is_gang || (is_whole(entry, engine_) && std::ranges::none_of(running, has_start_delay)));
+
+  history.row.queue = entry.queue;
+  history.in_use = {};
+  for (const cache::PodRecord* record : running) add_usage(history, *record);
+  if (runs || !history.row.usage.empty()) record_usage(history);
+
+  // A gang's extra pods end with the gang, whatever they had saved.
+  history.clock.start_pods(is_gang ? child_pods : running, /*resume=*/!is_gang);
+  if (!runs) {
+    history.row.state = WorkloadState::Pending;
+    history.clock.hold(running);
+    return;
+  }
+  if (history.row.state != WorkloadState::Running || (has_lost_pods && is_gang)) {
+    record_start(history, entry, running);
+  } else if (entry.gang_state) {
+    history.clock.end_with_gang(running);
+  }
+  if (is_gang) history.clock.set_halted(running, std::ranges::any_of(running, halts_gang));
 }
 
-void ReportRecorder::remember(Record& record, const WorkloadEntry& assembly, const Pods& extras) {
-  record.running.clear();
-  record.extras.clear();
-  if (assembly.gang_state && (assembly.has_live_pods() || !extras.empty())) {
-    std::erase_if(record.last, [&](const auto& entry) {
-      const PodRecord* member = scheduler_.cache().pod(record.row.ns + '/' + entry.second.name);
-      return !member || member->pod.phase != Phase::Succeeded;
-    });
+void ReportRecorder::record_start(RowHistory& history, const cache::WorkloadEntry& entry,
+                                  RunClock::Pods running) {
+  Report::Workload& row = history.row;
+  row.state = WorkloadState::Running;
+  // The next of a sequence of steps continues the run, and is not a start.
+  const bool is_next_step = entry.gang_state && entry.gang_state->gang.is_under_way;
+  if (std::exchange(history.is_interrupted, false) || !is_next_step) {
+    row.started = elapsed();
+    row.start = engine_.start_of(entry.id).second;
+    record_event(event_about(row, "Started"));
   }
-  for (const auto& [id, member] : assembly.pods) {
-    const dialects::Pod& pod = member->pod;
-    // The pods of a group that makes no sense have no ranks.
-    const int rank =
-        member->first_rank + member->rank.value_or(static_cast<int>(record.running.size()));
-    const Report::Pod row{pod.metadata.name, std::string(cache::kOnlyPodSet), rank, pod.spec.node,
-                          scheduler_.cache().devices_of(*member)};
-    if (member->running()) {
-      record.running.push_back(id);
-      // The gang's own run covers a pod that has joined its quorum.
-      if (assembly.gang_state && runs_together(assembly)) record.run_progress.forget(id);
-      record.last.insert_or_assign(rank, row);
-    } else if (pod.bound() && pod.phase == Phase::Succeeded && !member->is_of_past_run &&
-               (member->rank || !assembly.gang_state)) {
-      record.last.try_emplace(rank, row);
-    }
-  }
-  if (const Workload* workload = scheduler_.engine().workload(assembly.id)) {
-    name_pod_sets(workload->root, record.last);
-  }
-  for (const bool has_rank : {true, false}) {
-    for (const PodRecord* extra : extras) {
-      if (extra->rank.has_value() == has_rank) add_extra(record, *extra);
-    }
+  const Ring ring(history.pods.nodes(), engine_.ledger(), topology());
+  row.ring_links = ring.links();
+  if (runs_as_gang(entry)) {
+    history.clock.start_gang(entry.metadata()->uid, running,
+                             network_.model ? ring.stretch(*network_.model) : 1);
   }
 }
 
-void ReportRecorder::add_extra(Record& record, const PodRecord& extra) {
-  record.extras.insert(extra.id);
-  int rank = extra.first_rank + extra.rank.value_or(0);
-  if (!extra.entry->is_increment() || !extra.rank || record.last.contains(rank))
-    rank = record.last.empty() ? 0 : record.last.rbegin()->first + 1;
-  record.last[rank] = {extra.pod.metadata.name, pod_set_of(extra), rank, extra.pod.spec.node,
-                       scheduler_.cache().devices_of(extra)};
+// Unless the loss is `of_gang`, only some children were evicted, and the rest runs on.
+void ReportRecorder::record_loss(RowHistory& history, bool of_gang) {
+  record_eviction(history);
+  if (of_gang) history.clock.lose_gang();
+  history.is_interrupted |= of_gang;
+  for (const PodId pod : history.pods.lost(cache_)) history.clock.lose_pod(pod);
 }
 
-bool ReportRecorder::is_whole(const WorkloadEntry& entry) const {
-  const Workload* workload = scheduler_.engine().workload(entry.id);
-  if (!workload) return entry.waiting_pods == 0;
-  bool has_vacancy = false;
-  int late_pods = 0;
-  workload->root.for_each_member([&](const Member& one) {
-    has_vacancy |= one.pod == PodId::None && (!one.late || entry.job);
-    late_pods +=
-        static_cast<int>(one.late && one.pod != PodId::None && entry.pods.at(one.pod)->waiting());
-  });
-  return entry.waiting_pods == late_pods && !has_vacancy &&
-         !(workload->blocker && !workload->blocker->is_final());
+void ReportRecorder::record_eviction(RowHistory& history) {
+  ++history.row.evictions;
+  record_event(event_about(history.row, "Evicted"));
 }
 
-// One run time, from whichever pod states it, holds for a whole gang.
-void ReportRecorder::start(Record& record, const WorkloadEntry& entry, const Pods& running) {
-  record.row.state = State::Running;
-  // The next of a row of steps is no new start.
-  const bool goes_on = entry.gang_state && entry.gang_state->gang.is_under_way;
-  if (std::exchange(record.is_interrupted, false) || !goes_on) {
-    record.row.started = cluster_.now() - start_;
-    record.row.start = scheduler_.engine().start_of(entry.id).second;
-    record_event("Started", record);
-  }
-  std::vector<std::string> nodes;
-  nodes.reserve(record.last.size());
-  for (const auto& [rank, pod] : record.last) nodes.push_back(pod.node);
-  const Ring ring(nodes, scheduler_.engine().ledger(), topology());
-  record.row.ring_links = ring.links();
-  if (!runs_together(entry)) return;
-  if (running.size() > 1) record.first_start = std::min(record.first_start, cluster_.now());
-  std::optional<Duration> runs_for = cluster_.runs_for(entry.metadata()->uid);
-  double gpus = 0;
-  for (const PodRecord* member : running) {
-    runs_for = std::max(runs_for, cluster_.runs_for(member->pod.metadata.uid));
-    if (!record.run_progress.has(member->id)) gpus += scheduler_.cache().accelerators_of(*member);
-  }
-  const double stretch = network_.model ? ring.stretch(*network_.model) : 1;
-  const Duration saved = record.run_progress.begin(PodId::None, gpus, cluster_.now(), stretch);
-  if (runs_for)
-    runs_for = std::chrono::round<Duration>(std::max(Duration{}, *runs_for - saved) * stretch);
-  record.ends = runs_for ? cluster_.now() + *runs_for : kNever;
-  for (const PodRecord* member : running)
-    kubelets_.set_end(member->pod.metadata.key(), record.ends);
-}
-
-void ReportRecorder::end(Record& record, State state, std::string reason) {
-  record.row.state = state;
-  record.row.finished = cluster_.now() - start_;
-  record.row.reason = std::move(reason);
-  record_event(status::name_of(state), record);
-  add_useful_time(record, cluster_.now());
-  if (!record.row.usage.empty()) note_use(record, {});
+void ReportRecorder::record_end(RowHistory& history, WorkloadState state, std::string reason) {
+  Report::Workload& row = history.row;
+  row.state = state;
+  row.finished = elapsed();
+  row.reason = std::move(reason);
+  row.useful_fraction = history.clock.useful_fraction(server_.now());
+  record_event(event_about(row, status::name_of(state)));
+  history.in_use = {};
+  if (!row.usage.empty()) record_usage(history);
   ++ended_;
 }
 
-void ReportRecorder::add_holdings(Record& record, const PodRecord& pod) const {
-  record.held.gpus += scheduler_.cache().accelerators_of(pod);
-  record.held.cpu += pod.shape().requests[kCpu];
+void ReportRecorder::record_usage(RowHistory& history) const {
+  std::vector<Report::Usage>& usage = history.row.usage;
+  const Report::Usage& in_use = history.in_use;
+  if (usage.empty() || usage.back().gpus != in_use.gpus || usage.back().cpu != in_use.cpu)
+    usage.push_back({elapsed(), in_use.gpus, in_use.cpu});
 }
 
-void ReportRecorder::note_use(Record& record, const Holdings& held) {
-  std::vector<Report::Usage>& usages = record.row.usage;
-  const Report::Usage usage{cluster_.now() - start_, held.gpus, held.cpu};
-  if (usages.empty() || usages.back().gpus != usage.gpus || usages.back().cpu != usage.cpu)
-    usages.push_back(usage);
+void ReportRecorder::add_usage(RowHistory& history, const cache::PodRecord& pod) const {
+  history.in_use.gpus += cache_.accelerators_of(pod);
+  history.in_use.cpu += pod.shape().requests[kCpu];
+}
+
+Report::Workload ReportRecorder::finish_row(RowHistory& history, Time end) {
+  Report::Workload row = std::move(history.row);
+  row.lost_gpu_hours = history.clock.lost_gpu_hours();
+  row.pods = history.pods.take_rows();
+  if (!row.finished) {
+    std::erase_if(row.pods, [&](const Report::Pod& pod) {
+      const cache::PodRecord* record = cache_.pod(row.ns + '/' + pod.name);
+      return !record || !record->running();
+    });
+    row.useful_fraction = history.clock.useful_fraction(end);
+    row.reason = row_reason(*cache_.workload(history.id), engine_, cache_);
+  }
+  std::vector<std::string> nodes;
+  nodes.reserve(row.pods.size());
+  for (const Report::Pod& pod : row.pods) nodes.push_back(pod.node);
+  row.placement = status::placement_summary(std::move(nodes), engine_.ledger(), topology());
+  if (row.state != WorkloadState::Pending) return row;
+
+  if (row.reason.empty()) row.reason = "is not whole, and has no pod to place";
+  if (const auto estimate = row_estimate(*cache_.workload(history.id), engine_, server_.now())) {
+    if (estimate->start != kNever) row.estimated_start = estimate->start - start_;
+    row.estimate =
+        status::describe(*estimate, [&](Time time) { return format_duration(time - start_); });
+  }
+  return row;
 }
 
 const Topology& ReportRecorder::topology() const {
-  return network_.topology ? *network_.topology : scheduler_.engine().topology();
-}
-
-void ReportRecorder::record_event(std::string_view event, Record& record) {
-  record.row.evictions += event == "Evicted" ? 1 : 0;
-  record_event({.type = event, .workload = record.row.ns + '/' + record.row.name});
-}
-
-void ReportRecorder::record_event(Report::Event event) {
-  event.time = cluster_.now() - start_;
-  events_.push_back(std::move(event));
-}
-
-std::string ReportRecorder::reason_to_wait(const WorkloadEntry& entry) {
-  if (const std::optional<engine::Refusal> refusal = scheduler_.engine().explain(entry.id)) {
-    return status::describe(*refusal);
-  }
-  if (std::string trouble = describe_pod_issue(entry, scheduler_.cache().node_health());
-      !trouble.empty())
-    return trouble;
-  if (entry.is_dispatched && entry.kueue_workload) {
-    const dialects::AdmissionCheckState* check =
-        scheduler_.cache().queues().dispatch_check(*entry.kueue_workload);
-    return check ? check->message : "";
-  }
-  for (const auto& [pod, member] : entry.pods) {
-    if (member->waiting() && member->blocker) {
-      return "pod " + member->pod.metadata.name + ": " + member->blocker->message;
-    }
-    if (member->waiting() && scheduler_.engine().is_placed(pod))
-      return "has its nodes, and waits for its devices or volumes to be ready";
-  }
-  if (!entry.gang_state) return {};
-  for (const WorkloadId id : entry.gang_state->children) {
-    const WorkloadEntry& annex = *scheduler_.cache().workload(id);
-    if (shares_row(annex) && annex.waiting_pods > 0)
-      return (annex.is_single_pod_child() ? "pod " : "") + annex.key->name + ": " +
-             reason_to_wait(annex);
-    if (std::string trouble = describe_pod_issue(annex, scheduler_.cache().node_health());
-        !trouble.empty())
-      return trouble;
-  }
-  return {};
-}
-
-void ReportRecorder::add_estimate(Record& record) {
-  const WorkloadEntry& entry = *scheduler_.cache().workload(record.id);
-  if (entry.is_dispatched && entry.recorded_admission()) return;
-  const bool goes_by_pod =
-      entry.gang_state && !entry.gang_state->has_gang && !entry.gang_state->children.empty();
-  const engine::StartEstimate estimate =
-      scheduler_.engine()
-          .estimate(goes_by_pod ? *entry.gang_state->children.begin() : record.id, cluster_.now())
-          .value_or(engine::StartEstimate{});
-  if (estimate.start != kNever) record.row.estimated_start = estimate.start - start_;
-  record.row.estimate =
-      status::describe(estimate, [&](Time time) { return format_duration(time - start_); });
-}
-
-Report ReportRecorder::finish(Time end) {
-  Report report{.time = end - start_,
-                .events = std::move(events_),
-                .is_modelled = network_.model.has_value()};
-  for (Record& record : records_) {
-    Report::Workload& row = record.row;
-    if (record.id == WorkloadId::None) continue;
-    std::vector<std::string> nodes;
-    for (auto& [rank, pod] : record.last) {
-      const PodRecord* member = scheduler_.cache().pod(row.ns + '/' + pod.name);
-      if (!row.finished && !(member && member->running())) continue;
-      nodes.push_back(pod.node);
-      row.pods.push_back(std::move(pod));
-    }
-    row.placement =
-        status::placement_summary(std::move(nodes), scheduler_.engine().ledger(), topology());
-    if (!row.finished) add_useful_time(record, end);
-    if (!row.finished) row.reason = reason_to_wait(*scheduler_.cache().workload(record.id));
-    if (row.state == State::Pending && row.reason.empty())
-      row.reason = "is not whole, and has no pod to place";
-    if (row.state == State::Pending) add_estimate(record);
-    report.workloads.push_back(std::move(row));
-  }
-  status::add_nodes(report, scheduler_.engine().ledger(), topology());
-  return report;
+  return network_.topology ? *network_.topology : engine_.topology();
 }
 
 }  // namespace muster::sim

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
@@ -11,12 +13,13 @@
 #include "sim/fakes/kubelets.h"
 #include "sim/network.h"
 #include "sim/report/report.h"
-#include "sim/run_progress.h"
+#include "sim/report/reported_pods.h"
+#include "sim/run_clock.h"
 
 namespace muster::sim {
 
-// Follows each workload from its submission to its end. Since it knows when a gang is whole, it
-// also tells the kubelets when that gang's run time begins.
+// Follows each workload of a simulated cluster from its submission to its end, and builds the
+// report. Since it knows when a gang is whole, it also drives each workload's RunClock.
 class ReportRecorder {
  public:
   struct Network {
@@ -24,83 +27,66 @@ class ReportRecorder {
     std::optional<NetworkModel> model = {};
   };
 
-  ReportRecorder(loop::Scheduler& scheduler, const FakeApiServer& cluster, FakeKubelets& kubelets,
-                 Network network)
-      : scheduler_(scheduler),
-        cluster_(cluster),
-        kubelets_(kubelets),
-        network_(std::move(network)),
-        start_(cluster.now()) {}
+  ReportRecorder(loop::Scheduler& scheduler, const FakeApiServer& server, FakeKubelets& kubelets,
+                 Network network);
+
+  void on_changes(const cache::CacheChanges& changes);
+  // Call it before the write is applied. A write may say why a workload is about to fail.
+  void on_write(const controllers::Write& write);
+  // Adds an event at the current time.
+  void record_event(Report::Event event);
 
   size_t ended_workloads() const { return ended_; }
-  void on_changes(const cache::CacheChanges& changes);
-  void on_write(const controllers::Write& write);
-  // It happens now.
-  void record_event(Report::Event event);
-  // Call it after a decision, once.
+  // Call it once, after a decision.
   Report finish(Time end);
 
  private:
-  using State = status::WorkloadState;
-  using Pods = std::vector<const cache::PodRecord*>;
-
-  struct Holdings {
-    double gpus = 0;
-    Amount cpu = 0;
-  };
-
-  struct Record {
-    Report::Workload row;
-    WorkloadId id = WorkloadId::None;
-    std::string uid = {};
-    std::vector<PodId> running = {};  // in ascending order
-    absl::btree_set<PodId> extras = {};
-    Holdings held = {};
-    std::map<int, Report::Pod> last = {};  // where each rank last ran
-    RunProgress run_progress = {};
-    Checkpoints checkpoints = {};
-    Time ends = kNever;
-    Time first_start = kNever;  // of a gang of several pods
+  // One row of the report, and what is needed to keep it up to date.
+  struct RowHistory {
+    RunClock clock;
+    Report::Workload row = {};
+    WorkloadId id = WorkloadId::None;  // None if it turned out to belong in another row
+    std::string uid = {};              // empty for a group, which lasts as long as its pods
+    ReportedPods pods = {};
+    Report::Usage in_use = {};
+    std::string failure = {};  // the reason to give if it fails
     bool has_owner = false;
-    bool is_interrupted = true;   // it has not started since its submission, or its last loss
-    bool was_evicted = false;     // since it was last looked at
-    std::string last_words = {};  // why its bare pods were evicted
+    bool is_interrupted = true;      // it has not started since its submission, or its last loss
+    bool has_evicted_child = false;  // since the last update
   };
 
-  void on_changes(WorkloadId id);
-  void add_increment(const cache::WorkloadEntry& increment);
-  void add_extra(Record& record, const cache::PodRecord& extra);
-  void update(const cache::WorkloadEntry& entry);
-  void follow(Record& record, const cache::WorkloadEntry& entry, const Pods& extras, bool lost);
-  void follow_halts(Record& record, const Pods& running);
-  static void add_useful_time(Record& record, Time now);
-  void follow_dispatch(Record& record, const cache::WorkloadEntry& entry);
-  Record& record_of(const cache::WorkloadEntry& entry, bool ended);
-  bool is_lost(PodId pod) const;
-  bool has_lost_pods(const Record& record) const;
-  void note_loss(Record& record, bool of_gang);
-  void begin_runs(Record& record, const Pods& pods, bool resumes);
-  Pods extras_of(const cache::WorkloadEntry& entry) const;
-  void remember(Record& record, const cache::WorkloadEntry& entry, const Pods& extras);
-  void start(Record& record, const cache::WorkloadEntry& entry, const Pods& running);
-  void end(Record& record, State state, std::string reason = {});
-  void record_event(std::string_view event, Record& record);
-  bool is_whole(const cache::WorkloadEntry& entry) const;
-  void add_holdings(Record& record, const cache::PodRecord& pod) const;
-  void note_use(Record& record, const Holdings& held);
-  const Topology& topology() const;
-  void add_estimate(Record& record);
-  std::string reason_to_wait(const cache::WorkloadEntry& entry);
+  void on_workload_changed(WorkloadId id);
+  void on_increment_changed(const cache::WorkloadEntry& increment);
+  RowHistory& history_of(const cache::WorkloadEntry& entry, bool has_ended);
+  void begin_history(RowHistory& history, const cache::WorkloadEntry& entry, std::string uid);
 
-  loop::Scheduler& scheduler_;
-  const FakeApiServer& cluster_;
+  void update(const cache::WorkloadEntry& entry);
+  bool update_losses(RowHistory& history, const cache::WorkloadEntry& entry, bool has_ended);
+  void update_dispatched(RowHistory& history, const cache::WorkloadEntry& entry);
+  void update_run(RowHistory& history, const cache::WorkloadEntry& entry, RunClock::Pods child_pods,
+                  bool has_lost_pods);
+
+  void record_start(RowHistory& history, const cache::WorkloadEntry& entry, RunClock::Pods running);
+  void record_loss(RowHistory& history, bool of_gang);
+  void record_eviction(RowHistory& history);
+  void record_end(RowHistory& history, status::WorkloadState state, std::string reason);
+  void record_usage(RowHistory& history) const;
+  void add_usage(RowHistory& history, const cache::PodRecord& pod) const;
+  Report::Workload finish_row(RowHistory& history, Time end);
+
+  Duration elapsed() const { return server_.now() - start_; }
+  const Topology& topology() const;
+
+  engine::Engine& engine_;
+  const cache::Cache& cache_;
+  const FakeApiServer& server_;
   FakeKubelets& kubelets_;
   Network network_;
   Time start_;
   size_t ended_ = 0;
 
-  std::vector<Record> records_;  // in order of submission
-  std::map<cache::WorkloadKey, size_t> by_identity_;
+  std::vector<RowHistory> histories_;  // in order of submission
+  std::map<cache::WorkloadKey, size_t> by_key_;
   absl::flat_hash_map<WorkloadId, size_t> by_id_;
   std::vector<Report::Event> events_;
 };
