@@ -92,47 +92,47 @@ std::string explanation_text(const Value& explanation) {
   const Value workload = explanation["workload"];
   const std::string queue = workload["queue"].text();
   const int64_t position = stated_count(workload["position"]);
-  LabelledLines labelled_lines;
-  labelled_lines.add("Workload", {fmt::format("{} {} ({})", workload["kind"].text(),
-                                              title_of(workload), size_of(workload))});
-  labelled_lines.add("State",
-                     {workload["state"].text() +
+  LabelledLines lines;
+  lines.add("Workload", {fmt::format("{} {} ({})", workload["kind"].text(), title_of(workload),
+                                     size_of(workload))});
+  lines.add("State", {workload["state"].text() +
                       (workload["started"] ? " since " + workload["started"].text() : "")});
-  labelled_lines.add(
+  lines.add(
       "Queue",
       {position == 0 || queue.empty() ? queue : fmt::format("{}, position {}", queue, position)});
-  labelled_lines.add("Why it waits", {workload["reason"].text()});
-  labelled_lines.add("When", {workload["estimate"].text()});
-  labelled_lines.add("Expected end", {workload["expectedEnd"].text()});
+  lines.add("Why it waits", {workload["reason"].text()});
+  lines.add("When", {workload["estimate"].text()});
+  lines.add("Expected end", {workload["expectedEnd"].text()});
   std::vector<std::string> ahead;
   for (const Value& other : explanation["ahead"].items())
     ahead.push_back(fmt::format("{} ({})", title_of(other), size_of(other)));
   if (const int64_t more = position - 1 - std::ssize(ahead); more > 0)
     ahead.push_back(formats::counted(more, "other workload"));
-  labelled_lines.add("Ahead of it", ahead);
-  labelled_lines.add_changes(explanation["changes"]);
-  labelled_lines.add("It", explanation["account"].texts());
-  return labelled_lines.text();
+  lines.add("Ahead of it", ahead);
+  lines.add_changes(explanation["changes"]);
+  lines.add("It", explanation["account"].texts());
+  return lines.str();
 }
 
 std::string plan_text(const std::string& name, const Value& plan) {
   const std::string starts = plan["starts"].text();
-  LabelledLines labelled_lines;
-  labelled_lines.add("Workload", {name});
-  labelled_lines.add("Starts", {starts == "Later" ? "Later; " + plan["estimate"].text() : starts});
-  labelled_lines.add("Where", {plan["where"].text()});
-  labelled_lines.add("Why not now", {plan["reason"].text()});
-  std::vector<std::string> lines;
-  for (const Value& victim : plan["evicts"].items()) lines.push_back(title_of(victim));
-  labelled_lines.add("Evicts", std::exchange(lines, {}));
-  for (const Value& purchase : plan["buys"].items()) {
-    lines.push_back(fmt::format("{} of {}",
-                                formats::counted(stated_count(purchase["nodes"]), "node"),
-                                purchase["group"].text()));
+  LabelledLines lines;
+  lines.add("Workload", {name});
+  lines.add("Starts", {starts == "Later" ? "Later; " + plan["estimate"].text() : starts});
+  lines.add("Where", {plan["where"].text()});
+  lines.add("Why not now", {plan["reason"].text()});
+  std::vector<std::string> victims;
+  for (const Value& victim : plan["evicts"].items()) victims.push_back(title_of(victim));
+  lines.add("Evicts", victims);
+  std::vector<std::string> scale_ups;
+  for (const Value& scale_up : plan["buys"].items()) {
+    scale_ups.push_back(fmt::format("{} of {}",
+                                    formats::counted(stated_count(scale_up["nodes"]), "node"),
+                                    scale_up["group"].text()));
   }
-  labelled_lines.add("Buys", lines);
-  labelled_lines.add_changes(plan["changes"]);
-  return labelled_lines.text();
+  lines.add("Buys", scale_ups);
+  lines.add_changes(plan["changes"]);
+  return lines.str();
 }
 
 }  // namespace muster::cli

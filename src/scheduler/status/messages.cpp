@@ -115,35 +115,34 @@ std::string describe(const Shortfall& shortfall) {
                      describe(shortfall.obstacles));
 }
 
-std::string describe(const engine::FlavorRefusal& miss, const std::string& queue) {
-  const std::string needed =
-      fmt::format("needs {} of {}", format_amount(miss.subject, miss.needed), miss.subject);
-  const std::string available = format_amount(miss.subject, miss.available);
+std::string describe(const engine::FlavorRefusal& refused, const std::string& queue) {
+  const std::string needed = fmt::format(
+      "needs {} of {}", format_amount(refused.subject, refused.needed), refused.subject);
+  const std::string available = format_amount(refused.subject, refused.available);
   using enum engine::FlavorRefusal::Cause;
-  switch (miss.cause) {
+  switch (refused.cause) {
     case Tainted:
-      return "does not tolerate the taint " + miss.subject;
+      return "does not tolerate the taint " + refused.subject;
     case NoTopology:
       return "names a level, and the flavor has no Topology";
     case NeverEnough:
-      if (miss.flavor.empty())
-        return fmt::format("needs {}, for which the queue {} has no quota", miss.subject, queue);
+      if (refused.flavor.empty())
+        return fmt::format("needs {}, for which the queue {} has no quota", refused.subject, queue);
       return fmt::format("{}, and the queue {} can never have over {}", needed, queue, available);
     case QuotaInUse:
       return fmt::format("{}, and the queue {} has {} left", needed, queue, available);
     case NoCapacity:
-      return miss.shortfall ? describe(*miss.shortfall) : miss.subject;
+      return refused.shortfall ? describe(*refused.shortfall) : refused.subject;
   }
   return {};
 }
 
-std::string describe(const engine::ScaleUpStatus& scale_up_status) {
+std::string describe(const engine::ScaleUpStatus& scale_up) {
   using enum engine::ScaleUpStatus::Kind;
-  switch (scale_up_status.kind) {
+  switch (scale_up.kind) {
     case Booting:
-      return fmt::format("waits for {} of {} to boot",
-                         formats::counted(scale_up_status.nodes, "node"),
-                         fmt::join(scale_up_status.groups, " and "));
+      return fmt::format("waits for {} of {} to boot", formats::counted(scale_up.nodes, "node"),
+                         fmt::join(scale_up.groups, " and "));
     case Requested:
       return "has a ProvisioningRequest";
     case NoGroup:
@@ -154,21 +153,22 @@ std::string describe(const engine::ScaleUpStatus& scale_up_status) {
   return {};
 }
 
-void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>& clauses) {
-  constexpr size_t kMostClauses = 8;
-  if (const auto& cap = refusal.limit_exceeded; cap && cap->is_usage_limit) {
-    clauses.push_back(cap->resource.empty()
-                          ? fmt::format("{} may run only {}", cap->name,
-                                        formats::counted(cap->available, "application"))
-                          : fmt::format("needs {} of {}, and {} has {} left",
-                                        format_amount(cap->resource, cap->needed), cap->resource,
-                                        cap->name, format_amount(cap->resource, cap->available)));
-  } else if (cap) {
-    const std::string resource = cap->resource.substr(cap->resource.find('.') + 1);
-    clauses.push_back(fmt::format("needs {} of {}, and the ResourceQuota {} has {} left",
-                                  format_amount(resource, cap->needed), cap->resource, cap->name,
-                                  format_amount(resource, cap->available)));
+std::string describe(const engine::LimitExceeded& limit) {
+  if (limit.is_usage_limit && limit.resource.empty()) {
+    return fmt::format("{} may run only {}", limit.name,
+                       formats::counted(limit.available, "application"));
   }
+  // A ResourceQuota's names have a prefix, as in "requests.cpu".
+  const std::string unit =
+      limit.is_usage_limit ? limit.resource : limit.resource.substr(limit.resource.find('.') + 1);
+  return fmt::format("needs {} of {}, and {}{} has {} left", format_amount(unit, limit.needed),
+                     limit.resource, limit.is_usage_limit ? "" : "the ResourceQuota ", limit.name,
+                     format_amount(unit, limit.available));
+}
+
+void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>& clauses) {
+  constexpr size_t kMaxClauses = 8;
+  if (refusal.limit_exceeded) clauses.push_back(describe(*refusal.limit_exceeded));
   if (!refusal.behind.empty()) {
     clauses.push_back(
         fmt::format("waits behind {} in the strict queue {}", refusal.behind, refusal.queue));
@@ -177,12 +177,12 @@ void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>&
     clauses.push_back(fmt::format("has nodes, and waits for {} to leave them",
                                   formats::counted(*refusal.pods_to_leave, "pod")));
   }
-  for (const engine::FlavorRefusal& miss : refusal.flavors) {
-    const std::string clause = (miss.flavor.empty() || miss.flavor == kAnyFlavor
+  for (const engine::FlavorRefusal& refused : refusal.flavors) {
+    const std::string clause = (refused.flavor.empty() || refused.flavor == kAnyFlavor
                                     ? ""
-                                    : fmt::format("in the flavor {}, ", miss.flavor)) +
-                               describe(miss, refusal.queue);
-    if (clauses.size() < kMostClauses && std::ranges::count(clauses, clause) == 0)
+                                    : fmt::format("in the flavor {}, ", refused.flavor)) +
+                               describe(refused, refusal.queue);
+    if (clauses.size() < kMaxClauses && std::ranges::count(clauses, clause) == 0)
       clauses.push_back(clause);
   }
 }
@@ -260,23 +260,23 @@ std::string describe(const engine::Refusal& refusal) {
                                   partial_gang->members,
                                   partial_gang->releasing ? ", and is being released" : ""));
   }
-  const bool boots =
+  const bool is_booting =
       refusal.scale_up && refusal.scale_up->kind == engine::ScaleUpStatus::Kind::Booting;
   if (refusal.blocker) {
     clauses.push_back(refusal.blocker->message);
-  } else if (boots) {
+  } else if (is_booting) {
     clauses.push_back(describe(*refusal.scale_up));
   } else if (const auto& shortfall = refusal.shortfall) {
     clauses.push_back(describe(*shortfall));
   } else {
     describe_queueing(refusal, clauses);
   }
-  if (refusal.scale_up && !boots && refusal.lacks_capacity())
+  if (refusal.scale_up && !is_booting && refusal.lacks_capacity())
     clauses.push_back(describe(*refusal.scale_up));
-  if (!refusal.would_delay.empty() && !boots) {
+  if (!refusal.would_delay.empty() && !is_booting) {
     clauses.push_back("would delay the reservation of " + refusal.would_delay);
   }
-  if (const auto& [first, count] = refusal.guaranteed; count > 0 && !boots) {
+  if (const auto& [first, count] = refusal.guaranteed; count > 0 && !is_booting) {
     clauses.push_back(
         fmt::format("work within another queue's quota is in its way: {}{}", fmt::join(first, ", "),
                     count > first.size() ? fmt::format(" and {} more", count - first.size()) : ""));

@@ -105,7 +105,7 @@ void explain_wait(const WorkloadEntry& entry, engine::Engine& engine, const cach
       wait_status(entry, engine, cache).value_or(WaitStatus{.message = "is about to start"}), row);
   if (const std::optional<engine::StartEstimate> estimate = engine.estimate(entry.id, now)) {
     row.estimated_start = estimate->start;
-    row.estimate = describe(*estimate, format_time);
+    row.estimate = status::describe(*estimate, format_time);
   }
 }
 

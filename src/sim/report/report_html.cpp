@@ -12,10 +12,10 @@
 namespace muster::sim {
 namespace {
 
-constexpr size_t kMostQueues = 8;
-constexpr size_t kMostWaiting = 50;
+constexpr size_t kMaxPlottedQueues = 8;
+constexpr size_t kMaxListedWaiting = 50;
 
-constexpr std::string_view kHead = R"(<!DOCTYPE html>
+constexpr std::string_view kHtmlHead = R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -34,7 +34,7 @@ i { display: inline-block; width: .8em; height: .8em; margin-right: .4em }
 <h1>Muster simulation</h1>
 )";
 
-std::string table(const formats::TextTable& rows) {
+std::string html_table(const formats::TextTable& rows) {
   std::string html = "<table>\n";
   for (const auto& row : rows) {
     html += "<tr>";
@@ -118,8 +118,8 @@ class HtmlPlots {
     std::ranges::stable_sort(all, std::greater(), [](const ChartSeries& series) {
       return std::reduce(series.values.begin(), series.values.end());
     });
-    for (; all.size() > kMostQueues; all.pop_back()) {
-      ChartSeries& rest = all[kMostQueues - 1];
+    for (; all.size() > kMaxPlottedQueues; all.pop_back()) {
+      ChartSeries& rest = all[kMaxPlottedQueues - 1];
       rest.name = "all others";
       std::ranges::transform(rest.values, all.back().values, rest.values.begin(), std::plus());
     }
@@ -134,22 +134,23 @@ class HtmlPlots {
 std::string still_waiting(const PolicyRun& run) {
   formats::TextTable rows = {{"Workload", "Why"}};
   for (const Report::Workload& workload : run.report.workloads) {
-    if (workload.state != status::WorkloadState::Pending || rows.size() > kMostWaiting) continue;
+    if (workload.state != status::WorkloadState::Pending || rows.size() > kMaxListedWaiting)
+      continue;
     rows.push_back({workload.ns + '/' + workload.name, workload.reason});
   }
   if (rows.size() == 1) return {};
   return fmt::format("<h2>Waiting at the end: {} ({} of {})</h2>\n{}", escape_html(run.policy),
                      rows.size() - 1, run.report.count(status::WorkloadState::Pending),
-                     table(rows));
+                     html_table(rows));
 }
 
 }  // namespace
 
 std::string to_html(std::span<const PolicyRun> runs) {
   const HtmlPlots html_plots(runs);
-  std::string html =
-      fmt::format("{}{}<h2>Plots</h2>\n<section>\n{}{}{}", kHead, table(comparison_table(runs)),
-                  html_plots.use(), html_plots.locality(), html_plots.waits());
+  std::string html = fmt::format("{}{}<h2>Plots</h2>\n<section>\n{}{}{}", kHtmlHead,
+                                 html_table(comparison_table(runs)), html_plots.use(),
+                                 html_plots.locality(), html_plots.waits());
   for (size_t index = 0; index < runs.size(); ++index) html += html_plots.shares(index);
   html += "</section>\n";
   for (const PolicyRun& run : runs) html += still_waiting(run);

@@ -12,17 +12,17 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::array kStarts = {"immediate", "reserved", "backfilled"};
+constexpr std::array kStartKindNames = {"immediate", "reserved", "backfilled"};
 
-json::value seconds(std::optional<Duration> time) {
+json::value encode_seconds(std::optional<Duration> time) {
   if (!time) return nullptr;
   if (time->count() % 1000 == 0) return time->count() / 1000;
   return std::chrono::duration<double>(*time).count();
 }
 
-double in_thousandths(double number) { return std::round(number * 1000) / 1000; }
+double round_to_thousandths(double number) { return std::round(number * 1000) / 1000; }
 
-json::object to_object(const Report::Workload& workload) {
+json::object encode_row(const Report::Workload& workload) {
   json::array pods;
   for (const auto& [name, pod_set, rank, node, devices] : workload.pods) {
     pods.push_back(json::object{{"name", name},
@@ -36,15 +36,16 @@ json::object to_object(const Report::Workload& workload) {
       {"name", workload.name},
       {"kind", workload.kind},
       {"state", name_of(workload.state)},
-      {"submitted", seconds(workload.submitted)},
-      {"started", seconds(workload.started)},
-      {"finished", seconds(workload.finished)},
+      {"submitted", encode_seconds(workload.submitted)},
+      {"started", encode_seconds(workload.started)},
+      {"finished", encode_seconds(workload.finished)},
       {"evictions", workload.evictions},
-      {"lostGpuHours", in_thousandths(workload.lost_gpu_hours)},
+      {"lostGpuHours", round_to_thousandths(workload.lost_gpu_hours)},
       {"reason", workload.reason},
-      {"how", workload.started ? json::value(kStarts.at(static_cast<size_t>(workload.start)))
-                               : json::value()},
-      {"estimatedStart", seconds(workload.estimated_start)},
+      {"how", workload.started
+                  ? json::value(kStartKindNames.at(static_cast<size_t>(workload.start)))
+                  : json::value()},
+      {"estimatedStart", encode_seconds(workload.estimated_start)},
       {"estimate", workload.estimate},
       {"queue", workload.queue},
       {"ringLinks", json::array(workload.ring_links.begin(), workload.ring_links.end())},
@@ -55,15 +56,15 @@ json::object to_object(const Report::Workload& workload) {
   return row;
 }
 
-json::object to_object(const Report::Event& event) {
+json::object encode_row(const Report::Event& event) {
   json::object row = {
-      {"time", seconds(event.time)}, {"type", event.type}, {"workload", event.workload}};
+      {"time", encode_seconds(event.time)}, {"type", event.type}, {"workload", event.workload}};
   if (!event.group.empty()) row.insert({{"group", event.group}, {"nodes", event.nodes}});
   if (!event.cluster.empty()) row["cluster"] = event.cluster;
   return row;
 }
 
-json::object summary(const Report& report) {
+json::object encode_summary(const Report& report) {
   Amount gpus = 0;
   Amount free_gpus = 0;
   for (const status::NodeSummary& node : report.nodes) {
@@ -73,7 +74,7 @@ json::object summary(const Report& report) {
   const Statistics statistics(report);
   using enum status::WorkloadState;
   return {
-      {"time", seconds(report.time)},
+      {"time", encode_seconds(report.time)},
       {"pending", report.count(Pending)},
       {"running", report.count(Running)},
       {"finished", report.count(Finished)},
@@ -82,16 +83,16 @@ json::object summary(const Report& report) {
       {"faults", report.faults.value_or(0)},
       {"gpus", gpus},
       {"freeGpus", free_gpus},
-      {"lostGpuHours", in_thousandths(statistics.lost_gpu_hours)},
-      {"meanWait", seconds(statistics.waits.mean())},
-      {"p99Wait", seconds(statistics.waits.percentile(99))},
-      {"p99GangWait", seconds(statistics.gang_waits.percentile(99))},
-      {"meanRunTime", seconds(statistics.run_times.mean())},
+      {"lostGpuHours", round_to_thousandths(statistics.lost_gpu_hours)},
+      {"meanWait", encode_seconds(statistics.waits.mean())},
+      {"p99Wait", encode_seconds(statistics.waits.percentile(99))},
+      {"p99GangWait", encode_seconds(statistics.gang_waits.percentile(99))},
+      {"meanRunTime", encode_seconds(statistics.run_times.mean())},
       {"modelled", report.is_modelled},
       {"use", statistics.utilization ? json::value(*statistics.utilization) : json::value()},
-      {"nodeHours", in_thousandths(report.costs.node_hours)},
-      {"idleGpuHours", in_thousandths(statistics.idle_gpu_hours)},
-      {"cost", in_thousandths(report.costs.cost)},
+      {"nodeHours", round_to_thousandths(report.costs.node_hours)},
+      {"idleGpuHours", round_to_thousandths(statistics.idle_gpu_hours)},
+      {"cost", round_to_thousandths(report.costs.cost)},
       {"levels", json::array(report.levels.begin(), report.levels.end())},
       {"meanRingLinks", json::array(statistics.ring_links.begin(), statistics.ring_links.end())}};
 }
@@ -102,28 +103,28 @@ void append_rows(std::string& text, const std::vector<Row>& rows) {
   text += '[';
   for (const Row& row : rows) {
     text += &row == rows.data() ? "\n    " : ",\n    ";
-    text += json::serialize(to_object(row));
+    text += json::serialize(encode_row(row));
   }
   text += rows.empty() ? "]" : "\n  ]";
 }
 
-std::string fields_of(const Report& report) {
+std::string report_fields(const Report& report) {
   std::string text = "\n  \"workloads\": ";
   append_rows(text, report.workloads);
   text += ",\n  \"events\": ";
   append_rows(text, report.events);
-  return text + ",\n  \"summary\": " + json::serialize(summary(report)) + '\n';
+  return text + ",\n  \"summary\": " + json::serialize(encode_summary(report)) + '\n';
 }
 
 }  // namespace
 
-std::string to_json(const Report& report) { return '{' + fields_of(report) + "}\n"; }
+std::string to_json(const Report& report) { return '{' + report_fields(report) + "}\n"; }
 
 std::string to_json(std::span<const PolicyRun> runs) {
   std::string text = R"({"policies": [)";
   for (const PolicyRun& run : runs) {
     text += &run == runs.data() ? "{\n  \"name\": " : ", {\n  \"name\": ";
-    text += json::serialize(json::string(run.policy)) + ',' + fields_of(run.report) + '}';
+    text += json::serialize(json::string(run.policy)) + ',' + report_fields(run.report) + '}';
   }
   return text + "]}\n";
 }

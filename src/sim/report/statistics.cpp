@@ -72,31 +72,31 @@ void add_locality(const Report& report, Statistics& statistics) {
   }
 }
 
-std::string percent(std::optional<double> part) {
+std::string format_percent(std::optional<double> part) {
   return part ? fmt::format("{:.1f}%", 100 * *part) : "-";
 }
 
-std::string rounded(std::optional<Duration> time) {
+std::string format_rounded(std::optional<Duration> time) {
   if (!time) return "-";
   return *time < std::chrono::hours(1)
              ? format_duration(std::chrono::round<std::chrono::seconds>(*time))
              : format_duration(std::chrono::round<std::chrono::minutes>(*time));
 }
 
-std::vector<std::pair<std::string, std::string>> column_of(const Report& report) {
+std::vector<std::pair<std::string, std::string>> comparison_column(const Report& report) {
   const Statistics statistics(report);
   std::vector<std::pair<std::string, std::string>> column = {
       {"Finished", std::to_string(report.count(status::WorkloadState::Finished))},
       {"Pending", std::to_string(report.count(status::WorkloadState::Pending))},
       {"Evictions", std::to_string(statistics.evictions)},
       {"GPU-hours lost to them", fmt::format("{:.1f}", statistics.lost_gpu_hours)},
-      {"Mean wait", rounded(statistics.waits.mean())},
-      {"99th percentile wait", rounded(statistics.waits.percentile(99))},
-      {"... of multi-node jobs", rounded(statistics.gang_waits.percentile(99))},
+      {"Mean wait", format_rounded(statistics.waits.mean())},
+      {"99th percentile wait", format_rounded(statistics.waits.percentile(99))},
+      {"... of multi-node jobs", format_rounded(statistics.gang_waits.percentile(99))},
       {report.is_modelled ? "Mean run time, modelled" : "Mean run time",
-       rounded(statistics.run_times.mean())},
-      {"Time to the end", rounded(report.time)},
-      {"Cluster in use", percent(statistics.utilization)}};
+       format_rounded(statistics.run_times.mean())},
+      {"Time to the end", format_rounded(report.time)},
+      {"Cluster in use", format_percent(statistics.utilization)}};
   if (report.is_scaled) {
     column.emplace_back("Node-hours", fmt::format("{:.1f}", report.costs.node_hours));
     column.emplace_back("Idle GPU-hours", fmt::format("{:.1f}", statistics.idle_gpu_hours));
@@ -105,7 +105,7 @@ std::vector<std::pair<std::string, std::string>> column_of(const Report& report)
   for (size_t level = 0; level < statistics.ring_links.size(); ++level) {
     const std::string noun = status::level_noun(report.levels[level]);
     column.emplace_back("Multi-node jobs in one " + noun,
-                        percent(statistics.single_domain_share[level]));
+                        format_percent(statistics.single_domain_share[level]));
     column.emplace_back("Ring links out of a " + noun + ", mean",
                         fmt::format("{:.2f}", statistics.ring_links[level]));
   }
@@ -154,7 +154,7 @@ formats::TextTable comparison_table(std::span<const PolicyRun> runs) {
   formats::TextTable rows(1, std::vector<std::string>(runs.size() + 1));
   for (size_t index = 0; index < runs.size(); ++index) {
     rows[0][index + 1] = runs[index].policy;
-    for (const auto& cell : column_of(runs[index].report)) {
+    for (const auto& cell : comparison_column(runs[index].report)) {
       auto row = std::ranges::find(rows, cell.first, [](const auto& other) { return other[0]; });
       if (row == rows.end()) row = rows.emplace(row, runs.size() + 1, "-");
       (*row)[0] = cell.first;
