@@ -7,7 +7,7 @@
 #include "cli/text/views_text.h"
 #include "formats/documents.h"
 #include "formats/pretty.h"
-#include "sim/cluster.h"
+#include "sim/simulated_cluster.h"
 #include "support/manifests.h"
 #include "support/object.h"
 #include "tools/sandbox/temporary_folder.h"

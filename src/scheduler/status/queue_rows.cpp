@@ -45,7 +45,7 @@ std::vector<QueueRow> queue_rows(const engine::QuotaForest& quotas, const cache:
   std::vector<QueueRow> rows;
   for (const auto& [path, id] : by_path) {
     const Queue& queue = quotas.queue(id);
-    const auto* inactive = cache.queues().inactive_reason(queue.name);
+    const dialects::InactiveReason* inactive = cache.queues().inactive_reason(queue.name);
     QueueRow row{.name = queue.name,
                  .parent = queue.parent,
                  .depth = static_cast<int>(path.size()) - 1,

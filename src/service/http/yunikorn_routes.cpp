@@ -63,7 +63,7 @@ class YuniKornRoutes {
       : cache_(cache),
         ledger_(engine.ledger()),
         quota_(engine.quotas()),
-        queues_(cache.yunikorn_queues().all()) {
+        queues_(cache.queue_sources().yunikorn().all()) {
     for (const auto& [workload_key, entry] : cache.workloads()) {
       if (!entry.queue_placement ||
           entry.queue_placement->system != dialects::QueueAnnotations::System::YuniKorn)

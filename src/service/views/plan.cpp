@@ -53,7 +53,7 @@ struct PlanPreview {
 
 PlanPreview preview_plan(dialects::Object work, const dialects::JobKinds& kinds,
                          loop::Scheduler& scheduler, Time now) {
-  const cache::KueueQueues& queues = scheduler.cache().queues();
+  const dialects::KueueQueues& queues = scheduler.cache().queues();
   const dialects::OwnerObject& owner = *dialects::as_owner_object(work);
   const dialects::UnlabelledPolicy unlabelled = queues.unlabelled_policy(owner.metadata.ns);
   if (auto* job = std::get_if<dialects::Job>(&work))
