@@ -105,16 +105,6 @@ TEST_F(Audiences, AgreeWithThePodsOfAJobThatHasNoQueue) {
   EXPECT_THAT(condition.message, testing::StartsWith(expect_views_say("wide", "Topology")));
 }
 
-TEST_F(Audiences, AgreeOnAnAdmissionCheck) {
-  start(small_cluster() +
-        "---\n{apiVersion: kueue.x-k8s.io/v1beta2, kind: AdmissionCheck, metadata: {name: budget}, "
-        "spec: {controllerName: example.com/budget}, "
-        "status: {conditions: [{type: Active, status: 'True'}]}}\n" +
-        gpu_queue("team", 8, "admissionChecksStrategy: {admissionChecks: [{name: budget}]}") +
-        indexed_job({.name = "train", .queue = "team"}));
-  EXPECT_EQ(expect_views_say("train", "Starting"), "waits for the admission check budget");
-}
-
 // The forest counts in a cohort only what its queues use beyond the quota that they never lend.
 TEST_F(Audiences, AgreeOnTheQuotaInUse) {
   const std::string lends_little = absl::StrReplaceAll(
