@@ -53,7 +53,7 @@ class EvictionSimulation final : public sim::Watcher {
     return std::move(evictions_);
   }
 
-  const cache::Cache& cache() { return cluster_.scheduler().cache(); }
+  const cache::CacheView& cache() { return cluster_.scheduler().cache(); }
 
   // Every evicted pod is marked as disrupted before it is deleted, and the eviction's cause is
   // known only until the pod has gone.

@@ -38,7 +38,8 @@ double accelerators_in_use(const cache::WorkloadEntry& entry) {
 }  // namespace
 
 UsageMeter::AccountKey UsageMeter::key_of(const cache::WorkloadEntry& entry,
-                                          const cache::Cache& cache, const engine::Engine& engine) {
+                                          const cache::CacheView& cache,
+                                          const engine::Engine& engine) {
   const std::string* user = entry.user();
   const cache::WorkloadEntry* parent =
       entry.as_child ? cache.workload(entry.as_child->parent) : nullptr;
@@ -60,7 +61,7 @@ UsageMeter::Account& UsageMeter::account_of(AccountKey key, Time now) {
   return account;
 }
 
-void UsageMeter::sample(const cache::Cache& cache, const engine::Engine& engine, Time now) {
+void UsageMeter::sample(const cache::CacheView& cache, const engine::Engine& engine, Time now) {
   // The time before the first sample is counted by the previous leader.
   if (sampled_at_ == kNever) sampled_at_ = now;
   if (now < sampled_at_ + kInterval) return;
@@ -83,7 +84,7 @@ void UsageMeter::sample(const cache::Cache& cache, const engine::Engine& engine,
 }
 
 // The start time comes from the pod, so a run that began under another leader counts in full.
-void UsageMeter::on_write_sent(const controllers::Write& write, const cache::Cache& cache,
+void UsageMeter::on_write_sent(const controllers::Write& write, const cache::CacheView& cache,
                                const engine::Engine& engine, Time now) {
   const auto* evict = std::get_if<dialects::Evict>(&write.any_write);
   const cache::PodRecord* record = evict ? cache.pod(evict->object.key()) : nullptr;

@@ -9,7 +9,7 @@
 #include <prometheus/metric_family.h>
 
 #include "engine/engine.h"
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 #include "scheduler/controllers/write.h"
 
 namespace muster::service {
@@ -30,10 +30,10 @@ class UsageMeter {
 
   // The leader calls this on each turn. Pods that run now are assumed to have run since the last
   // sample.
-  void sample(const cache::Cache& cache, const engine::Engine& engine, Time now);
+  void sample(const cache::CacheView& cache, const engine::Engine& engine, Time now);
   // An evicted pod may be gone before the API server answers, so its lost work is measured when the
   // write is sent, and counted when the outcome arrives.
-  void on_write_sent(const controllers::Write& write, const cache::Cache& cache,
+  void on_write_sent(const controllers::Write& write, const cache::CacheView& cache,
                      const engine::Engine& engine, Time now);
   void on_outcome(const controllers::Write& write, const controllers::Outcome& outcome, Time now);
 
@@ -55,7 +55,7 @@ class UsageMeter {
     double lost = 0;
   };
 
-  static AccountKey key_of(const cache::WorkloadEntry& entry, const cache::Cache& cache,
+  static AccountKey key_of(const cache::WorkloadEntry& entry, const cache::CacheView& cache,
                            const engine::Engine& engine);
   Account& account_of(AccountKey key, Time now);
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 #include "sim/api_server/fake_api_server.h"
 #include "sim/fakes/kubelets.h"
 #include "sim/run_progress.h"
@@ -20,7 +20,7 @@ class RunClock {
  public:
   using Pods = std::span<const cache::PodRecord* const>;
 
-  RunClock(const FakeApiServer& server, FakeKubelets& kubelets, const cache::Cache& cache)
+  RunClock(const FakeApiServer& server, FakeKubelets& kubelets, const cache::CacheView& cache)
       : server_(&server), kubelets_(&kubelets), cache_(&cache) {}
 
   // For a workload that is submitted again. It keeps its saved progress if it `resumes`.
@@ -57,7 +57,7 @@ class RunClock {
 
   const FakeApiServer* server_;
   FakeKubelets* kubelets_;
-  const cache::Cache* cache_;
+  const cache::CacheView* cache_;
   RunProgress progress_;
   Checkpoints checkpoints_;
   Time gang_end_ = kNever;

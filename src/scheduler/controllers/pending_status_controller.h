@@ -20,7 +20,8 @@ namespace muster::controllers {
 // and only what has changed is written.
 class PendingStatusController final : public Controller {
  public:
-  PendingStatusController(engine::Engine& engine, const cache::Cache& cache, EventRecorder& events)
+  PendingStatusController(engine::Engine& engine, const cache::CacheView& cache,
+                          EventRecorder& events)
       : engine_(engine), cache_(cache), events_(events) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -44,7 +45,7 @@ class PendingStatusController final : public Controller {
   std::optional<Write> next_pod_write();
 
   engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   EventRecorder& events_;
   WorkQueue<WorkloadId> queue_;
   absl::flat_hash_map<WorkloadId, ReportState> states_;

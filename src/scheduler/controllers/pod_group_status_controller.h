@@ -13,7 +13,7 @@ namespace muster::controllers {
 // for Kubernetes' own kinds, and a phase with counts for the coscheduling plugin's.
 class PodGroupStatusController final : public Controller {
  public:
-  PodGroupStatusController(const engine::Engine& engine, const cache::Cache& cache)
+  PodGroupStatusController(const engine::Engine& engine, const cache::CacheView& cache)
       : engine_(engine), cache_(cache) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -26,7 +26,7 @@ class PodGroupStatusController final : public Controller {
   std::optional<Write> sync(WorkloadId id, Time now);
 
   const engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   WorkQueue<WorkloadId> queue_;
   // Why each group was evicted, kept until its status says so. The engine forgets the eviction when
   // the pods have gone, which may be earlier.

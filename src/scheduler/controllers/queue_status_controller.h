@@ -15,7 +15,8 @@ namespace muster::controllers {
 // at most once a second. The usage in a status is what the engine has charged to the workloads.
 class QueueStatusController final : public Controller {
  public:
-  QueueStatusController(engine::Engine& engine, const cache::Cache& cache, const Settings& settings)
+  QueueStatusController(engine::Engine& engine, const cache::CacheView& cache,
+                        const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -37,7 +38,7 @@ class QueueStatusController final : public Controller {
                         dialects::QueueStatus status);
 
   engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const Settings& settings_;
   SyncTimer timer_;
   Duration sync_delay_ = {};  // after a change; it grows with the number of workloads

@@ -9,7 +9,7 @@ namespace muster::status {
 namespace {
 
 // Judges the node as a pod would that has no tolerations, and that every telemetry policy selects.
-void set_health(engine::NodeId id, const engine::Ledger& ledger, const cache::Cache& cache,
+void set_health(engine::NodeId id, const engine::Ledger& ledger, const cache::CacheView& cache,
                 NodeRow& row) {
   NodeRules rules;
   for (const auto& [name, policy] : cache.telemetry().policies())
@@ -30,7 +30,7 @@ void set_health(engine::NodeId id, const engine::Ledger& ledger, const cache::Ca
 
 }  // namespace
 
-NodeRow node_row(engine::NodeId id, const engine::Engine& engine, const cache::Cache& cache) {
+NodeRow node_row(engine::NodeId id, const engine::Engine& engine, const cache::CacheView& cache) {
   const engine::Ledger& ledger = engine.ledger();
   const Node& node = ledger.node(id);
   NodeRow row{node_summary(id, ledger, engine.topology()), topology_path(node, engine.topology()),

@@ -6,7 +6,7 @@
 
 #include "engine/engine.h"
 #include "model/labels.h"
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 #include "scheduler/status/node_summary.h"
 
 namespace muster::status {
@@ -27,6 +27,6 @@ struct NodeRow : NodeSummary {
   std::vector<Pod> pods = {};  // only Muster's
 };
 
-NodeRow node_row(engine::NodeId id, const engine::Engine& engine, const cache::Cache& cache);
+NodeRow node_row(engine::NodeId id, const engine::Engine& engine, const cache::CacheView& cache);
 
 }  // namespace muster::status

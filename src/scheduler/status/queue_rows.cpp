@@ -37,7 +37,7 @@ std::vector<std::string_view> path_from_root(engine::QueueId id,
 
 }  // namespace
 
-std::vector<QueueRow> queue_rows(const engine::QuotaForest& quotas, const cache::Cache& cache) {
+std::vector<QueueRow> queue_rows(const engine::QuotaForest& quotas, const cache::CacheView& cache) {
   std::map<std::vector<std::string_view>, engine::QueueId> by_path;
   for (engine::QueueId id = 0; id < quotas.size(); ++id) by_path[path_from_root(id, quotas)] = id;
 

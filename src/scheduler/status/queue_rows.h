@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/quota/quota_forest.h"
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 
 namespace muster::status {
 
@@ -31,6 +31,6 @@ struct QueueRow {
 };
 
 // All queues, each parent followed by its subtrees in order of name.
-std::vector<QueueRow> queue_rows(const engine::QuotaForest& quotas, const cache::Cache& cache);
+std::vector<QueueRow> queue_rows(const engine::QuotaForest& quotas, const cache::CacheView& cache);
 
 }  // namespace muster::status

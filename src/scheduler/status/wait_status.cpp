@@ -25,7 +25,7 @@ WaitStatus refused_status(const engine::Refusal& refusal, const cache::WorkloadE
 }
 
 // What a Workload that has quota still waits for; empty if nothing.
-std::string admission_step(const cache::WorkloadEntry& entry, const cache::Cache& cache) {
+std::string admission_step(const cache::WorkloadEntry& entry, const cache::CacheView& cache) {
   const dialects::KueueWorkload* workload = entry.kueue_workload;
   if (!workload || !workload->status.admission) return {};
   if (workload->evicted()) return "was evicted, and waits for its pods to leave";
@@ -63,7 +63,7 @@ WaitStatus wait_status(const engine::Refusal& refusal) {
 }
 
 std::optional<WaitStatus> wait_status(const cache::WorkloadEntry& entry, engine::Engine& engine,
-                                      const cache::Cache& cache) {
+                                      const cache::CacheView& cache) {
   std::string pod_issue = cache::describe_pod_issue(entry, cache.node_health());
   if (const std::optional<engine::Refusal> refusal = engine.explain(entry.id))
     return refused_status(*refusal, entry, pod_issue);

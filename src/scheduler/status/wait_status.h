@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/engine.h"
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 #include "scheduler/status/reasons.h"
 
 namespace muster::status {
@@ -25,6 +25,6 @@ WaitStatus wait_status(const engine::Refusal& refusal);
 // after the engine's decision. Returns nothing if no cause is known. Child workloads are not
 // considered. Call `decide` first.
 std::optional<WaitStatus> wait_status(const cache::WorkloadEntry& entry, engine::Engine& engine,
-                                      const cache::Cache& cache);
+                                      const cache::CacheView& cache);
 
 }  // namespace muster::status

@@ -50,7 +50,7 @@ std::optional<WorkloadRow> ended_row(const WorkloadEntry& entry) {
 }
 
 std::vector<const WorkloadEntry*> increments_of(const WorkloadEntry& gang,
-                                                const cache::Cache& cache) {
+                                                const cache::CacheView& cache) {
   std::vector<const WorkloadEntry*> increments;
   if (!gang.gang_state) return increments;
   for (const WorkloadId id : gang.gang_state->children) {
@@ -94,7 +94,7 @@ void set_wait_status(std::optional<WaitStatus> wait, WorkloadRow& row) {
   row.mentioned_workloads = std::move(wait->mentioned_workloads);
 }
 
-void explain_wait(const WorkloadEntry& entry, engine::Engine& engine, const cache::Cache& cache,
+void explain_wait(const WorkloadEntry& entry, engine::Engine& engine, const cache::CacheView& cache,
                   Time now, WorkloadRow& row) {
   if (row.state == WorkloadState::Running) {
     // The pods of a dispatched workload are in its worker cluster, where this one cannot see them.
@@ -141,7 +141,7 @@ bool is_listed_before(const WorkloadRow& left, const WorkloadRow& right) {
 }  // namespace
 
 std::optional<WorkloadRow> workload_row(const WorkloadEntry& entry, engine::Engine& engine,
-                                        const cache::Cache& cache, Time now) {
+                                        const cache::CacheView& cache, Time now) {
   if (!entry.is_ours) return std::nullopt;
   const std::vector<const WorkloadEntry*> increments = increments_of(entry, cache);
   // Increments run on after the gang's minimum has succeeded, so the first part may be one of them.

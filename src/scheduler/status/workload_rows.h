@@ -7,7 +7,7 @@
 
 #include "engine/engine.h"
 #include "model/labels.h"
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 #include "scheduler/status/reasons.h"
 #include "scheduler/status/workload_summary.h"
 
@@ -37,7 +37,7 @@ struct WorkloadRow : WorkloadSummary {
 // Returns nothing for a workload that is not Muster's, or that the engine has not seen and that has
 // not ended. Call `decide` first.
 std::optional<WorkloadRow> workload_row(const cache::WorkloadEntry& entry, engine::Engine& engine,
-                                        const cache::Cache& cache, Time now);
+                                        const cache::CacheView& cache, Time now);
 
 // Puts pending workloads first, by queue, priority and age, and then running and ended ones, newest
 // first. Sets the positions.

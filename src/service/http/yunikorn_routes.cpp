@@ -59,7 +59,7 @@ struct YuniKornApplication {
 // object.
 class YuniKornRoutes {
  public:
-  YuniKornRoutes(const cache::Cache& cache, const engine::Engine& engine)
+  YuniKornRoutes(const cache::CacheView& cache, const engine::Engine& engine)
       : cache_(cache),
         ledger_(engine.ledger()),
         quota_(engine.quotas()),
@@ -261,7 +261,7 @@ class YuniKornRoutes {
              one.queue_placement->blocker ? one.queue_placement->blocker->message : ""}};
   }
 
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const engine::Ledger& ledger_;
   const status::QuotaTotals quota_;
   const std::map<std::string, yunikorn::YuniKornQueue>& queues_;
@@ -289,7 +289,8 @@ json::value answer_in_partition(const YuniKornRoutes& routes, std::span<const st
 
 }  // namespace
 
-std::optional<std::string> answer_yunikorn_route(std::string_view route, const cache::Cache& cache,
+std::optional<std::string> answer_yunikorn_route(std::string_view route,
+                                                 const cache::CacheView& cache,
                                                  const engine::Engine& engine) {
   const std::string text(route);
   const std::vector<std::string> words = absl::StrSplit(text, '/', absl::SkipEmpty());

@@ -52,7 +52,7 @@ ClusterRow cluster_row(const dialects::MultiKueueCluster& worker) {
 // These lists are short enough to be built in one slice.
 void add_short_lists(loop::Scheduler& scheduler, StatusSnapshot& snapshot) {
   const engine::Engine& engine = scheduler.engine();
-  const cache::Cache& cache = scheduler.cache();
+  const cache::CacheView& cache = scheduler.cache();
   const std::span levels = status::levels_above_nodes(engine.topology());
   snapshot.notices = scheduler.notices();
   snapshot.levels.assign(levels.begin(), levels.end());
@@ -73,7 +73,7 @@ bool SnapshotBuilder::add_slice(loop::Scheduler& scheduler, Time now,
                                 std::chrono::steady_clock::time_point deadline) {
   const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline; };
   engine::Engine& engine = scheduler.engine();
-  const cache::Cache& cache = scheduler.cache();
+  const cache::CacheView& cache = scheduler.cache();
 
   const auto& entries = cache.workloads();
   auto next = next_workload_ ? entries.lower_bound(*next_workload_) : entries.end();

@@ -78,7 +78,7 @@ class ReportRecorder {
   const Topology& topology() const;
 
   engine::Engine& engine_;
-  const cache::Cache& cache_;
+  const cache::CacheView& cache_;
   const FakeApiServer& server_;
   FakeKubelets& kubelets_;
   Network network_;

@@ -35,7 +35,7 @@ void name_pod_sets(const Group& root, std::map<int, Report::Pod>& by_rank) {
 
 void ReportedPods::update(const cache::WorkloadEntry& entry, const Workload* spec,
                           std::span<const cache::PodRecord* const> child_pods,
-                          const cache::Cache& cache) {
+                          const cache::CacheView& cache) {
   running_.clear();
   running_children_.clear();
   // A workload that is split may shrink, so while it lives only its succeeded pods are carried
@@ -58,7 +58,7 @@ void ReportedPods::update(const cache::WorkloadEntry& entry, const Workload* spe
 }
 
 void ReportedPods::add_own_pod(const cache::PodRecord& record, bool is_split,
-                               const cache::Cache& cache) {
+                               const cache::CacheView& cache) {
   const dialects::Pod& pod = record.pod;
   // The pods of an invalid group have no ranks, and are numbered as they come.
   const int rank = record.first_rank + record.rank.value_or(static_cast<int>(running_.size()));
@@ -75,7 +75,7 @@ void ReportedPods::add_own_pod(const cache::PodRecord& record, bool is_split,
   }
 }
 
-void ReportedPods::add_child_pod(const cache::PodRecord& record, const cache::Cache& cache) {
+void ReportedPods::add_child_pod(const cache::PodRecord& record, const cache::CacheView& cache) {
   running_children_.insert(record.id);
   int rank = record.first_rank + record.rank.value_or(0);
   if (!record.entry->is_increment() || !record.rank || by_rank_.contains(rank))
@@ -84,11 +84,11 @@ void ReportedPods::add_child_pod(const cache::PodRecord& record, const cache::Ca
                     record.pod.spec.node, cache.devices_of(record)};
 }
 
-bool ReportedPods::has_lost_own_pod(const cache::Cache& cache) const {
+bool ReportedPods::has_lost_own_pod(const cache::CacheView& cache) const {
   return std::ranges::any_of(running_, [&](PodId pod) { return is_lost_pod(cache.pod(pod)); });
 }
 
-std::vector<PodId> ReportedPods::lost(const cache::Cache& cache) const {
+std::vector<PodId> ReportedPods::lost(const cache::CacheView& cache) const {
   const auto is_lost = [&](PodId pod) { return is_lost_pod(cache.pod(pod)); };
   std::vector<PodId> pods;
   std::ranges::copy_if(running_, std::back_inserter(pods), is_lost);

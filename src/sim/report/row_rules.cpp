@@ -13,7 +13,7 @@ namespace muster::sim {
 namespace {
 
 // Whether it has nothing but gangs, each of which has a row of its own.
-bool is_divided_into_gangs(const cache::WorkloadEntry& entry, const cache::Cache& cache) {
+bool is_divided_into_gangs(const cache::WorkloadEntry& entry, const cache::CacheView& cache) {
   if (!entry.gang_state || entry.gang_state->has_gang) return false;
   if (entry.owner->traits().gang_mode == dialects::GangMode::PerReplica) return true;
   const auto& children = entry.gang_state->children;
@@ -27,7 +27,7 @@ std::string reported_kind(const cache::WorkloadEntry& entry) {
 
 // The one controller of all the pods of a group in a Volcano or YuniKorn queue, or null.
 const cache::WorkloadEntry* sole_controller(const cache::WorkloadEntry& group,
-                                            const cache::Cache& cache) {
+                                            const cache::CacheView& cache) {
   const std::vector<const cache::PodRecord*> pods = cache.pods_under(*group.key);
   if (pods.empty() || !pods[0]->pod.spec.common->queue_annotations) return nullptr;
   const std::optional<dialects::OwnerReference> controller = pods[0]->pod.controller();
@@ -46,11 +46,12 @@ bool shares_parent_row(const cache::WorkloadEntry& entry) {
   return entry.is_single_pod_child() || entry.is_increment();
 }
 
-bool has_own_row(const cache::WorkloadEntry& entry, const cache::Cache& cache) {
+bool has_own_row(const cache::WorkloadEntry& entry, const cache::CacheView& cache) {
   return !shares_parent_row(entry) && !entry.is_part && !is_divided_into_gangs(entry, cache);
 }
 
-status::WorkloadSummary row_identity(const cache::WorkloadEntry& entry, const cache::Cache& cache) {
+status::WorkloadSummary row_identity(const cache::WorkloadEntry& entry,
+                                     const cache::CacheView& cache) {
   const cache::WorkloadEntry* controller =
       entry.is_group() && !entry.as_child ? sole_controller(entry, cache) : nullptr;
   const cache::WorkloadEntry& shown = controller ? *controller : entry;
@@ -58,7 +59,7 @@ status::WorkloadSummary row_identity(const cache::WorkloadEntry& entry, const ca
 }
 
 std::vector<const cache::PodRecord*> running_child_pods(const cache::WorkloadEntry& entry,
-                                                        const cache::Cache& cache) {
+                                                        const cache::CacheView& cache) {
   std::vector<const cache::PodRecord*> pods;
   if (!entry.gang_state) return pods;
   for (const WorkloadId id : entry.gang_state->children) {
@@ -108,7 +109,7 @@ bool counts_every_loss(const cache::WorkloadEntry& entry) {
 }
 
 std::string row_reason(const cache::WorkloadEntry& entry, engine::Engine& engine,
-                       const cache::Cache& cache) {
+                       const cache::CacheView& cache) {
   if (std::optional<status::WaitStatus> wait = status::wait_status(entry, engine, cache))
     return std::move(wait->message);
   if (!entry.gang_state) return {};
