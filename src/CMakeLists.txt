@@ -29,7 +29,7 @@ muster_layer(clients/metrics UNIT dialects USES clients/http dialects)
 muster_layer(clients/node_groups UNIT dialects USES clients/http dialects)
 
 muster_layer(scheduler/cache UNIT scheduler USES dialects engine)
-muster_layer(scheduler/status UNIT scheduler USES scheduler/cache LIBRARIES Boost::json)
+muster_layer(scheduler/status UNIT scheduler USES scheduler/cache)
 muster_layer(scheduler/controllers UNIT scheduler USES scheduler/status)
 muster_layer(scheduler/loop UNIT scheduler USES scheduler/controllers)
 
@@ -48,15 +48,16 @@ muster_layer(tools/importers UNIT commands USES dialects LIBRARIES pugixml)
 muster_layer(tools/install UNIT commands USES clients/http)
 muster_embed_manifests(${tools_install_target} tools/install/crds.h
   muster::install::crd_manifests deploy/crds)
-muster_layer(tools/admin UNIT commands USES scheduler/status tools/install)
+muster_layer(tools/admin UNIT commands USES dialects tools/install)
 muster_embed_manifests(${tools_admin_target} tools/admin/permissions.h
   muster::admin::account_manifests deploy)
 muster_layer(tools/migration UNIT commands USES tools/admin tools/importers)
 muster_layer(tools/sandbox UNIT commands USES dialects tools/install)
 muster_layer(tools/discovery UNIT commands USES clients/http dialects)
 
-muster_layer(cli UNIT commands
-  USES service service/http sim tools/discovery tools/migration tools/sandbox LIBRARIES CLI11::CLI11)
+muster_layer(cli/text UNIT commands USES sim)
+muster_layer(cli FLAT UNIT commands
+  USES cli/text service service/http tools/discovery tools/migration tools/sandbox LIBRARIES CLI11::CLI11)
 target_compile_definitions(${cli_target} PRIVATE MUSTER_VERSION="${PROJECT_VERSION}")
 if(CMAKE_UNITY_BUILD)
   # These layers mostly wait for servers, so the time to compile them counts for more.

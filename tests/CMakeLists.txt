@@ -63,7 +63,7 @@ set_source_files_properties(engine/oracle.cpp PROPERTIES
 muster_tests(formats LIBRARIES muster_formats muster_formats_cel)
 muster_tests(dialects LIBRARIES muster_engine test_support)
 muster_tests(scheduler LIBRARIES muster_sim test_support)
-muster_tests(sim LIBRARIES muster_service_views muster_sim test_support)
+muster_tests(sim LIBRARIES muster_cli_text muster_service_views muster_sim test_support)
 # CTest lists a program's tests again only when it is linked again, and each scenario is a test.
 file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.yaml)
 set_target_properties(sim_tests PROPERTIES LINK_DEPENDS "${scenarios}")

@@ -11,7 +11,7 @@
 #include "cli/flags.h"
 #include "cli/stop_signals.h"
 #include "dialects/muster/configuration.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 #include "tools/admin/doctor.h"
 #include "tools/admin/holds.h"
 #include "tools/admin/nodes.h"
@@ -68,7 +68,7 @@ class AdminBatch {
     for (const admin::FoundObject* target : targets_) {
       try {
         if (wait.is_interrupted({})) throw std::runtime_error("interrupted before its turn");
-        fmt::print("{}\n", status::printable(target->label + ' ' + act(*target, wait)));
+        fmt::print("{}\n", formats::printable(target->label + ' ' + act(*target, wait)));
         std::fflush(stdout);
       } catch (const std::runtime_error& error) {
         fail(fmt::format("{}: {}", target->label, error.what()));
@@ -81,7 +81,7 @@ class AdminBatch {
   // Prints the previous failure. The last one is kept, to become the command's own error.
   void fail(std::string message) {
     if (!last_failure_.empty()) fmt::print(stderr, "error: {}\n", last_failure_);
-    last_failure_ = status::printable(std::move(message));
+    last_failure_ = formats::printable(std::move(message));
   }
 
   std::vector<const admin::FoundObject*> targets_;
@@ -105,7 +105,7 @@ void administer_work(AdminOptions& options, AdminVerb verb) {
   if (!options.selector.empty()) {
     const std::vector<const admin::FoundObject*> selected = holds.select(options.selector);
     if (selected.empty()) {
-      throw std::runtime_error(status::printable(
+      throw std::runtime_error(formats::printable(
           fmt::format("found no work with {} in the namespace {}", options.selector, options.ns)));
     }
     for (const admin::FoundObject* work : selected) batch.add(*work);
@@ -194,13 +194,13 @@ void save_snapshot(AdminOptions& options) {
   http::Client client = connect_as_admin(options);
   const admin::Snapshot snapshot = admin::take_snapshot(client, options.settings);
   for (const std::string& kind : snapshot.forbidden)
-    fmt::print(stderr, "warning: left out {}, which you may not list\n", status::printable(kind));
+    fmt::print(stderr, "warning: left out {}, which you may not list\n", formats::printable(kind));
   if (options.output == "-") return fmt::print("{}", snapshot.json);
   // Signals are held back, because one would leave the temporary file behind.
   const StopSignals signals;
   admin::write_privately(options.output, snapshot.json);
-  fmt::print("saved {} to {}\n", status::counted(snapshot.objects, "object"),
-             status::printable(options.output));
+  fmt::print("saved {} to {}\n", formats::counted(snapshot.objects, "object"),
+             formats::printable(options.output));
 }
 
 void run_doctor(AdminOptions& options) {
@@ -212,7 +212,7 @@ void run_doctor(AdminOptions& options) {
   const int64_t failed = std::ranges::count_if(checks, [](const admin::Check& check) {
     return check.finding.status == admin::CheckStatus::Failed;
   });
-  if (failed > 0) throw std::runtime_error(status::counted(failed, "check") + " failed");
+  if (failed > 0) throw std::runtime_error(formats::counted(failed, "check") + " failed");
 }
 
 struct AdminCommand {

@@ -11,7 +11,7 @@
 #include "cli/completion.h"
 #include "cli/flags.h"
 #include "cli/run.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 #include "service/log.h"
 
 namespace muster::cli {
@@ -50,7 +50,7 @@ int execute(int argc, char** argv) {
     return outcome.get_exit_code();
   } catch (const CLI::ParseError& error) {
     if (const std::string slip = describe_typo(app); !slip.empty() && error.get_exit_code() != 0) {
-      fmt::print(stderr, "error: {}\n", status::printable(slip));
+      fmt::print(stderr, "error: {}\n", formats::printable(slip));
       return kUsage;
     }
     return app.exit(error) == 0 ? 0 : kUsage;
@@ -59,7 +59,7 @@ int execute(int argc, char** argv) {
       service::log::error(error.what());
     } else {
       std::vector<std::string> lines = absl::StrSplit(error.what(), '\n');
-      std::ranges::transform(lines, lines.begin(), status::printable);
+      std::ranges::transform(lines, lines.begin(), formats::printable);
       fmt::print(stderr, "error: {}\n", fmt::join(lines, "\n"));
     }
     return kFailure;

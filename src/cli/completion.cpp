@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "cli/views.h"
+#include "formats/text.h"
 #include "model/spelling.h"
-#include "scheduler/status/words.h"
 
 namespace muster::cli {
 namespace {
@@ -85,7 +85,7 @@ std::string completions(const CLI::App& app, const std::vector<std::string>& wor
   std::string lines;
   if (words.empty()) return lines;
   for (const std::string& candidate : candidates_for(app, words)) {
-    if (candidate.starts_with(words.back())) lines += status::printable(candidate) + '\n';
+    if (candidate.starts_with(words.back())) lines += formats::printable(candidate) + '\n';
   }
   return lines;
 }

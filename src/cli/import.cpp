@@ -6,7 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 
 namespace muster::cli {
 namespace {
@@ -20,7 +20,7 @@ void import_settings(const ImportOptions& options) {
   const importers::ImportResult result =
       importers::import_file(options.file, importers::parse_amounts(options.total));
   for (const std::string& note : result.left_out)
-    fmt::print(stderr, "not carried over: {}\n", status::printable(note));
+    fmt::print(stderr, "not carried over: {}\n", formats::printable(note));
   fmt::print("{}", result.yaml);
 }
 

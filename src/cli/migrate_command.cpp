@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "dialects/muster/configuration.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 #include "tools/migration/migration_plan.h"
 
 namespace muster::cli {
@@ -26,7 +26,7 @@ void apply_migration(http::Client& client, const migration::MigrationPlan& plan,
                      migration::Direction direction, migration::Backup& backup) {
   if (!plan.changes.empty()) {
     backup.add(direction, plan.changes);
-    fmt::print("saved what changes to {}\n", status::printable(backup.file()));
+    fmt::print("saved what changes to {}\n", formats::printable(backup.file()));
     std::fflush(stdout);
   }
   for (size_t done = 0; const migration::Change& change : plan.changes) {
@@ -36,13 +36,13 @@ void apply_migration(http::Client& client, const migration::MigrationPlan& plan,
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("{}\nmade {} of {}; the same command goes on from here",
                                            error.what(), done,
-                                           status::counted(std::ssize(plan.changes), "change")));
+                                           formats::counted(std::ssize(plan.changes), "change")));
     }
   }
-  fmt::print("made {}\n", status::counted(std::ssize(plan.changes), "change"));
+  fmt::print("made {}\n", formats::counted(std::ssize(plan.changes), "change"));
   if (direction == migration::Direction::Migrate) return;
   if (const std::string name = backup.retire(); !name.empty())
-    fmt::print("the save is now {}\n", status::printable(name));
+    fmt::print("the save is now {}\n", formats::printable(name));
 }
 
 void run_migration(const MigrateOptions& options) {
@@ -65,7 +65,7 @@ void run_migration(const MigrateOptions& options) {
         "nothing was changed; mend what would be lost, or give --accept-losses");
   if (options.applies) return apply_migration(client, plan, options.direction, backup);
   fmt::print("this is a preview; --apply makes {}\n",
-             status::counted(std::ssize(plan.changes), "change"));
+             formats::counted(std::ssize(plan.changes), "change"));
 }
 
 CLI::Option* add_other_scheduler_flag(CLI::App& command, MigrateOptions& options,

@@ -12,7 +12,7 @@
 #include "cli/policy_flags.h"
 #include "cli/stop_signals.h"
 #include "clients/http/remote.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 #include "service/http/extender_routes.h"
 #include "service/http/extender_server.h"
 #include "service/http/secure_views.h"
@@ -118,7 +118,7 @@ void run(const RunOptions& options) {
   validate(options);
   if (options.only_validates) {
     for (const std::string& notice : options.notices)
-      fmt::print(stderr, "notice: {}\n", status::printable(notice));
+      fmt::print(stderr, "notice: {}\n", formats::printable(notice));
     return fmt::print("the configuration is valid\n");
   }
   const StopSignals signals;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "scheduler/status/report.h"
+#include "sim/report/report.h"
 
 namespace muster::sim {
 
@@ -24,7 +24,7 @@ void RunProgress::lose(PodId pod, const Checkpoints& checkpoints, Time now) {
     kept_ += saved_at - run.since;
     halted_ = kNever;
   }
-  lost_gpu_hours_ += run.gpus * status::in_hours(now - saved_at);
+  lost_gpu_hours_ += run.gpus * in_hours(now - saved_at);
   const Duration saved =
       run.skipped + std::chrono::round<Duration>((saved_at - run.since) / run.stretch);
   if (saved > Duration::zero()) saved_for(pod).push_back(saved);

@@ -90,8 +90,8 @@ controllers::Outcome SimulatedCluster::execute(const controllers::Write& write) 
   return worker_write ? send_to_worker(*worker_write) : api_server_.perform(write);
 }
 
-status::Report SimulatedCluster::finish(Time end) {
-  status::Report report = recorder_.finish(end);
+Report SimulatedCluster::finish(Time end) {
+  Report report = recorder_.finish(end);
   report.costs = meter_.costs_at(end);
   if (scenario_.faults) report.faults = faults_.outages();
   report.is_scaled = cloud_.has_groups();

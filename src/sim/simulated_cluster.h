@@ -12,7 +12,7 @@
 #include "sim/fakes/kubelets.h"
 #include "sim/fakes/operators.h"
 #include "sim/fault_player.h"
-#include "sim/report_recorder.h"
+#include "sim/report/report_recorder.h"
 
 namespace muster::sim {
 
@@ -31,7 +31,7 @@ class SimulatedCluster final : public Watcher {
   // Runs the controllers and the scheduler until nothing is left to do at this instant.
   void run_until_idle();
   // Call this once, at the end of the simulation.
-  status::Report finish(Time end);
+  Report finish(Time end);
 
   Time next_input_change() const;
   Time next_deadline() const;

@@ -4,8 +4,8 @@
 #include <list>
 #include <ranges>
 
-#include "scheduler/status/worker_report.h"
 #include "sim/fakes/worker_connection.h"
+#include "sim/report/worker_report.h"
 
 namespace muster::sim {
 namespace {
@@ -27,7 +27,7 @@ class Simulation {
     };
   }
 
-  status::Report run() {
+  Report run() {
     for (Time now = start_;;) {
       run_instant(now);
       if (options_.on_progress) options_.on_progress(now - start_, manager().ended());
@@ -93,11 +93,11 @@ class Simulation {
     return next;
   }
 
-  status::Report finish(Time end) {
-    status::Report report = manager().finish(end);
+  Report finish(Time end) {
+    Report report = manager().finish(end);
     auto worker = clusters_.begin();
     for (const auto& [name, link] : connections_)
-      status::merge_worker_report(report, name, (++worker)->finish(end));
+      merge_worker_report(report, name, (++worker)->finish(end));
     return report;
   }
 
@@ -112,8 +112,8 @@ class Simulation {
 
 }  // namespace
 
-status::Report simulate(Scenario scenario, Settings settings, std::optional<Duration> until,
-                        const SimulationOptions& options) {
+Report simulate(Scenario scenario, Settings settings, std::optional<Duration> until,
+                const SimulationOptions& options) {
   // Work that can never become ready would otherwise be retried for ever.
   constexpr int kMostRetries = 5;
   if (!settings.readiness.max_retries) settings.readiness.max_retries = kMostRetries;

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "model/settings.h"
-#include "scheduler/status/report.h"
 #include "sim/network.h"
+#include "sim/report/report.h"
 #include "sim/scenario.h"
 
 namespace muster::sim {
@@ -18,8 +18,7 @@ struct SimulationOptions {
 };
 
 // Plays the scenario on a virtual clock, until nothing more can change or `until` has passed.
-status::Report simulate(Scenario scenario, Settings settings,
-                        std::optional<Duration> until = std::nullopt,
-                        const SimulationOptions& options = {});
+Report simulate(Scenario scenario, Settings settings, std::optional<Duration> until = std::nullopt,
+                const SimulationOptions& options = {});
 
 }  // namespace muster::sim

@@ -11,6 +11,13 @@ objects:
 - {<<: *dead_node, metadata: {<<: *n2, annotations: *after_1m}}
 - {<<: *dead_node, metadata: {name: b0-r0-n4, labels: *in_r0, annotations: *after_1m}}
 expect:
-  a: {state: Running, nodes: [b0-r0-n1], evictions: 1}
+  a:
+    state: Running
+    nodes: [b0-r0-n1]
+    evictions: 1
+    reason: >-
+      needs 1 node; the cluster has none (3 are not ready, 3 are full); waits for the pod a-0 to end, and its node
+      b0-r0-n0 is not ready; once that node is shut down, run: kubectl taint node b0-r0-n0
+      node.kubernetes.io/out-of-service=nodeshutdown:NoExecute
   b: {state: Running, nodes: [b0-r0-n3], evictions: 1}
   c: {state: Running, nodes: [b0-r0-n5], evictions: 1}

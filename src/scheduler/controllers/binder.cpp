@@ -5,12 +5,12 @@
 
 #include <fmt/format.h>
 
+#include "formats/text.h"
 #include "model/backoff.h"
 #include "scheduler/cache/gangs/gang_split.h"
 #include "scheduler/controllers/failed_writes.h"
 #include "scheduler/controllers/workload_draft.h"
 #include "scheduler/status/placement.h"
-#include "scheduler/status/words.h"
 
 namespace muster::controllers {
 namespace {
@@ -248,7 +248,7 @@ void Binder::record_scheduled_event(const cache::WorkloadEntry& entry) {
     if (record->pod.live()) nodes.push_back(record->pod.spec.node);
   }
   if (nodes.empty()) return;
-  const std::string pods = status::counted(std::ssize(nodes), "pod");
+  const std::string pods = formats::counted(std::ssize(nodes), "pod");
   event_recorder_.inform(entry, "Scheduled",
                          fmt::format("has {} on {}", pods,
                                      status::placement_summary(std::move(nodes), engine_.ledger(),

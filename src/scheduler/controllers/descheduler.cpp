@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "formats/text.h"
 #include "scheduler/controllers/recovery/job_finalizer_controller.h"
-#include "scheduler/status/words.h"
 
 namespace muster::controllers {
 namespace {
@@ -144,8 +144,9 @@ bool Descheduler::try_migrate(const cache::WorkloadEntry& entry, const Migration
     const Amount eviction_cost = engine_.eviction_cost(migration.pods);
     if (!brake.allows_eviction(eviction_cost)) return false;
     engine_.count_eviction(eviction_cost, now);
-    const std::string message = fmt::format(
-        "had {} moved, as {}", status::counted(std::ssize(migration.pods), "pod"), migration.cause);
+    const std::string message =
+        fmt::format("had {} moved, as {}", formats::counted(std::ssize(migration.pods), "pod"),
+                    migration.cause);
     for (const PodId id : migration.pods) {
       writes_.push_back(
           recovery::evict_for_replacement(*cache_.pod(id), dialects::kMovedReason,

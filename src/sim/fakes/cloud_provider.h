@@ -6,8 +6,8 @@
 
 #include "scheduler/loop/scheduler.h"
 #include "sim/api_server/fake_api_server.h"
-#include "sim/cost_meter.h"
-#include "sim/report_recorder.h"
+#include "sim/report/cost_meter.h"
+#include "sim/report/report_recorder.h"
 
 namespace muster::sim {
 

@@ -8,7 +8,7 @@
 #include "dialects/fields.h"
 #include "dialects/version_discovery.h"
 #include "formats/documents.h"
-#include "scheduler/status/table.h"
+#include "formats/text.h"
 #include "tools/admin/leases.h"
 #include "tools/admin/other_schedulers.h"
 #include "tools/admin/topology_labels.h"
@@ -240,7 +240,7 @@ std::string to_text(const std::vector<Check>& checks) {
     rows.push_back({name, kVerdicts.at(static_cast<size_t>(finding.status)),
                     finding.detail + (finding.fix.empty() ? "" : ". Fix: " + finding.fix)});
   }
-  return status::format_table(rows);
+  return formats::format_table(rows);
 }
 
 }  // namespace muster::admin

@@ -6,7 +6,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 #include "tools/admin/finding.h"
 #include "tools/admin/leases.h"
 
@@ -46,7 +46,7 @@ std::string set_pause(http::Client& client, const std::string& ns, std::string_v
   if (before.is_newer) throw std::runtime_error(before.error);
   if (what == kSetAside) {
     apply("crashes", "{}");
-    return "resumed: " + status::counted(std::ssize(before.crashes), "workload");
+    return "resumed: " + formats::counted(std::ssize(before.crashes), "workload");
   }
   apply(what, pauses ? "Paused" : "Running");
   bool Pauses::* const field =

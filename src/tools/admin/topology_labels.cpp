@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 
 namespace muster::admin {
 namespace {
@@ -70,7 +70,7 @@ Finding check_topology(const dialects::TopologyObject& topology, const TopologyO
   if (worst != CheckStatus::Ok)
     return {worst, fmt::format("in the Topology {}, {}", name, some_of(those)), fix};
   return {CheckStatus::Ok,
-          fmt::format("{} has {}", name, status::counted(std::ssize(those), "node"))};
+          fmt::format("{} has {}", name, formats::counted(std::ssize(those), "node"))};
 }
 
 }  // namespace

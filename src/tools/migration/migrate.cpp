@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "dialects/json_edits.h"
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 #include "tools/admin/other_schedulers.h"
 #include "tools/install/crds.h"
 #include "tools/migration/cluster_inventory.h"
@@ -236,7 +236,7 @@ class MigrationPlanner {
     if (other_ != kKueue && !setup_.settings.is_own_scheduler_name(other_.id)) {
       plan_.advice.push_back(fmt::format(
           "start Muster with --scheduler-names={}: {} it", other_.id,
-          status::counted(naming_other_, "object") + (naming_other_ == 1 ? " names" : " name")));
+          formats::counted(naming_other_, "object") + (naming_other_ == 1 ? " names" : " name")));
     }
     if (other_ == kYuniKorn && !setup_.settings.yunikorn.takes_all)
       plan_.advice.emplace_back(

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/status/words.h"
+#include "formats/text.h"
 #include "tools/admin/finding.h"
 
 namespace muster::migration {
@@ -32,7 +32,7 @@ std::string to_text(const MigrationPlan& plan) {
   std::string text;
   const auto section = [&](std::string_view title, const std::vector<std::string>& lines) {
     if (!lines.empty()) text += fmt::format("{}:\n", title);
-    for (const std::string& line : lines) text += fmt::format("  {}\n", status::printable(line));
+    for (const std::string& line : lines) text += fmt::format("  {}\n", formats::printable(line));
   };
   section("Changes", summarise(plan.changes));
   section("Must be submitted again", plan.to_resubmit);

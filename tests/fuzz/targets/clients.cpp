@@ -8,13 +8,13 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "cli/text/views_text.h"
 #include "cli/views.h"
 #include "clients/http/exec_plugin.h"
 #include "clients/http/grpc.h"
 #include "dialects/autoscaling/cluster_api.h"
 #include "fuzz/targets/reading.h"
 #include "model/check.h"
-#include "service/views/text.h"
 #include "support/stand_in_server.h"
 #include "tools/migration/migration_plan.h"
 
@@ -49,12 +49,12 @@ void read_view(const std::string& bytes) {
   const formats::Value answer = parser.parse(bytes);
   const std::string view = answer["view"].text();
   if (view == "explanation") {
-    views::explanation_text(answer);
+    cli::explanation_text(answer);
   } else if (view == "plan") {
-    views::plan_text("a", answer);
+    cli::plan_text("a", answer);
   } else if (std::ranges::count(cli::list_names(), view) > 0) {
-    views::list_text(view, answer, {.is_wide = true, .shows_namespace = true, .has_colour = true});
-    if (view == "nodes") views::topology_text(answer);
+    cli::list_text(view, answer, {.is_wide = true, .shows_namespace = true, .has_colour = true});
+    if (view == "nodes") cli::topology_text(answer);
   } else {
     throw InputError("there is no such view");
   }

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "formats/text.h"
 #include "scheduler/status/messages.h"
-#include "scheduler/status/words.h"
 
 namespace muster::controllers::autoscaling {
 
@@ -84,8 +84,8 @@ void Autoscaler::record_scale_up_event(const engine::ScaleUp& scale_up,
       first, "ScaleUp",
       fmt::format(
           "{}gets {} of {}, {}",
-          others == 0 ? "" : fmt::format("with {} ", status::counted(others, "other workload")),
-          status::counted(scale_up.nodes, "new node"), group.object().title(),
+          others == 0 ? "" : fmt::format("with {} ", formats::counted(others, "other workload")),
+          formats::counted(scale_up.nodes, "new node"), group.object().title(),
           status::describe(scale_up)));
 }
 

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "formats/text.h"
 #include "model/backoff.h"
-#include "scheduler/status/words.h"
 
 namespace muster::controllers::autoscaling {
 namespace {
@@ -57,9 +57,9 @@ void NodeGroupState::sync(Time now) {
   const int misses = static_cast<int>(failed_.size()) + overdue(now);
   if (std::exchange(misses_, misses) >= misses) return;
   back_off(failed_.empty()
-               ? fmt::format("did not have {} ready within {}", status::counted(misses, "node"),
+               ? fmt::format("did not have {} ready within {}", formats::counted(misses, "node"),
                              format_duration(provision_time()))
-               : fmt::format("could not make {}: {}", status::counted(std::ssize(failed_), "node"),
+               : fmt::format("could not make {}: {}", formats::counted(std::ssize(failed_), "node"),
                              failed_[0].error),
            now);
 }

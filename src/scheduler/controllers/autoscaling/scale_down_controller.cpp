@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "formats/text.h"
 #include "scheduler/controllers/autoscaling/drainability.h"
-#include "scheduler/status/words.h"
 
 namespace muster::controllers::autoscaling {
 namespace {
@@ -175,7 +175,7 @@ void ScaleDownController::remove_nodes(NodeGroupState& group,
   if (!resize) return;
   group.record_event(
       false, "ScaleDown",
-      fmt::format("gives back {} that no work needs", status::counted(std::ssize(empty), "node")));
+      fmt::format("gives back {} that no work needs", formats::counted(std::ssize(empty), "node")));
   writes_.push_back({std::move(*resize)});
 }
 
