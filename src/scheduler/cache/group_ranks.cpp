@@ -136,11 +136,11 @@ void sort_by_seniority(PodRecords& live) {
   const auto seniority = [](const PodRecord* record) {
     return std::tuple(!record->rank && !record->pod.bound_rank, !record->pod.bound());
   };
-  const auto newcomers = std::ranges::stable_partition(
+  const auto unranked = std::ranges::stable_partition(
       live, [&](const PodRecord* record) { return !std::get<0>(seniority(record)); });
-  PodRecords sorted(newcomers.begin(), newcomers.end());
+  PodRecords sorted(unranked.begin(), unranked.end());
   sort_by_name(sorted);
-  std::ranges::copy(sorted, newcomers.begin());
+  std::ranges::copy(sorted, unranked.begin());
   std::ranges::stable_sort(live, {}, seniority);
 }
 
@@ -159,18 +159,18 @@ PodRecords assign_ranks(std::span<PodRecord* const> live, std::span<PodRecord* c
     if (record->rank && !gone.empty()) earlier[record->id] = *record->rank;
   }
 
-  GroupRanks seating(total);
-  PodRecords newcomers = seating.keep_ranks(live, indexing);
-  PodRecords unranked_former = seating.keep_ranks(former, indexing);
-  seating.return_to(newcomers, earlier);
-  sort_naturally(newcomers);
-  seating.replace_lost(newcomers, [](const PodRecord& record) { return record.pod.metadata.name; });
-  seating.replace_lost(newcomers, role_of);
+  GroupRanks ranks(total);
+  PodRecords unranked = ranks.keep_ranks(live, indexing);
+  PodRecords unranked_former = ranks.keep_ranks(former, indexing);
+  ranks.return_to(unranked, earlier);
+  sort_naturally(unranked);
+  ranks.replace_lost(unranked, [](const PodRecord& record) { return record.pod.metadata.name; });
+  ranks.replace_lost(unranked, role_of);
   for (const auto is_open : {GroupRanks::is_empty, GroupRanks::is_lost, GroupRanks::is_gone}) {
-    seating.fill(newcomers, is_open);
+    ranks.fill(unranked, is_open);
   }
-  seating.fill(unranked_former, GroupRanks::is_empty);
-  return seating.take();
+  ranks.fill(unranked_former, GroupRanks::is_empty);
+  return ranks.take();
 }
 
 }  // namespace muster::cache

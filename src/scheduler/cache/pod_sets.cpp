@@ -9,22 +9,22 @@ namespace muster::cache {
 namespace {
 
 // An admission refers to the pod set by this name, so the name must not depend on one pod.
-std::string lasting_name(const dialects::Pod& pod, size_t index) {
+std::string stable_name(const dialects::Pod& pod, size_t index) {
   return pod.membership->role.empty() ? fmt::format("set-{}", index) : pod.membership->role;
 }
 
 // Adds a pod set to a pod set group, which takes the strictest topology request of its pod sets.
 void join(Group& parent, Group child, Workload& workload) {
   using enum TopologyRequest::Kind;
-  const TopologyRequest& wish = child.topology_request;
-  if (wish.kind == Required && parent.topology_request.kind == Required &&
-      wish.level != parent.topology_request.level) {
+  const TopologyRequest& request = child.topology_request;
+  if (request.kind == Required && parent.topology_request.kind == Required &&
+      request.level != parent.topology_request.level) {
     block(workload,
           {.message = fmt::format("the pod set group {} requires both {} and {}", parent.name,
-                                  parent.topology_request.level, wish.level)});
+                                  parent.topology_request.level, request.level)});
   }
-  if (!wish.level.empty() && parent.topology_request.kind != Required)
-    parent.topology_request = {wish.kind, wish.level};
+  if (!request.level.empty() && parent.topology_request.kind != Required)
+    parent.topology_request = {request.kind, request.level};
   parent.children.push_back(std::move(child));
 }
 
@@ -39,7 +39,7 @@ std::vector<PodSetDraft> split_by_role(const PodRecords& by_rank, bool queued) {
     if (added) {
       const dialects::PodSetTopology& network = record->pod.spec.common->network;
       const std::string name =
-          queued ? lasting_name(record->pod, sets.size()) : record->pod.metadata.name;
+          queued ? stable_name(record->pod, sets.size()) : record->pod.metadata.name;
       sets.push_back(
           {{name, network.topology}, network.pod_set_group, 0, record->pod.spec.shape->requests});
     }
@@ -59,13 +59,13 @@ Group arrange_pod_sets(std::vector<PodSetDraft> sets, Workload& workload) {
   if (sets.size() == 1) return std::move(sets[0].group);
   Group root;
   std::map<std::string, size_t> parents;
-  for (auto& [group, together_with, size, requests] : sets) {
-    if (together_with.empty()) {
+  for (auto& [group, pod_set_group, size, requests] : sets) {
+    if (pod_set_group.empty()) {
       root.children.push_back(std::move(group));
       continue;
     }
-    const auto [parent, added] = parents.try_emplace(together_with, root.children.size());
-    if (added) root.children.push_back({.name = together_with, .shares_flavors = true});
+    const auto [parent, added] = parents.try_emplace(pod_set_group, root.children.size());
+    if (added) root.children.push_back({.name = pod_set_group, .shares_flavors = true});
     join(root.children[parent->second], std::move(group), workload);
   }
   if (root.children.size() != 1) return root;

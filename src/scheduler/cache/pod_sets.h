@@ -10,9 +10,9 @@ namespace muster::cache {
 // A pod set that is not yet part of a workload's tree.
 struct PodSetDraft {
   Group group;
-  std::string together_with;
-  int size = 0;             // including the members that have finished
-  Resources requests = {};  // of each pod; set only if the pods have no template
+  std::string pod_set_group;  // pod sets with the same value share a domain
+  int size = 0;               // including the members that have finished
+  Resources requests = {};    // of each pod; set only if the pods have no template
 };
 
 // Divides pods that have no template into pod sets. `by_rank` is the result of `assign_ranks`.

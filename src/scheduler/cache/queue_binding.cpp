@@ -120,6 +120,22 @@ bool may_get_default_queue(const WorkloadEntry& entry, const Settings& settings)
          std::ranges::none_of(entry.pods, is_bound);
 }
 
+// What each pod that the owner has yet to create will use of the namespace's ResourceQuotas.
+std::vector<ResourceQuotaUse> resource_quota_uses(const WorkloadEntry& entry,
+                                                  const ResourceQuotaCache& resource_quotas) {
+  const std::string& ns = entry.key->ns;
+  if (entry.template_pod) return resource_quotas.uses(ns, entry.template_pod->pod.spec);
+  std::vector<ResourceQuotaUse> uses;
+  if (!entry.gang_state || !entry.gang_state->framework) return uses;
+  for (const auto& [name, role_state] : entry.gang_state->roles) {
+    for (ResourceQuotaUse& use : resource_quotas.uses(ns, role_state.template_pod.pod.spec)) {
+      use.pod_set = name;
+      uses.push_back(std::move(use));
+    }
+  }
+  return uses;
+}
+
 }  // namespace
 
 void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& queues,
@@ -160,13 +176,13 @@ void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& queues,
 std::string priority_class_of(const WorkloadEntry& entry, const dialects::KueueQueues& queues) {
   const dialects::QueueRequest* queue_request = entry.queue_request();
   if (!queue_request) return {};
-  const auto usual = queues.priorities.find("default");
-  if (!queue_request->priority_class.empty() || usual == queues.priorities.end() ||
+  const auto default_class = queues.priorities.find("default");
+  if (!queue_request->priority_class.empty() || default_class == queues.priorities.end() ||
       entry.queue == dialects::kElasticQueue)
     return queue_request->priority_class;
   const bool is_older = entry.kueue_workload && entry.metadata() &&
-                        entry.metadata()->created < usual->second.metadata.created;
-  return is_older ? "" : usual->first;
+                        entry.metadata()->created < default_class->second.metadata.created;
+  return is_older ? "" : default_class->first;
 }
 
 void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& queues,
@@ -177,17 +193,8 @@ void bind_to_queue(const WorkloadEntry& entry, const dialects::KueueQueues& queu
   QueueBinding& queue_binding = workload.queue_binding.edit();
   queue_binding = {route.cluster_queue, ns + '/' + entry.queue, bind_mode_of(entry, settings)};
   queue_binding.waived = entry.owner->waived_resources(entry);
-  if (entry.template_pod) {
-    queue_binding.min_pods = entry.owner->traits().min_pods;
-    queue_binding.resource_quotas = resource_quotas.uses(ns, entry.template_pod->pod.spec);
-  } else if (entry.gang_state && entry.gang_state->framework) {
-    for (const auto& [name, role_state] : entry.gang_state->roles) {
-      for (ResourceQuotaUse& use : resource_quotas.uses(ns, role_state.template_pod.pod.spec)) {
-        use.pod_set = name;
-        queue_binding.resource_quotas.push_back(std::move(use));
-      }
-    }
-  }
+  if (entry.template_pod) queue_binding.min_pods = entry.owner->traits().min_pods;
+  queue_binding.resource_quotas = resource_quota_uses(entry, resource_quotas);
   if (entry.kueue_workload) apply_kueue_workload(entry, settings, workload);
   if (entry.skips_kueue_workload) {
     queue_binding.has_no_workload_object = queue_binding.may_start = true;

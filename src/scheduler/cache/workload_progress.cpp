@@ -22,7 +22,6 @@ dialects::Phase phase_of(const WorkloadEntry& entry) {
     total = std::max(total, record->pod.membership->total);
   }
   for (const PodRecord& record : entry.deleted_pods) succeeded += record.pod.completed() ? 1 : 0;
-
   const GangState* gang_state = entry.gang_state.get();
   if (gang_state && gang_state->controller_phase &&
       (gang_state->is_controlled_by_job || succeeded < total))
@@ -47,8 +46,8 @@ bool is_running_sweep(const WorkloadEntry& entry) {
 
 bool is_retriable(const WorkloadEntry& entry) {
   return entry.is_group() && std::ranges::all_of(entry.pods, [](const auto& item) {
-           const dialects::PodGroupMembership& terms = *item.second->pod.membership;
-           return terms.is_retriable || terms.is_serving || item.second->is_of_past_run;
+           const dialects::PodGroupMembership& membership = *item.second->pod.membership;
+           return membership.is_retriable || membership.is_serving || item.second->is_of_past_run;
          });
 }
 

@@ -44,11 +44,11 @@ Anchors::Nodes Anchors::collect(const Group& group) {
 // Increments with the same tree share an equivalence class in their queue, so the tree gets no
 // level that it does not need.
 Group Anchors::enclose(Group pods, Path path, bool is_step) const {
-  const auto wrap = [&](const TopologyRequest& wish, const Group& outer) {
+  const auto wrap = [&](const TopologyRequest& request, const Group& outer) {
     if (!pods.topology_request.level.empty()) pods = {.children = {std::move(pods)}};
-    if (!wish.level.empty())
-      pods.topology_request = {wish.kind, wish.level, pods.topology_request.slices,
-                               wish.any_label || pods.topology_request.any_label};
+    if (!request.level.empty())
+      pods.topology_request = {request.kind, request.level, pods.topology_request.slices,
+                               request.any_label || pods.topology_request.any_label};
     pods.anchors = nodes_.at(&outer).best();
   };
   if (is_step && !pods.topology_request.level.empty()) pods.anchors = nodes_.at(path[0]).best();

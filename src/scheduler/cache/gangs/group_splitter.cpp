@@ -71,12 +71,12 @@ class GroupSplitter {
     GroupTree group_tree = group_tree_of(entry_, top_, all, context_);
     GroupNode& root = group_tree.root;
     tree_.is_gang = root.quorum.pods + root.quorum.children > 0 || top_.pod_gang;
-    if (!tree_.is_gang && root.wish.level.empty() && top_.options->sub_groups.empty())
+    if (!tree_.is_gang && root.topology.level.empty() && top_.options->sub_groups.empty())
       return split_apart(root, pods);
     // A group without a minimum may still require one domain, which its first pod or child chooses.
-    if (!tree_.is_gang && !root.wish.level.empty())
+    if (!tree_.is_gang && !root.topology.level.empty())
       (top_.type() == dialects::kCompositeType ? root.quorum.children : root.quorum.pods) = 1;
-    split_.has_gang = tree_.is_gang || !root.wish.level.empty();
+    split_.has_gang = tree_.is_gang || !root.topology.level.empty();
 
     const bool runs = std::ranges::any_of(pods, &PodRecord::running);
     has_begun_ = runs || std::ranges::any_of(all, has_succeeded);
@@ -188,7 +188,7 @@ class GroupSplitter {
     if (node.is_evicted_whole && quorum.pods > 0 && entry_.queue.empty())
       quorum.pods = std::max(
           quorum.pods, static_cast<int>(std::ranges::count_if(node.pods, &PodRecord::running)));
-    confine(group, node.wish);
+    confine(group, node.topology);
     if (!node.quorum.is_optional) return group;
     return {.name = node.name,
             .children = {std::move(group)},
@@ -269,7 +269,7 @@ class GroupSplitter {
     for (const GroupNode& child : node.children) add_prefixes(child);
   }
 
-  void finish(const PodRecords& strays) {
+  void finish(const PodRecords& unmatched) {
     int64_t placeholders = 0;
     gang().root.for_each_member([&](const Member& member) {
       placeholders += member.pod == PodId::None && !member.late ? 1 : 0;
@@ -283,7 +283,7 @@ class GroupSplitter {
       split_.awaits_bind |= !split_.children.empty();
     }
     const Blocker unknown{Blocker::Kind::Incomplete, "is in no pod group of " + top_.metadata.name};
-    for (PodRecord* record : strays) {
+    for (PodRecord* record : unmatched) {
       if (is_live(record)) split_.add_single_pod(*record, {.blocker = unknown});
     }
     std::erase_if(entry_.deleted_pods, [](const PodRecord& record) { return !record.rank; });

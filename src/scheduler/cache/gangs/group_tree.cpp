@@ -32,7 +32,7 @@ GroupNode node_of_policy(const PodGroup& group, const SubGroupPolicy& policy,
     std::ranges::copy(pods, std::back_inserter(node.pods));
     node.children.push_back({.prefix = key.second + '-',
                              .name = group.metadata.name + '-' + key.second,
-                             .wish = policy.topology,
+                             .topology = policy.topology,
                              .quorum = {.pods = policy.size, .is_optional = true},
                              .pods = std::move(pods)});
   }
@@ -40,7 +40,7 @@ GroupNode node_of_policy(const PodGroup& group, const SubGroupPolicy& policy,
 }
 
 void add_group_options(const PodGroup& group, GroupNode& root) {
-  root.wish = group.options->topology;
+  root.topology = group.options->topology;
   root.quorum.label = dialects::kTaskLabel;
   root.quorum.pods_by_label = group.options->role_minimums;
   if (group.options->sub_groups.empty()) return;
@@ -63,7 +63,7 @@ void add_group_options(const PodGroup& group, GroupNode& root) {
 GroupNode node_of_part(const Group& part, std::map<std::string, PodRecords>& pods) {
   GroupNode node{.prefix = part.name + '-',
                  .name = part.name,
-                 .wish = part.topology_request,
+                 .topology = part.topology_request,
                  .quorum = *part.quorum,
                  .is_leaf = part.children.empty()};
   if (node.is_leaf) node.pods = std::move(pods[part.name]);
@@ -94,7 +94,7 @@ class NestedGroups {
     const bool is_top = &group == &top_;
     GroupNode node{.prefix = is_top ? "" : group.metadata.name + '-',
                    .name = group.metadata.name,
-                   .wish = one_domain_of(group.topology_key),
+                   .topology = one_domain_of(group.topology_key),
                    .quorum = {.is_optional = !is_top},
                    .is_leaf = group.type() != dialects::kCompositeType,
                    .is_evicted_whole = group.is_disrupted_whole,

@@ -13,7 +13,7 @@ namespace muster::cache {
 struct GroupNode {
   std::string prefix = {};  // of the names of the node's pod sets
   std::string name = {};    // of the increment that an optional node becomes
-  TopologyRequest wish = {};
+  TopologyRequest topology = {};
   Quorum quorum = {};   // counting the pods that have succeeded
   bool is_leaf = true;  // a leaf holds pods directly
   bool is_evicted_whole = false;

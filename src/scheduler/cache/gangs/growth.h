@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 
 #include "scheduler/cache/gangs/gang_split.h"
 

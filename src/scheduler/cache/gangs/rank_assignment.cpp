@@ -54,7 +54,7 @@ void RankAssignment::assign_by_label(const PodRecords& live) {
 
 // A pod keeps its position or gets the lowest free one, within its replica if it has one.
 void RankAssignment::assign_in_order(const PodRecords& live, const dialects::IndexSet& done) {
-  std::vector<std::tuple<PodRecord*, int64_t, int64_t>> newcomers;
+  std::vector<std::tuple<PodRecord*, int64_t, int64_t>> unassigned;
   for (PodRecord* record : live) {
     const std::optional<PositionRange> range = positions_by_label(role_, record->pod);
     if (!range) {
@@ -66,11 +66,11 @@ void RankAssignment::assign_in_order(const PodRecords& live, const dialects::Ind
     if (had >= range->first && had < end && !holder_of(had)) {
       holder_of(had) = record;
     } else {
-      newcomers.emplace_back(record, range->first, end);
+      unassigned.emplace_back(record, range->first, end);
     }
   }
   std::map<std::pair<int64_t, int64_t>, int64_t> next_free;
-  for (const auto& [record, first, end] : newcomers) {
+  for (const auto& [record, first, end] : unassigned) {
     int64_t& next = next_free.try_emplace({first, end}, first).first->second;
     while (next < end && (holder_of(next) || done.contains(static_cast<int>(next)))) ++next;
     next < end ? static_cast<void>(holder_of(next) = record) : surplus.push_back(record);
