@@ -5,7 +5,9 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/multikueue.h"
+#include "scheduler/cache/workload_progress.h"
 #include "scheduler/cache/workloads.h"
 
 namespace muster::cache {

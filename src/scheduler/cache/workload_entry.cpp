@@ -5,16 +5,8 @@
 #include <ranges>
 #include <span>
 #include <string_view>
-#include <utility>
 
 namespace muster::cache {
-
-void WorkloadEntry::set_owner(std::shared_ptr<const WorkloadOwner> next) {
-  owner = std::move(next);
-  job.follow(*owner);
-  framework.follow(*owner);
-  group.follow(*owner);
-}
 
 void WorkloadEntry::record_collected(const dialects::Pod& pod) {
   if (pod.phase != dialects::Phase::Succeeded || !pod.owner || !owner->as<dialects::Job>()) return;

@@ -10,7 +10,6 @@
 #include "dialects/kueue/workload.h"
 #include "dialects/muster/history.h"
 #include "dialects/queue_placement.h"
-#include "dialects/volcano/job.h"
 #include "model/workload.h"
 #include "scheduler/cache/failed_write.h"
 #include "scheduler/cache/gangs/child_workload.h"
@@ -37,32 +36,14 @@ struct CollectedPods {
   int64_t pods = 0;
 };
 
-// A view of the owner's object that cannot be assigned.
-template <typename Kind>
-class OwnerView {
- public:
-  const Kind* get() const { return object_; }
-  const Kind* operator->() const { return object_; }
-  const Kind& operator*() const { return *object_; }
-  explicit operator bool() const { return object_ != nullptr; }
-  void follow(const WorkloadOwner& owner) { object_ = owner.as<Kind>(); }
-
- private:
-  const Kind* object_ = nullptr;
-};
-
 // The objects that make up one workload, as far as they have arrived, and what the cache derives
 // from them.
 struct WorkloadEntry {
   const WorkloadKey* key = nullptr;
   WorkloadId id = WorkloadId::None;
 
-  // The owner.
-  // Never null. A child workload that is a gang shares its parent's.
+  // The owner, which is never null. A child workload that is a gang shares its parent's.
   std::shared_ptr<const WorkloadOwner> owner = no_owner();
-  OwnerView<dialects::Job> job = {};
-  OwnerView<dialects::FrameworkJob> framework = {};
-  OwnerView<dialects::PodGroup> group = {};
   std::string owner_uid_in_engine = {};  // of the owner that the engine's workload was built from
   OwnerChain owner_chain = {};
   Time orphaned_at = kNever;  // since when an owner above this one has been missing
@@ -108,7 +89,6 @@ struct WorkloadEntry {
   CopyOnWrite<FailedWrite> failed_write = {};
   RunState run_state = {};
 
-  void set_owner(std::shared_ptr<const WorkloadOwner> next);
   // Remembers a Job's pod that is being deleted, if it succeeded.
   void record_collected(const dialects::Pod& pod);
   void avoid_node(const std::string& node);
@@ -146,11 +126,8 @@ struct WorkloadEntry {
   // Each of these is null if there is no such thing.
   const dialects::OwnerObject* owner_object() const { return owner->object(); }
   const dialects::OwnerObject* suspendable() const;  // the owner's object, if it can be suspended
-  const dialects::volcano::VolcanoJob* volcano_job() const {
-    return framework ? framework->volcano_job.get() : nullptr;
-  }
-  const dialects::PodTemplate* sample_pod() const;  // the oldest pod, or else a template
-  const dialects::ObjectMeta* metadata() const;     // the owner's, or else the first pod's
+  const dialects::PodTemplate* sample_pod() const;   // the oldest pod, or else a template
+  const dialects::ObjectMeta* metadata() const;      // the owner's, or else the first pod's
   const dialects::QueueRequest* queue_request() const;
   const Admission* recorded_admission() const;  // in the Kueue Workload, for the present step
   const std::string* user() const;

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <ranges>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/owners/bare_pod_group.h"
 #include "scheduler/cache/owners/batch_job_pods.h"
 

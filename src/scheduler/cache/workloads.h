@@ -2,10 +2,7 @@
 
 #include "model/settings.h"
 #include "model/workload.h"
-#include "scheduler/cache/blockers.h"
-#include "scheduler/cache/pod_sets.h"
 #include "scheduler/cache/workload_entry.h"
-#include "scheduler/cache/workload_progress.h"
 
 // Turns a cache entry of any kind into the engine's one kind of workload.
 namespace muster::cache {

@@ -1,9 +1,11 @@
 #include "scheduler/controllers/workload_draft.h"
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "scheduler/cache/queue_binding.h"
-#include "scheduler/cache/workloads.h"
 
 namespace muster::controllers {
 namespace {
@@ -50,18 +52,13 @@ dialects::TopologyAssignment topology_assignment_of(WorkloadId id, const Group& 
 
 }  // namespace
 
-std::vector<dialects::PodSetSpec> draft_pod_sets(const WorkloadEntry& entry,
-                                                 const Workload& workload) {
-  return entry.owner->pod_sets(entry, workload);
-}
-
 KueueWorkload draft_kueue_workload(const WorkloadEntry& entry, const Workload& workload,
                                    const dialects::KueueQueues& queues) {
   const dialects::QueueRequest& queue_request = *entry.queue_request();
   KueueWorkload kueue_workload{.spec = {entry.queue, workload.priority},
                                .priority_class = cache::priority_class_of(entry, queues),
                                .time_limit = queue_request.time_limit};
-  kueue_workload.pod_sets = draft_pod_sets(entry, workload);
+  kueue_workload.pod_sets = entry.owner->pod_sets(entry, workload);
   name_owners(entry, workload, kueue_workload);
   const std::string& ns = entry.key->ns;
   kueue_workload.metadata = {ns, kueue_workload.of_group || kueue_workload.owners.empty()

@@ -3,21 +3,18 @@
 #include <map>
 #include <string>
 
-#include "scheduler/cache/cache.h"
-#include "scheduler/controllers/write.h"
+#include "dialects/kueue/queues.h"
+#include "dialects/kueue/writes.h"
+#include "engine/engine.h"
+#include "scheduler/cache/workload_entry.h"
 
 // Derives the fields of a Kueue Workload from a cache entry and from the engine's admission.
 namespace muster::controllers {
-
-// Why dispatched work was evicted. It is then its user's to resume, and not Muster's to suspend.
-inline constexpr const char* kSuspendedByHand = "was suspended on the manager";
 
 // The Kueue Workload that the entry should have. `workload` is the engine's.
 dialects::KueueWorkload draft_kueue_workload(const cache::WorkloadEntry& entry,
                                              const Workload& workload,
                                              const dialects::KueueQueues& queues);
-std::vector<dialects::PodSetSpec> draft_pod_sets(const cache::WorkloadEntry& entry,
-                                                 const Workload& workload);
 // Whether an existing Kueue Workload still matches the draft for the waiting workload's present
 // pods.
 bool describes(const dialects::KueueWorkload& kueue_workload, const dialects::KueueWorkload& draft);
