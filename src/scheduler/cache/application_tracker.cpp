@@ -43,13 +43,13 @@ void ApplicationTracker::sync(WorkloadEntry& entry, Time now) {
   without_capacity_.erase(entry.id);
   const dialects::Pod* pod = describing_pod(entry);
   if (!pod) {
-    entry.set_owner(no_owner());
+    entry.owner = no_owner();
     entry.could_start_at = kNever;
     return;
   }
   const auto* known = entry.owner->as<dialects::FrameworkJob>();
   if (!known || (known->roles.empty() && known->error.empty()))
-    entry.set_owner(make_owner(application_as_framework(*pod)));
+    entry.owner = make_owner(application_as_framework(*pod));
   const dialects::FrameworkJob& application = *entry.owner->as<dialects::FrameworkJob>();
   if (application.gang == dialects::GangMode::Whole && application.error.empty() &&
       is_ours(entry, settings_) && !has_started(entry))
@@ -82,7 +82,7 @@ void ApplicationTracker::sync_timeout(WorkloadEntry& entry,
   const Duration timeout = application.hold_timeout.value_or(settings_.hold_timeout);
   if (now < entry.could_start_at + timeout)
     return timers.set(entry.id, entry.could_start_at + timeout);
-  entry.set_owner(make_owner(timed_out(application, timeout)));
+  entry.owner = make_owner(timed_out(application, timeout));
 }
 
 bool ApplicationTracker::has_started(const WorkloadEntry& entry) const {

@@ -198,7 +198,7 @@ WorkloadEntry& GangTracker::sync_child(const WorkloadEntry& parent, GangSplit::C
   }
 
   // The child is a gang itself, and is split in turn. Pods in its own children stay where they are.
-  if (child.key.kind == WorkloadKey::Kind::PodGroup) entry.set_owner(parent.owner);
+  if (child.key.kind == WorkloadKey::Kind::PodGroup) entry.owner = parent.owner;
   for (PodRecord* record : child.pods) {
     if (record->entry == record->root_owner) move_pod(*record, entry);
   }
@@ -211,7 +211,7 @@ WorkloadEntry& GangTracker::sync_child(const WorkloadEntry& parent, GangSplit::C
 void GangTracker::release_child(WorkloadId id, WorkloadId parent) {
   WorkloadEntry* child = entries_.find(id);
   if (!child || !child->as_child || child->as_child->parent != parent) return;
-  if (child->key->kind == WorkloadKey::Kind::PodGroup) child->set_owner(no_owner());
+  if (child->key->kind == WorkloadKey::Kind::PodGroup) child->owner = no_owner();
   child->as_child.reset();
   clear(*child);
   entries_.mark_dirty(*child);

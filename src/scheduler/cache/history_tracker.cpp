@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/timing.h"
-#include "scheduler/cache/workloads.h"
 
 namespace muster::cache {
 namespace {

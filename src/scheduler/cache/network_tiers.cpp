@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "scheduler/cache/workloads.h"
+#include "scheduler/cache/blockers.h"
 
 namespace muster::cache {
 

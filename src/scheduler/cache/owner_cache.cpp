@@ -60,7 +60,7 @@ void OwnerCache::remove_owner(const dialects::OwnerObject& owner) {
   if (!entry) return;
   if (const auto* group = entry->owner->as<dialects::PodGroup>()) owned_groups_.set(*group, false);
   if (const dialects::FrameworkJob* framework = framework_in(entry)) runtimes_.forget(*framework);
-  entry->set_owner(no_owner());
+  entry->owner = no_owner();
   index_.mark_owner_changed(*entry->key);
   entries_.mark_dirty(*entry);
 }
@@ -79,7 +79,7 @@ void OwnerCache::store(WorkloadEntry& entry, dialects::Object object) {
   entry.had_owner = true;
   if (auto* job = std::get_if<dialects::Job>(&object)) {
     interner_.share(job->pods);
-    entry.set_owner(make_owner(std::move(*job)));
+    entry.owner = make_owner(std::move(*job));
   } else if (auto* framework = std::get_if<dialects::FrameworkJob>(&object)) {
     const dialects::ObjectMeta& metadata = framework->metadata;
     const WorkloadEntry* job_set =
@@ -87,9 +87,9 @@ void OwnerCache::store(WorkloadEntry& entry, dialects::Object object) {
             ? entries_.find(WorkloadKey::of(metadata.ns, metadata.name, dialects::kJobSetType))
             : nullptr;
     runtimes_.apply(*framework, framework_in(job_set));
-    entry.set_owner(make_owner(std::move(*framework)));
+    entry.owner = make_owner(std::move(*framework));
   } else {
-    entry.set_owner(make_owner(std::get<dialects::PodGroup>(std::move(object))));
+    entry.owner = make_owner(std::get<dialects::PodGroup>(std::move(object)));
   }
 }
 

@@ -46,7 +46,7 @@ void OwnerIndex::attach(PodRecord& record, const WorkloadEntry* former_root) {
   if (!record.is_managed && !may_be_queued) return;
 
   WorkloadEntry& root = entries_.find_or_add(std::move(key));
-  if (is_alone && pod.executors) root.set_owner(make_owner(driver_as_framework(pod)));
+  if (is_alone && pod.executors) root.owner = make_owner(driver_as_framework(pod));
   add_to_entry(record, root);
   if (is_alone && pod.executors) mark_owner_changed(*root.key);
 }
@@ -88,7 +88,7 @@ void OwnerIndex::detach(PodRecord& record) {
 
   if (entry.is_single_pod_child() && !entry.is_increment()) record.rank.reset();
   if (root.owner->traits().is_driver && root.key->name == record.pod.metadata.name) {
-    root.set_owner(no_owner());
+    root.owner = no_owner();
     mark_owner_changed(*root.key);
   }
   entries_.mark_dirty(entry);

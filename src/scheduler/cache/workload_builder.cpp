@@ -6,9 +6,12 @@
 
 #include <fmt/format.h>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/health/stuck_pods.h"
+#include "scheduler/cache/pod_sets.h"
 #include "scheduler/cache/queue_binding.h"
 #include "scheduler/cache/timing.h"
+#include "scheduler/cache/workload_progress.h"
 #include "scheduler/cache/workloads.h"
 
 namespace muster::cache {

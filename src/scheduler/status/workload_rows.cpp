@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "formats/text.h"
+#include "scheduler/cache/workload_progress.h"
 #include "scheduler/cache/workloads.h"
 #include "scheduler/status/messages.h"
 #include "scheduler/status/placement.h"

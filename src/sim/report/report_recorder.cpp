@@ -7,7 +7,7 @@
 
 #include "dialects/multikueue/dispatch_source.h"
 #include "scheduler/cache/timing.h"
-#include "scheduler/cache/workloads.h"
+#include "scheduler/cache/workload_progress.h"
 #include "scheduler/status/messages.h"
 #include "scheduler/status/placement.h"
 #include "sim/report/row_rules.h"

@@ -4,8 +4,6 @@
 #include <iterator>
 #include <utility>
 
-#include "scheduler/cache/workloads.h"
-
 namespace muster::sim {
 namespace {
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "scheduler/cache/health/pod_issues.h"
+#include "scheduler/cache/workload_progress.h"
 #include "scheduler/cache/workloads.h"
 #include "scheduler/status/wait_status.h"
 

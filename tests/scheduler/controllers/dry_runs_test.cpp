@@ -143,7 +143,7 @@ TEST_F(DryRuns, WorkThatWaitsIsAskedAboutAgainAndWorkThatIsGoneIsNot) {
   settle<DryRunPod>();
   EXPECT_TRUE(job("train").recorded_admission());
 
-  cluster.perform({.object = *job("train").job, .deletes = true});
+  cluster.perform({.object = *job("train").owner->as<dialects::Job>(), .deletes = true});
   settle<DryRunPod>();
   pass(1h);
   EXPECT_THAT(settle<DryRunPod>(), IsEmpty());

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "scheduler/cache/blockers.h"
 #include "scheduler/cache/health/pod_issues.h"
-#include "scheduler/cache/workloads.h"
 
 namespace muster::cache {
 namespace {

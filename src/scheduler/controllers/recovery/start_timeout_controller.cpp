@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "scheduler/cache/health/pod_issues.h"
+#include "scheduler/cache/workload_progress.h"
 #include "scheduler/cache/workloads.h"
 
 namespace muster::controllers::recovery {
