@@ -52,7 +52,7 @@ void choose_cluster(benchmark::State& state) {
   std::vector<BidRound::Bidder> bidders;
   for (unsigned index = 0; index < 20; ++index) {
     const std::string& name = bidders.emplace_back(fmt::format("w{}", index)).cluster;
-    const auto added = workers.try_emplace(name, loop::Scheduler::Options{.reports = false});
+    const auto added = workers.try_emplace(name, loop::SchedulerOptions{.reports = false});
     fill_worker(added.first->second, cluster, static_cast<int>(state.range(0)), index);
   }
   const dialects::Catalog catalog({.multikueue = {.is_on = true}});

@@ -17,7 +17,7 @@ namespace muster::test {
 // A scheduler and a simulated cluster, between which the test carries each write and each change.
 class Harness : public sim::Watcher {
  public:
-  explicit Harness(loop::Scheduler::Options options = {}) : scheduler(std::move(options)) {
+  explicit Harness(loop::SchedulerOptions options = {}) : scheduler(std::move(options)) {
     cluster.add_watcher(*this);
   }
 

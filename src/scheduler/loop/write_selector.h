@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "model/settings.h"
+#include "scheduler/controllers/controller.h"
+
+namespace muster::loop {
+
+struct EnabledController {
+  controllers::Controller* controller = nullptr;
+  // False for a controller that writes only statuses or events, which wait during a burst.
+  bool is_urgent = true;
+  // Whether its writes are sent even for objects outside the managed scope.
+  bool ignores_scope = false;
+};
+
+// A write in flight, and the controller that must be told its outcome.
+struct PendingWrite {
+  controllers::Write write;
+  controllers::Controller* sender = nullptr;
+};
+
+// Whether an outcome means that the API server is overloaded, so that all writes should wait.
+bool asks_for_pause(const controllers::Write& write, const controllers::Outcome& outcome);
+
+// Chooses which controller writes next. The API server is the bottleneck, so the most urgent
+// controller goes first, statuses wait for a burst of binds to end, and a 429 pauses them all.
+class WriteSelector {
+ public:
+  // The controllers are in order of urgency, and the urgent ones all come first.
+  WriteSelector(std::vector<EnabledController> controllers, const ManagedScope& scope)
+      : controllers_(std::move(controllers)), scope_(scope) {}
+
+  std::span<const EnabledController> controllers() const { return controllers_; }
+
+  // Lets only this controller write, until it is called again with null.
+  void restrict_to(const controllers::Controller* only) { only_ = only; }
+
+  std::optional<PendingWrite> next_write(Time now);
+  // Passes the outcome on to the write's controller.
+  void on_outcome(const PendingWrite& pending, const controllers::Outcome& outcome, Time now);
+
+  // When `next_write` should be called again.
+  Time next_deadline() const;
+  Time paused_until() const { return paused_until_; }
+
+ private:
+  std::optional<controllers::Write> next_write_in_scope(const EnabledController& entry,
+                                                        Time now) const;
+  Time statuses_resume_at() const;
+
+  std::vector<EnabledController> controllers_;
+  const ManagedScope& scope_;
+  const controllers::Controller* only_ = nullptr;
+  // Each urgent write moves this time on, so it runs ahead of the clock during a burst.
+  Time busy_until_ = {};
+  Time drained_at_ = {};  // when there was last nothing left to write
+  Time paused_until_ = controllers::kAtOnce;
+};
+
+}  // namespace muster::loop
