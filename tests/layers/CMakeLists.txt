@@ -18,5 +18,6 @@ set_tests_properties(layers.reports_each_breach PROPERTIES PASS_REGULAR_EXPRESSI
 engine/impure.h: engine is pure, and may not include <boost/json/value.hpp>
 engine/impure.h: engine is pure, and may not read a clock
 model/upward.h: model may not include engine/impure.h
+model/upward.h: engine/impure.h has a type named Twin too
 CMake Error")
 set_tests_properties(layers layers.reports_each_breach PROPERTIES LABELS layers)
