@@ -10,7 +10,7 @@
 
 #include "clients/http/curl_transport.h"
 #include "support/manifests.h"
-#include "tools/sandbox/object_store.h"
+#include "tools/sandbox/watch_cache.h"
 
 namespace muster::test {
 namespace {
@@ -160,7 +160,7 @@ class GangLoad::Driver {
   Options options_;
   std::mt19937 random_{1};
   std::map<std::string, Gang> gangs_;
-  sandbox::ObjectStore<SeenPod> pods_{
+  sandbox::WatchCache<SeenPod> pods_{
       transport_, {kAllPods, "uid", [this] { look(); }, [this](const std::string&) { look(); }}};
 };
 

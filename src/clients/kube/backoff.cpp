@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
+#include "model/backoff.h"
+
 namespace muster::kube {
 namespace {
 
-constexpr Duration kLongest = std::chrono::seconds(30);
+constexpr ExponentialBackoff kRetryBackoff{Duration(800), std::chrono::seconds(30)};
 constexpr Duration kLongestRetryAfter = std::chrono::minutes(5);
 
 }  // namespace
 
 Duration Backoff::next(std::optional<Duration> retry_after) {
+  step_ = kRetryBackoff.after(step_);
   const Duration wait = between(step_, step_ + step_ / 4);
-  step_ = std::min(2 * step_, kLongest);
   return std::max(wait, std::min(retry_after.value_or(Duration::zero()), kLongestRetryAfter));
 }
 

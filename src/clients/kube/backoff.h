@@ -16,16 +16,14 @@ class Backoff {
 
   // Returns the next wait. It is at least the server's Retry-After, up to a limit.
   Duration next(std::optional<Duration> retry_after = std::nullopt);
-  void reset() { step_ = kFirst; }
+  void reset() { step_ = {}; }
 
   // Returns a random duration between `least` and `most`.
   Duration between(Duration least, Duration most);
 
  private:
-  static constexpr Duration kFirst{800};
-
   std::minstd_rand random_;
-  Duration step_ = kFirst;
+  Duration step_ = {};  // the last wait, without its jitter
 };
 
 }  // namespace muster::kube

@@ -21,7 +21,7 @@ Scheduler::Scheduler(SchedulerOptions options)
       cache_(engine_, options_.settings),
       controllers_(std::make_unique<ControllerSet>(engine_, cache_, options_)),
       writes_(controllers_->enabled(options_), options_.settings.scope) {
-  if (options_.dry_runs_pods && !options_.is_dry_run) cache_.dry_run_cache().enable();
+  if (options_.dry_runs_pods && !options_.is_dry_run) cache_.write_feedback().dry_runs().enable();
 }
 
 Scheduler::~Scheduler() = default;

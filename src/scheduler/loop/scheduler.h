@@ -70,7 +70,7 @@ class Scheduler {
   const Settings& settings() const { return options_.settings; }
   engine::Engine& engine() { return engine_; }
   const engine::Engine& engine() const { return engine_; }
-  const cache::Cache& cache() const { return cache_; }
+  const cache::CacheView& cache() const { return cache_; }
 
   // These take the results of calls to metrics sources, extenders, providers and worker clusters.
   cache::TelemetryPolicies& telemetry() { return cache_.telemetry(); }

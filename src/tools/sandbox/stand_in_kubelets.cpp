@@ -10,9 +10,9 @@
 
 #include "clients/http/curl_transport.h"
 #include "dialects/fields.h"
-#include "tools/sandbox/object_store.h"
 #include "tools/sandbox/pod_reports.h"
 #include "tools/sandbox/vgpu_plugin.h"
+#include "tools/sandbox/watch_cache.h"
 
 namespace muster::sandbox {
 namespace {
@@ -231,9 +231,9 @@ class KubeletLoop {
   std::map<std::string, std::set<std::string>> pods_by_node_;  // admitted pods' uids, by node
   std::set<std::string> waiting_jobs_;  // uids of Jobs with a pod that cannot start
   bool knows_jobs_ = false;             // until then a pod could ignore its Job's script
-  ObjectStore<NodeCapacity> nodes_;
-  ObjectStore<ContainerScript> jobs_;
-  ObjectStore<BoundPod> pods_;
+  WatchCache<NodeCapacity> nodes_;
+  WatchCache<ContainerScript> jobs_;
+  WatchCache<BoundPod> pods_;
 };
 
 }  // namespace

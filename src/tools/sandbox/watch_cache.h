@@ -13,7 +13,7 @@ namespace muster::sandbox {
 // A decoded copy of one collection, which a reflector keeps current. T is constructed from an
 // object.
 template <typename T>
-class ObjectStore final : kube::Sink {
+class WatchCache final : kube::Sink {
  public:
   struct Options {
     std::string path;
@@ -22,7 +22,7 @@ class ObjectStore final : kube::Sink {
     std::function<void(const std::string& key)> on_change;  // also for a deletion
   };
 
-  ObjectStore(kube::Transport& transport, Options options)
+  WatchCache(kube::Transport& transport, Options options)
       : options_(std::move(options)), reflector_(transport, {options_.path}, *this, /*seed=*/1) {}
 
   const std::map<std::string, T>& items() const { return items_; }
