@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/engine.h"
-#include "scheduler/cache/cache.h"
+#include "scheduler/cache/cache_view.h"
 #include "scheduler/controllers/write.h"
 
 namespace muster::controllers {
