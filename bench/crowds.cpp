@@ -73,7 +73,7 @@ void beside_a_crowd(benchmark::State& state, Backlog backlog) {
       turn();
       pending = scheduler.next_write(now);
     }));
-    if (!pending || !std::holds_alternative<dialects::Bind>(pending->write.any_write))
+    if (!pending || !std::holds_alternative<dialects::Bind>(pending->write.action))
       state.SkipWithError("the pod was not bound in its first turn");
     state.SetIterationTime(waits.back() / 1e6);
     between.push_back(microseconds_of(turn));

@@ -71,8 +71,8 @@ Metrics::Metrics()
 
 void Metrics::count_write(const controllers::Write& write, const controllers::Outcome& outcome) {
   if (outcome.bid) return;  // a request for a bid changes nothing
-  if (outcome.kind == controllers::Outcome::Kind::Done) queues.count_done(write.any_write);
-  writes_.at(write.any_write.index() * kOutcomes.size() + static_cast<size_t>(outcome.kind))
+  if (outcome.kind == controllers::Outcome::Kind::Done) queues.count_done(write.action);
+  writes_.at(write.action.index() * kOutcomes.size() + static_cast<size_t>(outcome.kind))
       ->Increment();
 }
 

@@ -23,8 +23,7 @@ void NodeGroupWorker::resize(loop::PendingWrite pending) {
 void NodeGroupWorker::run(const std::stop_token& stop) {
   for (Report report; !stop.stop_requested();) {
     if (report.pending)
-      report.outcome =
-          execute(std::get<dialects::ResizeNodeGroup>(report.pending->write.any_write));
+      report.outcome = execute(std::get<dialects::ResizeNodeGroup>(report.pending->write.action));
     report.groups = read();
     deliver_(std::exchange(report, {}));
     std::unique_lock lock(mutex_);
@@ -37,7 +36,7 @@ void NodeGroupWorker::run(const std::stop_token& stop) {
 controllers::Outcome NodeGroupWorker::execute(const dialects::ResizeNodeGroup& resize) try {
   using enum controllers::Outcome::Kind;
   constexpr std::array kOutcomeOfReceipt = {Done, Outdated, Refused, Unknown};
-  auto [kind, message] = provider_->resize(resize.object, resize.node_group_resize);
+  auto [kind, message] = provider_->resize(resize.object, resize.change);
   return {kOutcomeOfReceipt.at(static_cast<size_t>(kind)), std::move(message)};
 } catch (const std::runtime_error& error) {
   return {controllers::Outcome::Kind::Refused, error.what()};

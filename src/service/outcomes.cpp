@@ -108,7 +108,7 @@ Outcome outcome_of(const controllers::Write& write, const kube::Response& respon
           },
           [](const auto& /*write*/) { return Outcome{}; },
       },
-      static_cast<const dialects::WriteVariant&>(write.any_write));
+      static_cast<const dialects::WriteVariant&>(write.action));
 } catch (const formats::InputError& error) {
   return {Outcome::Kind::Unknown, error.what()};
 }

@@ -53,10 +53,9 @@ QueueMetrics::QueueMetrics()
                  .Help("From a Workload's creation, or its return to the queue, to its admission.")
                  .Register(registry_)) {}
 
-void QueueMetrics::count_done(const dialects::AnyWrite& any_write) {
-  if (const auto* change = std::get_if<dialects::SetWorkloadStatus>(&any_write))
-    return count(*change);
-  const auto* change = std::get_if<dialects::SetQueueStatus>(&any_write);
+void QueueMetrics::count_done(const dialects::AnyWrite& action) {
+  if (const auto* change = std::get_if<dialects::SetWorkloadStatus>(&action)) return count(*change);
+  const auto* change = std::get_if<dialects::SetQueueStatus>(&action);
   if (!change || change->kind != dialects::SetQueueStatus::Kind::ClusterQueue) return;
   const std::scoped_lock lock(mutex_);
   statuses_[change->object.name] = change->status;

@@ -21,7 +21,7 @@ class QueueMetrics {
  public:
   QueueMetrics();
 
-  void count_done(const dialects::AnyWrite& any_write);
+  void count_done(const dialects::AnyWrite& action);
   void forget_deleted(const dialects::KueueQueues& book);
   std::vector<prometheus::MetricFamily> collect() const;
 

@@ -107,7 +107,7 @@ void Service::log_decision(const dialects::CreateEvent& decision) {
 void Service::record_crash() {
   const std::optional<controllers::Write> write = scheduler_.crash_write(now());
   if (!write || is_dry_run_) return;
-  http::Client(server_).call(requests_for(write->any_write, {instance_, now()}).front());
+  http::Client(server_).call(requests_for(write->action, {instance_, now()}).front());
 }
 
 // A scope is refused before the first write. A cut that comes later only stops its own tree.
@@ -187,18 +187,18 @@ void Service::take_turn() {
 
 // What goes elsewhere than to the API server takes up none of the room for writes to that.
 void Service::execute(loop::PendingWrite pending) {
-  if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&pending.write.any_write)) {
+  if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&pending.write.action)) {
     NodeGroupWorker& worker = node_group_workers_[resize->provider];
     return worker.resize(std::move(pending));
   }
-  if (const auto* abroad = std::get_if<dialects::WorkerWrite>(&pending.write.any_write)) {
+  if (const auto* abroad = std::get_if<dialects::WorkerWrite>(&pending.write.action)) {
     return worker_connections_.send(*abroad, [this, pending](const controllers::Outcome& outcome) {
       finish(pending, outcome);
     });
   }
   window_.on_sent();
   metrics_.usage.on_write_sent(pending.write, scheduler_.cache(), scheduler_.engine(), now());
-  auto requests = requests_for(pending.write.any_write, {instance_, transport_.wall_time()});
+  auto requests = requests_for(pending.write.action, {instance_, transport_.wall_time()});
   send(std::move(pending), std::move(requests));
 }
 

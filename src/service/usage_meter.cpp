@@ -86,7 +86,7 @@ void UsageMeter::sample(const cache::CacheView& cache, const engine::Engine& eng
 // The start time comes from the pod, so a run that began under another leader counts in full.
 void UsageMeter::on_write_sent(const controllers::Write& write, const cache::CacheView& cache,
                                const engine::Engine& engine, Time now) {
-  const auto* evict = std::get_if<dialects::Evict>(&write.any_write);
+  const auto* evict = std::get_if<dialects::Evict>(&write.action);
   const cache::PodRecord* record = evict ? cache.pod(evict->object.key()) : nullptr;
   if (!record || !record->running() || !record->entry || !record->entry->is_ours) return;
   const Time started = std::min(now, record->pod.started);
@@ -98,7 +98,7 @@ void UsageMeter::on_write_sent(const controllers::Write& write, const cache::Cac
 
 void UsageMeter::on_outcome(const controllers::Write& write, const controllers::Outcome& outcome,
                             Time now) {
-  const auto* evict = std::get_if<dialects::Evict>(&write.any_write);
+  const auto* evict = std::get_if<dialects::Evict>(&write.action);
   if (!evict) return;
   const auto loss = losses_.extract(evict->object.uid);
   // A failed deletion is retried, and counted then. A pod that could not be marked as disrupted is

@@ -84,9 +84,9 @@ bool SimulatedCluster::execute_writes() {
 }
 
 controllers::Outcome SimulatedCluster::execute(const controllers::Write& write) {
-  if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.any_write))
+  if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.action))
     return cloud_.resize(*resize);
-  const auto* worker_write = std::get_if<dialects::WorkerWrite>(&write.any_write);
+  const auto* worker_write = std::get_if<dialects::WorkerWrite>(&write.action);
   return worker_write ? send_to_worker(*worker_write) : api_server_.perform(write);
 }
 

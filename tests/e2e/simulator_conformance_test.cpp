@@ -256,7 +256,7 @@ void check_workloads(AnyServer& server) {
   const auto stored = [&] { return server.get<dialects::KueueWorkload>(kWorkload, "record"); };
   const dialects::PatchWorkloadSpec patch{stored().metadata, {"urgent", 5, false}};
   EXPECT_EQ(server.perform(patch), kIsDone);
-  EXPECT_EQ(stored().spec, patch.editable_spec);
+  EXPECT_EQ(stored().spec, patch.spec);
 
   dialects::SetWorkloadStatus change{stored().metadata};
   change.status.conditions.set({"Finished", true, "Succeeded", "has succeeded", Time()});

@@ -234,13 +234,13 @@ void DeviceInvariantChecker::check_quota(const dialects::Pod& pod) const {
 
 // A resize is conditional on the size that its sender saw, so even a deposed leader's is checked.
 void DeviceInvariantChecker::on_write(const controllers::Write& write, const Sender& /*sender*/) {
-  const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.any_write);
+  const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.action);
   if (!resize) return;
   last_move_ = cluster_.now();
   const std::string& name = resize->object.name;
   const MachineGroup& group = *std::ranges::find_if(
       scenario_.groups, [&](const MachineGroup& one) { return one.machine.name == name; });
-  const dialects::NodeGroupResize& change = resize->node_group_resize;
+  const dialects::NodeGroupResize& change = resize->change;
   if (change.to > group.most || change.to < group.least) {
     throw BrokenPromise(fmt::format("node group: {} is set to {}, and may have {} to {}", name,
                                     change.to, group.least, group.most));

@@ -37,8 +37,8 @@ constexpr int64_t kMostWritesAtRest = 60;
 
 // Names a write's object uniquely, since a ClusterQueue and a LocalQueue may have the same name.
 std::string subject_of(const controllers::Write& write) {
-  const auto* queue = std::get_if<dialects::SetQueueStatus>(&write.any_write);
-  const std::string key = dialects::object_of(write.any_write).key();
+  const auto* queue = std::get_if<dialects::SetQueueStatus>(&write.action);
+  const std::string key = dialects::object_of(write.action).key();
   return queue ? key + '#' + std::to_string(static_cast<int>(queue->kind)) : key;
 }
 
@@ -209,7 +209,7 @@ class FaultTrial final : public sim::Watcher {
         later(quick, land);
         return later(slow, [=] { reply(land(), quick); });
       case Conflict:
-        world_.touch(dialects::object_of(letter->write.any_write));
+        world_.touch(dialects::object_of(letter->write.action));
         [[fallthrough]];
       default:
         later(20ms, [=] { reply(land(), quick); });
@@ -217,13 +217,12 @@ class FaultTrial final : public sim::Watcher {
   }
 
   Kind perform(const controllers::Write& write, const Sender& sender) {
-    const auto* suspension = std::get_if<dialects::SetSuspended>(&write.any_write);
-    const bool releases = std::holds_alternative<dialects::Evict>(write.any_write) ||
+    const auto* suspension = std::get_if<dialects::SetSuspended>(&write.action);
+    const bool releases = std::holds_alternative<dialects::Evict>(write.action) ||
                           (suspension && suspension->suspended);
     if (bug_ == Bug::NeverReleases && releases) return Kind::Done;
     if (bug_ == Bug::DeletesWhatSucceeded) {
-      const dialects::Pod* pod =
-          cluster_.pod(dialects::object_of(write.any_write).key() + "-all-0");
+      const dialects::Pod* pod = cluster_.pod(dialects::object_of(write.action).key() + "-all-0");
       if (pod && pod->ended()) cluster_.erase_pod(pod->metadata.key());
     }
     auditor_->attribute_to(sender);
@@ -238,10 +237,10 @@ class FaultTrial final : public sim::Watcher {
     boost::hash_combine(trial_result_.fingerprint, line);
     if (++trial_result_.writes > kMostWrites)
       throw BrokenPromise("rest: writes go on, such as " + line);
-    trial_result_.binds += std::holds_alternative<dialects::Bind>(write.any_write) ? 1 : 0;
-    trial_result_.evictions += std::holds_alternative<dialects::Evict>(write.any_write) ? 1 : 0;
+    trial_result_.binds += std::holds_alternative<dialects::Bind>(write.action) ? 1 : 0;
+    trial_result_.evictions += std::holds_alternative<dialects::Evict>(write.action) ? 1 : 0;
     trial_result_.resizes +=
-        std::holds_alternative<dialects::ResizeNodeGroup>(write.any_write) ? 1 : 0;
+        std::holds_alternative<dialects::ResizeNodeGroup>(write.action) ? 1 : 0;
     if (now() > last_change() + kRest / 2 &&
         ++writes_at_rest_[subject_of(write)] >
             (scenario_.settings.reservations.after ? kMostWritesAtRest : 0))

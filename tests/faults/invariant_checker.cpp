@@ -183,7 +183,7 @@ void InvariantChecker::check_sums(const GroundTruth::Pod& pod) const {
 
 void InvariantChecker::on_write(const controllers::Write& write, const Sender& sender) {
   const Time since = sender.horizon - kTimeToAct;
-  if (const auto* evict = std::get_if<dialects::Evict>(&write.any_write)) {
+  if (const auto* evict = std::get_if<dialects::Evict>(&write.action)) {
     GroundTruth::Pod& pod = truth_.pods.at(evict->object.uid);
     pod.is_evicted = true;
     // A workload may evict its own extra pods to make room for the ones that it needs.
@@ -192,7 +192,7 @@ void InvariantChecker::on_write(const controllers::Write& write, const Sender& s
     if (!sender.is_deposed && !is_for_itself && !marked_.contains(pod.task))
       check_eviction(pod.task, evict->reason == "PreemptionByScheduler", since);
   }
-  const auto* change = std::get_if<dialects::SetWorkloadStatus>(&write.any_write);
+  const auto* change = std::get_if<dialects::SetWorkloadStatus>(&write.action);
   if (!change || sender.is_deposed ||
       std::ranges::count(change->conditions_made_true, "Evicted") == 0)
     return;

@@ -25,7 +25,7 @@ Provider::Provider(const FaultScenario& scenario, sim::FakeApiServer& cluster, R
 
 // A request that comes late may name machines that are gone, and must not remove others for them.
 controllers::Outcome Provider::resize(const dialects::ResizeNodeGroup& resize) {
-  const dialects::NodeGroupResize& change = resize.node_group_resize;
+  const dialects::NodeGroupResize& change = resize.change;
   const auto object = std::ranges::find(groups_, resize.object.name, &NodeGroupObject::title);
   const size_t group = object - groups_.begin();
   const auto known = std::ranges::count_if(

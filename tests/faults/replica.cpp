@@ -119,7 +119,7 @@ void Replica::answer(const loop::PendingWrite& pending, controllers::Outcome out
   if (bug_ == Bug::TakesSilenceForRefusal && outcome.kind == Unknown) outcome.kind = Refused;
   --in_flight_;
   // As in NodeGroupWorker, the groups are read before the outcome is delivered, and again later.
-  if (std::holds_alternative<dialects::ResizeNodeGroup>(pending.write.any_write)) {
+  if (std::holds_alternative<dialects::ResizeNodeGroup>(pending.write.action)) {
     read_provider();
     revision_.reset();
   }

@@ -46,9 +46,9 @@ std::string words_for(const DeviceAllocations& cards) {
   return words;
 }
 
-std::string words_for(const std::vector<dialects::ClaimConsumer>& claim_consumers) {
+std::string words_for(const std::vector<dialects::ClaimConsumer>& consumers) {
   std::string words;
-  for (const dialects::ClaimConsumer& one : claim_consumers) words += "for " + one.name + ' ';
+  for (const dialects::ClaimConsumer& one : consumers) words += "for " + one.name + ' ';
   return words;
 }
 
@@ -61,8 +61,7 @@ std::string describe(const controllers::Write& write) {
       [](const dialects::BindVolume& give) { return give.claim.name; },
       [](const dialects::SetSelectedNode& select) { return select.node; },
       [](const dialects::ResizeNodeGroup& resize) {
-        return fmt::format("from {} to {}", resize.node_group_resize.from,
-                           resize.node_group_resize.to);
+        return fmt::format("from {} to {}", resize.change.from, resize.change.to);
       },
       [](const dialects::SetWaiting& waiting) { return waiting.condition.message; },
       [](const dialects::Evict& evict) { return evict.message; },
@@ -81,7 +80,7 @@ std::string describe(const controllers::Write& write) {
       [&]<typename Type>(const Type& action) {
         return headline<Type>(action.object) + ' ' + details(action);
       },
-      write.any_write);
+      write.action);
 }
 
 std::string describe(const controllers::Outcome& outcome) {

@@ -90,11 +90,11 @@ void World::touch(const dialects::ObjectMeta& object) {
 }
 
 controllers::Outcome World::perform(const controllers::Write& write) {
-  if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.any_write))
+  if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.action))
     return provider_.resize(*resize);
   // Kubernetes' controller frees a second volume that is given to a claim. Its stand-in would bind
   // the claim again.
-  if (const auto* give = std::get_if<dialects::BindVolume>(&write.any_write)) {
+  if (const auto* give = std::get_if<dialects::BindVolume>(&write.action)) {
     const dialects::PersistentVolumeClaim* claim = cluster_.volume_claim(give->claim.key());
     if (claim->bound && cluster_.volume(give->object.name)->metadata.resource_version ==
                             give->object.resource_version) {

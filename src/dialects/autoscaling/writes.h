@@ -23,7 +23,7 @@ struct ResizeNodeGroup {
 
   ObjectMeta object;
   size_t provider = 0;
-  NodeGroupResize node_group_resize;
+  NodeGroupResize change;
 };
 
 // Adds the taint that marks a node for deletion, or removes it if `current` has it. A node's

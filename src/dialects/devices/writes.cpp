@@ -33,7 +33,7 @@ Requests encode(const EditResourceClaim& edit, const WriteContext& /*context*/) 
   if (edit.verb == Free) status = {{"allocation", nullptr}, {"devices", nullptr}};
   if (edit.allocation) status["allocation"] = copy_of(formats::JsonParser().parse(edit.json));
   json::array& consumers = list_in(status, "reservedFor");
-  for (const auto& [resource, name, uid, group] : edit.claim_consumers)
+  for (const auto& [resource, name, uid, group] : edit.consumers)
     consumers.push_back(
         {{"apiGroup", group}, {"resource", resource}, {"name", name}, {"uid", uid}});
   return {merge_patch(path + "/status",

@@ -34,7 +34,7 @@ struct EditResourceClaim {
   ObjectMeta object;
   Verb verb = Verb::Protect;
   std::vector<std::string> finalizers = {};
-  std::vector<ClaimConsumer> claim_consumers = {};
+  std::vector<ClaimConsumer> consumers = {};
   std::optional<ClaimAllocation> allocation = {};
   std::string json = {};  // `allocation`, encoded
 };

@@ -97,7 +97,7 @@ Requests encode(const CreateWorkload& create, const WriteContext& /*context*/) {
 }
 
 Requests encode(const PatchWorkloadSpec& change, const WriteContext& /*context*/) {
-  const auto& [queue, priority, active] = change.editable_spec;
+  const auto& [queue, priority, active] = change.spec;
   return {
       merge_patch(kueue_path("workloads", change.object),
                   {{"metadata", at_version(change.object)},

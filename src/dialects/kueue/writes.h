@@ -30,7 +30,7 @@ struct PatchWorkloadSpec {
   static constexpr std::string_view kMetricLabel = "edit_workload";
 
   ObjectMeta object;
-  KueueWorkload::EditableSpec editable_spec;
+  KueueWorkload::EditableSpec spec;
 };
 
 // How many of a pod set's pods are in each topology domain.

@@ -77,7 +77,7 @@ const dialects::ProvisioningRequest* ScalingObjects::request(const std::string& 
   return latest;
 }
 
-std::string request_stem(const WorkloadEntry& entry) {
+std::string request_base_name(const WorkloadEntry& entry) {
   constexpr size_t kLongestName = 40;
   const WorkloadKey& key = *entry.key;
   const std::string uid = entry.metadata() ? entry.metadata()->uid : "";

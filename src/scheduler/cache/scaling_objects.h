@@ -59,6 +59,6 @@ class ScalingObjects {
 };
 
 // The "namespace/name" prefix that all ProvisioningRequests of a workload share.
-std::string request_stem(const WorkloadEntry& entry);
+std::string request_base_name(const WorkloadEntry& entry);
 
 }  // namespace muster::cache

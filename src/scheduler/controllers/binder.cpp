@@ -154,7 +154,7 @@ void Binder::annotate_for_autoscaler(const PodRecord& record,
   const cache::ScalingObjects& scaling_objects = cache_.scaling_objects();
   const auto* request = scaling_objects.requests().empty()
                             ? nullptr
-                            : scaling_objects.request(cache::request_stem(*record.entry));
+                            : scaling_objects.request(cache::request_base_name(*record.entry));
   if (!request || !request->conditions.is_true("Provisioned")) return;
   annotations["autoscaling.x-k8s.io/consume-provisioning-request"] = request->metadata.name;
   annotations["autoscaling.x-k8s.io/provisioning-class-name"] = request->provisioning_class;
@@ -193,8 +193,8 @@ std::optional<dialects::Ungate> Binder::ungate_for(const PodRecord& record,
 }
 
 void Binder::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const bool bind = !std::holds_alternative<dialects::SetWaiting>(write.any_write);
-  const dialects::ObjectMeta& pod = dialects::object_of(write.any_write);
+  const bool bind = !std::holds_alternative<dialects::SetWaiting>(write.action);
+  const dialects::ObjectMeta& pod = dialects::object_of(write.action);
   const auto known = attempts_.find(write.pod);
   using enum Outcome::Kind;
   if (outcome.kind == Done || known == attempts_.end() ||

@@ -144,7 +144,7 @@ void Evictor::reconcile(const cache::WorkloadEntry& entry, Time now) {
 
 void Evictor::on_refusal(const Write& write, const std::string& cause, Time now) {
   Progress& progress = progress_[write.workload];
-  const auto* change = std::get_if<dialects::SetSuspended>(&write.any_write);
+  const auto* change = std::get_if<dialects::SetSuspended>(&write.action);
   if (!change) {
     // The pods of one workload are refused together, and get one event.
     if (!std::exchange(progress.has_kept_pods, true))
@@ -162,7 +162,7 @@ void Evictor::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   const auto known = progress_.find(write.workload);
   if (known == progress_.end()) return;
   Progress& progress = known->second;
-  const auto* evict = std::get_if<dialects::Evict>(&write.any_write);
+  const auto* evict = std::get_if<dialects::Evict>(&write.action);
   if (evict) progress.pods_in_flight = std::max(0, progress.pods_in_flight - 1);
   // A pod whose condition could not be written is deleted by the suspension all the same.
   if (outcome.kind == Outcome::Kind::Done || (evict && !evict->deletes)) {

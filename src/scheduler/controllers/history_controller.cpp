@@ -32,7 +32,7 @@ std::optional<Write> HistoryController::next_write(Time now) {
 }
 
 void HistoryController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const auto& [object, history] = std::get<dialects::SaveHistory>(write.any_write);
+  const auto& [object, history] = std::get<dialects::SaveHistory>(write.action);
   const Duration interval =
       std::max(kMinSaveInterval, kSaveIntervalPerOutcome * std::ssize(history.outcomes));
   queue_.finish_write(object.ns, now);

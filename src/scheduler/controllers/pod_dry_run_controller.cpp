@@ -6,7 +6,7 @@ std::optional<Write> PodDryRunController::next_write(Time now) {
   std::optional<cache::DryRunCache::Request> request = feedback_.dry_runs().take_due(now);
   if (!request) return std::nullopt;
   return Write{
-      .any_write = dialects::DryRunPod{{request->ns, "muster-dry-run"}, std::move(request->pod)},
+      .action = dialects::DryRunPod{{request->ns, "muster-dry-run"}, std::move(request->pod)},
       .ticket = request->key};
 }
 

@@ -108,7 +108,7 @@ std::optional<Write> PodGroupStatusController::next_write(Time now) {
 }
 
 void PodGroupStatusController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const auto& written = std::get<dialects::SetGroupStatus>(write.any_write);
+  const auto& written = std::get<dialects::SetGroupStatus>(write.action);
   if (outcome.kind != Outcome::Kind::Done) {
     queue_.add(write.workload, now + kGroupStatusRetryDelay);
   } else if (written.status.conditions.is_true(kDisruptionCondition)) {

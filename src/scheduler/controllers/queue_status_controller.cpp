@@ -91,7 +91,7 @@ std::optional<Write> QueueStatusController::next_write(Time now) {
 
 void QueueStatusController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind == Outcome::Kind::Done) return;
-  written_.erase(object_of(write.any_write).uid);
+  written_.erase(object_of(write.action).uid);
   timer_.request_at(now + kQueueStatusRetryDelay);
 }
 

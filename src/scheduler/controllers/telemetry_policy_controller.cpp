@@ -34,8 +34,8 @@ std::optional<Write> TelemetryPolicyController::next_write(Time now) {
 
 void TelemetryPolicyController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind != Outcome::Kind::Refused) return;
-  (std::holds_alternative<dialects::LabelNode>(write.any_write) ? nodes_ : policies_)
-      .pause(dialects::object_of(write.any_write).key(), now + kPolicyPauseAfterRefusal);
+  (std::holds_alternative<dialects::LabelNode>(write.action) ? nodes_ : policies_)
+      .pause(dialects::object_of(write.action).key(), now + kPolicyPauseAfterRefusal);
 }
 
 // A policy's label may have the same key as a label of the site's own, which must not be changed.

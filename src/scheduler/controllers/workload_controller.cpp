@@ -25,11 +25,11 @@ constexpr int kDoubtfulTriesToFail = 7;
 
 using cache::FailedWrite;
 
-FailedWrite::Kind purpose_of(const dialects::AnyWrite& any_write) {
+FailedWrite::Kind purpose_of(const dialects::AnyWrite& action) {
   using enum FailedWrite::Kind;
-  if (const auto* change = std::get_if<dialects::SetSuspended>(&any_write))
+  if (const auto* change = std::get_if<dialects::SetSuspended>(&action))
     return change->suspended ? Suspend : Resume;
-  if (const auto* edit = std::get_if<dialects::EditJob>(&any_write))
+  if (const auto* edit = std::get_if<dialects::EditJob>(&action))
     return edit->resumes ? Resume : Restore;
   return KueueWorkload;
 }
@@ -83,7 +83,7 @@ std::optional<Write> WorkloadController::reconcile(WorkloadId id, Time now) {
                                 is_eviction_counted);
   enqueue(id, next.next_deadline);
   if (next.is_eviction_deferred) deferred_evictions_.insert(id);
-  if (!next.any_write) {
+  if (!next.action) {
     queue_.reset_backoff(id, now);
     forget_last_write(id);
     return std::nullopt;
@@ -91,8 +91,8 @@ std::optional<Write> WorkloadController::reconcile(WorkloadId id, Time now) {
 
   // Only a repeat of the last write waits, for the cache or for the backoff. Any other goes at
   // once.
-  const std::string& version = dialects::object_of(*next.any_write).resource_version;
-  const bool has_same_type = previous && previous->type == next.any_write->index();
+  const std::string& version = dialects::object_of(*next.action).resource_version;
+  const bool has_same_type = previous && previous->type == next.action->index();
   if (has_same_type && expectations_.is_pending(id, now, version)) {
     enqueue(id, expectations_.deadline(id));
     return std::nullopt;
@@ -100,15 +100,15 @@ std::optional<Write> WorkloadController::reconcile(WorkloadId id, Time now) {
 
   if (!is_eviction_counted) engine_.count_eviction(next.eviction_cost, now);
   LastWrite& last = last_writes_[id];
-  if (!has_same_type) last = {next.any_write->index()};
+  if (!has_same_type) last = {next.action->index()};
   last.evicts = next.eviction_cost > 0;
   expectations_.expect(id, now, version);
   queue_.start_write(id);
   // The refusal may have been for too many pod sets, whose limit depends on the installed CRD.
-  if (auto* create = std::get_if<dialects::CreateWorkload>(&*next.any_write);
+  if (auto* create = std::get_if<dialects::CreateWorkload>(&*next.action);
       create && last.failures > 0)
     create->max_pod_sets = dialects::kPodSetsOfAnyKueue;
-  return Write{std::move(*next.any_write), id};
+  return Write{std::move(*next.action), id};
 }
 
 void WorkloadController::forget_last_write(WorkloadId id) {
@@ -134,10 +134,10 @@ void WorkloadController::on_outcome(const Write& write, const Outcome& outcome, 
 
 void WorkloadController::on_success(const Write& write) {
   const cache::WorkloadEntry& entry = *cache_.workload(write.workload);
-  const auto* change = std::get_if<dialects::SetWorkloadStatus>(&write.any_write);
+  const auto* change = std::get_if<dialects::SetWorkloadStatus>(&write.action);
   if (change) record_event(entry, *change);
   const bool admits = change && change->sets_admission && change->status.admission;
-  if (admits || entry.has_failed(purpose_of(write.any_write)))
+  if (admits || entry.has_failed(purpose_of(write.action)))
     feedback_.clear_failed_write(write.workload);
 }
 
@@ -145,13 +145,13 @@ void WorkloadController::on_failure(const Write& write, const Outcome& outcome, 
                                     Time now) {
   using enum Outcome::Kind;
   const bool already_exists =
-      outcome.kind == Outdated && std::holds_alternative<dialects::CreateWorkload>(write.any_write);
+      outcome.kind == Outdated && std::holds_alternative<dialects::CreateWorkload>(write.action);
   last.is_in_doubt |= outcome.kind == Unknown || already_exists;
   if (outcome.kind == Unknown) last.failures = 0;
   if (outcome.kind != Refused && !already_exists) return;
   if (++last.failures < (last.is_in_doubt ? kDoubtfulTriesToFail : kRefusalsToFail)) return;
-  record_failed_write(cache_, feedback_, event_recorder_, write.workload,
-                      purpose_of(write.any_write), outcome.message, now);
+  record_failed_write(cache_, feedback_, event_recorder_, write.workload, purpose_of(write.action),
+                      outcome.message, now);
 }
 
 void WorkloadController::record_event(const cache::WorkloadEntry& entry,

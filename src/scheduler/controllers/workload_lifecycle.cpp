@@ -36,8 +36,8 @@ class WorkloadLifecycle {
         status_(stored_, now) {}
 
   NextAction next() {
-    next_.any_write = step();
-    if (!next_.any_write) next_.any_write = status_.take_write();
+    next_.action = step();
+    if (!next_.action) next_.action = status_.take_write();
     return std::move(next_);
   }
 

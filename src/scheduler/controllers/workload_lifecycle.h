@@ -12,7 +12,7 @@ namespace muster::controllers {
 
 // What to do next for one queued workload.
 struct NextAction {
-  std::optional<dialects::AnyWrite> any_write = {};
+  std::optional<dialects::AnyWrite> action = {};
   Time next_deadline = kNever;  // when to ask again, even if nothing changes
   // If the write starts an eviction that the engine has not counted toward the brake: its cost, in
   // thousandths of an accelerator.

@@ -13,10 +13,10 @@
 
 namespace muster::controllers {
 
-// A write as a controller issues it. The fields beside `any_write` are not sent: they come back
+// A write as a controller issues it. The fields beside `action` are not sent: they come back
 // with the outcome, and tell the controller what the write was for.
 struct Write {
-  dialects::AnyWrite any_write;
+  dialects::AnyWrite action;
   WorkloadId workload = WorkloadId::None;
   PodId pod = PodId::None;
   uint64_t ticket = 0;

@@ -20,10 +20,10 @@ constexpr Duration kLongestStatusDelay = std::chrono::seconds(10);
 // Two kinds of 429 are not about the API server's load: a disruption budget refuses an eviction
 // with one, and a worker cluster's concerns only that worker.
 bool asks_for_pause(const controllers::Write& write, const controllers::Outcome& outcome) {
-  const auto* eviction = std::get_if<dialects::Evict>(&write.any_write);
+  const auto* eviction = std::get_if<dialects::Evict>(&write.action);
   return outcome.kind == controllers::Outcome::Kind::Throttled &&
          !(eviction && eviction->uses_eviction_api) &&
-         !std::holds_alternative<dialects::WorkerWrite>(write.any_write);
+         !std::holds_alternative<dialects::WorkerWrite>(write.action);
 }
 
 std::optional<PendingWrite> WriteSelector::next_write(Time now) {
@@ -46,7 +46,7 @@ std::optional<PendingWrite> WriteSelector::next_write(Time now) {
 std::optional<controllers::Write> WriteSelector::next_write_in_scope(const EnabledController& entry,
                                                                      Time now) const {
   std::optional<controllers::Write> write = entry.controller->next_write(now);
-  if (!write || entry.ignores_scope || scope_.covers(dialects::object_of(write->any_write).ns))
+  if (!write || entry.ignores_scope || scope_.covers(dialects::object_of(write->action).ns))
     return write;
   entry.controller->on_outcome(*write, {}, now);
   return std::nullopt;

@@ -56,7 +56,7 @@ void FakeApiServer::perform(Scenario::TimedChange change) {
 }
 
 controllers::Outcome FakeApiServer::perform(const controllers::Write& write) {
-  if (write_handler_.dispatch(write.any_write)) return {};
+  if (write_handler_.dispatch(write.action)) return {};
   return {controllers::Outcome::Kind::Outdated, "the object has changed"};
 }
 

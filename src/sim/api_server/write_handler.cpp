@@ -206,9 +206,8 @@ bool WriteHandler::handle(const dialects::CreateWorkload& create) {
 }
 
 bool WriteHandler::handle(const dialects::PatchWorkloadSpec& change) {
-  return edit_version<KueueWorkload>(server_, change.object, [&](KueueWorkload& workload) {
-    workload.spec = change.editable_spec;
-  });
+  return edit_version<KueueWorkload>(server_, change.object,
+                                     [&](KueueWorkload& workload) { workload.spec = change.spec; });
 }
 
 bool WriteHandler::handle(const dialects::SetWorkloadStatus& change) {
@@ -251,7 +250,7 @@ bool WriteHandler::handle(const dialects::EditResourceClaim& edit) {
       claim.finalizers = edit.finalizers;
       return;
     }
-    claim.reserved_for = edit.claim_consumers;
+    claim.reserved_for = edit.consumers;
     if (edit.allocation || edit.verb == Free) claim.allocation = edit.allocation;
   });
 }

@@ -145,7 +145,7 @@ bool FakeCloudProvider::remove(Group& group, const std::string& id) {
 }
 
 controllers::Outcome FakeCloudProvider::resize(const dialects::ResizeNodeGroup& resize) {
-  const dialects::NodeGroupResize& change = resize.node_group_resize;
+  const dialects::NodeGroupResize& change = resize.change;
   Group& group = groups_.at(change.kind + '/' + resize.object.key());
   if (group.object.target != change.from) return {controllers::Outcome::Kind::Outdated};
   group.object.target = change.to;

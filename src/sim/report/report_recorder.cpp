@@ -46,9 +46,9 @@ void ReportRecorder::on_changes(const cache::CacheChanges& changes) {
 }
 
 void ReportRecorder::on_write(const controllers::Write& write) {
-  if (const auto* failure = std::get_if<dialects::FailPod>(&write.any_write))
+  if (const auto* failure = std::get_if<dialects::FailPod>(&write.action))
     histories_[by_id_.at(write.workload)].failure = failure->message;
-  const auto* evict = std::get_if<dialects::Evict>(&write.any_write);
+  const auto* evict = std::get_if<dialects::Evict>(&write.action);
   if (!evict || evict->uses_eviction_api) return;
   const cache::WorkloadEntry& victim = *cache_.workload(write.workload);
   if (shares_parent_row(victim)) {

@@ -32,7 +32,7 @@ TEST_F(Binder, ABindWithNoAnswerIsFencedOffBeforeItsRoomIsUsedAgain) {
   EXPECT_THAT(turn(), IsEmpty());
   pass(250ms);
   const loop::PendingWrite fence = turn().at(0);
-  ASSERT_TRUE(std::holds_alternative<SetWaiting>(fence.write.any_write));
+  ASSERT_TRUE(std::holds_alternative<SetWaiting>(fence.write.action));
   EXPECT_EQ(cluster.perform(fence.write).kind, Done);
   answer(fence, Done);
 

@@ -33,8 +33,8 @@ class DryRuns : public testing::Test, public Harness {
   }
 
   void answer_dry_runs(const Outcome& outcome) {
-    intercept = [outcome](const dialects::AnyWrite& any_write) {
-      return std::holds_alternative<DryRunPod>(any_write) ? std::optional(outcome) : std::nullopt;
+    intercept = [outcome](const dialects::AnyWrite& action) {
+      return std::holds_alternative<DryRunPod>(action) ? std::optional(outcome) : std::nullopt;
     };
   }
 
@@ -52,7 +52,7 @@ class DryRuns : public testing::Test, public Harness {
     for (int round = 0; round < 10; ++round) {
       show_changes();
       for (const loop::PendingWrite& pending : turn()) {
-        if (std::holds_alternative<DryRunPod>(pending.write.any_write)) {
+        if (std::holds_alternative<DryRunPod>(pending.write.action)) {
           open.push_back(pending);
         } else {
           scheduler.on_outcome(pending, cluster.perform(pending.write), cluster.now());
@@ -165,8 +165,8 @@ TEST_F(DryRuns, WorkWhoseOwnIsRefusedGetsTheTolerationThatOthersGot) {
 
 TEST_F(DryRuns, OneThatAFullResourceQuotaRefusesIsSentAgainWithNoRequests) {
   taint_nodes();
-  intercept = [&](const dialects::AnyWrite& any_write) -> std::optional<Outcome> {
-    const auto* dry_run = std::get_if<DryRunPod>(&any_write);
+  intercept = [&](const dialects::AnyWrite& action) -> std::optional<Outcome> {
+    const auto* dry_run = std::get_if<DryRunPod>(&action);
     if (!dry_run) return std::nullopt;
     dialects::PodTemplate pods = dry_run->pod.pods;
     if (pods.shape->requests.accelerators() > 0) return Outcome{Outcome::Kind::Refused, "full"};

@@ -59,7 +59,7 @@ TEST_F(Evictor, DeletesBarePodsAndTriesAgainWhenThatFails) {
   break_gang(pod_group({.name = "train", .pods = 2}));
   pass(1ms);
   const loop::PendingWrite eviction = turn().at(0);
-  EXPECT_EQ(std::get<Evict>(eviction.write.any_write).object.name, "train-1");
+  EXPECT_EQ(std::get<Evict>(eviction.write.action).object.name, "train-1");
   answer(eviction, controllers::Outcome::Kind::Unknown);
   EXPECT_THAT(settle<Evict>(), IsEmpty());
   pass(2s);

@@ -33,9 +33,9 @@ class FailedWrites : public ControlTest {
   // Makes the writes of this type for the Job `bad` fail.
   template <typename Type>
   void answer_with(Outcome::Kind kind) {
-    intercept = [kind](const AnyWrite& any_write) -> std::optional<Outcome> {
-      const bool is_meant = std::holds_alternative<Type>(any_write) &&
-                            dialects::object_of(any_write).name.find("bad") != std::string::npos;
+    intercept = [kind](const AnyWrite& action) -> std::optional<Outcome> {
+      const bool is_meant = std::holds_alternative<Type>(action) &&
+                            dialects::object_of(action).name.find("bad") != std::string::npos;
       return is_meant ? std::optional(Outcome{kind, "the policy says no"}) : std::nullopt;
     };
   }

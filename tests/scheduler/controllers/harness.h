@@ -72,9 +72,9 @@ class Harness : public sim::Watcher {
       const std::vector<loop::PendingWrite> writes = turn();
       busy = !writes.empty();
       for (const loop::PendingWrite& pending : writes) {
-        if (const auto* action = std::get_if<Action>(&pending.write.any_write))
+        if (const auto* action = std::get_if<Action>(&pending.write.action))
           actions.push_back(*action);
-        const std::optional<controllers::Outcome> own = intercept(pending.write.any_write);
+        const std::optional<controllers::Outcome> own = intercept(pending.write.action);
         scheduler.on_outcome(pending, own ? *own : cluster.perform(pending.write), cluster.now());
       }
     }

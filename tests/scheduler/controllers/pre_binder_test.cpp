@@ -47,7 +47,7 @@ class PreBinding : public Harness {
     for (int round = 0; round < 5; ++round) {
       show_changes();
       for (const loop::PendingWrite& pending : turn()) {
-        const auto* edit = std::get_if<EditResourceClaim>(&pending.write.any_write);
+        const auto* edit = std::get_if<EditResourceClaim>(&pending.write.action);
         if (edit && edit->allocation) return pending;
         answer(pending, cluster.perform(pending.write).kind);
       }
@@ -108,7 +108,7 @@ TEST(PreBinder, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
   EXPECT_THAT(world.settle<EditResourceClaim>(), IsEmpty());
   world.pass(1min);
   for (const loop::PendingWrite& pending : world.turn()) {
-    EXPECT_FALSE(std::holds_alternative<EditResourceClaim>(pending.write.any_write))
+    EXPECT_FALSE(std::holds_alternative<EditResourceClaim>(pending.write.action))
         << "a bind for the pod could still land";
     world.answer(pending, world.cluster.perform(pending.write).kind);
   }
@@ -139,7 +139,7 @@ TEST(PreBinder, AClaimIsFreedAfterARefusal) {
   world.show_changes();
   int refusals = 0;
   for (const loop::PendingWrite& pending : world.turn()) {
-    refusals += std::holds_alternative<EditResourceClaim>(pending.write.any_write) ? 1 : 0;
+    refusals += std::holds_alternative<EditResourceClaim>(pending.write.action) ? 1 : 0;
     world.answer(pending, controllers::Outcome::Kind::Refused);
   }
   EXPECT_EQ(refusals, 1);
@@ -169,7 +169,7 @@ TEST(PreBinder, APodWhoseJobGoesMeanwhileIsNotBound) {
   world.cluster.update(job);
   world.show_changes();
   for (const loop::PendingWrite& pending : world.turn())
-    EXPECT_FALSE(std::holds_alternative<dialects::Bind>(pending.write.any_write));
+    EXPECT_FALSE(std::holds_alternative<dialects::Bind>(pending.write.action));
 }
 
 TEST(PreBinder, AnEarlierBindThatWasSettledDoesNotCostAPodItsRoom) {

@@ -100,7 +100,7 @@ TEST_F(Race, AGroupWhosePodsAreLeavingKeepsItsQuotaUntilItsWorkloadGivesItUp) {
   for (const char* pod : {"default/pair-0", "default/pair-1"}) cluster.delete_pod(pod);
   show_changes();
   for (const loop::PendingWrite& pending : turn()) {
-    const auto* change = std::get_if<dialects::SetWorkloadStatus>(&pending.write.any_write);
+    const auto* change = std::get_if<dialects::SetWorkloadStatus>(&pending.write.action);
     EXPECT_FALSE(change && change->sets_admission);
     answer(pending, cluster.perform(pending.write).kind);
   }

@@ -87,9 +87,9 @@ status: {{{7}}}
   std::vector<std::string> binds() {
     std::vector<std::string> names;
     for (const loop::PendingWrite& pending : turn()) {
-      if (const auto* event = std::get_if<dialects::CreateEvent>(&pending.write.any_write))
+      if (const auto* event = std::get_if<dialects::CreateEvent>(&pending.write.action))
         events.push_back(event->note);
-      const auto* bind = std::get_if<Bind>(&pending.write.any_write);
+      const auto* bind = std::get_if<Bind>(&pending.write.action);
       if (!bind) continue;
       names.push_back(bind->object.name);
       sent.insert_or_assign(bind->object.name, pending);
@@ -97,9 +97,7 @@ status: {{{7}}}
     return names;
   }
 
-  const Bind& bind_of(const std::string& pod) {
-    return std::get<Bind>(sent.at(pod).write.any_write);
-  }
+  const Bind& bind_of(const std::string& pod) { return std::get<Bind>(sent.at(pod).write.action); }
 
   void show_bound(const std::string& name) {
     answer(sent.at(name), Done);

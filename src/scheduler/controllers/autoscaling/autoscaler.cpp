@@ -102,9 +102,9 @@ std::optional<Write> Autoscaler::next_write(Time now) {
 }
 
 void Autoscaler::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.any_write)) {
-    const auto group = groups_.find(
-        {resize->provider, resize->node_group_resize.kind + '/' + resize->object.key()});
+  if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&write.action)) {
+    const auto group =
+        groups_.find({resize->provider, resize->change.kind + '/' + resize->object.key()});
     if (group != groups_.end()) group->second.on_outcome(*resize, outcome, now);
     is_stale_ = true;
   }

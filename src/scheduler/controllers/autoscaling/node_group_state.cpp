@@ -241,7 +241,7 @@ void NodeGroupState::on_outcome(const dialects::ResizeNodeGroup& resize, const O
                                 Time now) {
   using enum Outcome::Kind;
   is_sending_ = false;
-  const dialects::NodeGroupResize& change = resize.node_group_resize;
+  const dialects::NodeGroupResize& change = resize.change;
   const int added = std::max(0, change.to - change.from);
   if (outcome.kind == Done) {
     unconfirmed_ -= added;

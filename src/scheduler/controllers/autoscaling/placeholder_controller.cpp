@@ -43,7 +43,7 @@ void PlaceholderController::on_decisions(const engine::Decisions& decisions, Tim
 std::optional<Write> PlaceholderController::next_write(Time now) {
   if (sync_timer_.take_due(now)) sync(now);
   while (std::optional<Write> write = pop_write(writes_)) {
-    if (try_expect(dialects::object_of(write->any_write), now)) return write;
+    if (try_expect(dialects::object_of(write->action), now)) return write;
   }
   while (!creations_.empty()) {
     const auto [workload, set, index] = creations_.front();

@@ -86,7 +86,7 @@ std::vector<PlaceholderSet> PlaceholderSet::for_workload(const cache::WorkloadEn
   });
   std::vector<PlaceholderSet> sets;
   if (unseen.empty()) return sets;
-  const std::string stem = cache::request_stem(entry);
+  const std::string stem = cache::request_base_name(entry);
   for (const dialects::PodSetSpec& set : entry.owner->pod_sets(entry, workload)) {
     auto profiles = unseen.extract(set.name);
     if (!profiles || !set.pods.source) continue;

@@ -110,7 +110,7 @@ void ProvisioningController::sync(Time now) {
     const std::optional<ProvisioningRequestConfig> config =
         entry ? config_for(*entry, demand) : std::nullopt;
     if (!config) continue;
-    const std::string stem = cache::request_stem(*entry);
+    const std::string stem = cache::request_base_name(*entry);
     RequestState& state = states_[stem];
     state.id = demand.id;
     state.last_needed = now;
@@ -203,7 +203,7 @@ void ProvisioningController::create_request(const engine::UnmetDemand& demand,
                                             int failures) {
   const cache::WorkloadEntry& entry = *context_.cache.workload(demand.id);
   VersionedOwner owner = owner_reference_of(entry);
-  const std::string stem = cache::request_stem(entry);
+  const std::string stem = cache::request_base_name(entry);
   dialects::CreateProvisioningRequest request{
       {entry.key->ns, fmt::format("{}-{}", stem.substr(stem.find('/') + 1), attempt)},
       std::move(owner.reference),
@@ -243,7 +243,7 @@ void ProvisioningController::create_request(const engine::UnmetDemand& demand,
 }
 
 void ProvisioningController::on_outcome(const Write& write, const Outcome& outcome, Time /*now*/) {
-  const auto* request = std::get_if<dialects::CreateProvisioningRequest>(&write.any_write);
+  const auto* request = std::get_if<dialects::CreateProvisioningRequest>(&write.action);
   const cache::WorkloadEntry* entry = request ? context_.cache.workload(write.workload) : nullptr;
   if (!entry) return;
   if (outcome.kind == Outcome::Kind::Refused) report_blocker(*entry, outcome.message);
@@ -257,7 +257,7 @@ void ProvisioningController::on_outcome(const Write& write, const Outcome& outco
 // The request is retried without end, so each cause gets only one event.
 void ProvisioningController::report_blocker(const cache::WorkloadEntry& entry,
                                             const std::string& cause) {
-  const auto state = states_.find(cache::request_stem(entry));
+  const auto state = states_.find(cache::request_base_name(entry));
   if (state == states_.end() || std::exchange(state->second.blocker, cause) == cause) return;
   context_.event_recorder.warn(entry, "ProvisioningFailed",
                                "cannot have a ProvisioningRequest: " + cause);

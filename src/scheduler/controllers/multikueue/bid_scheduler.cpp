@@ -84,7 +84,7 @@ std::optional<Write> BidScheduler::next_request(Time now) {
     due_ = std::min(due_, open.round.next_deadline(now));
     if (std::optional<dialects::WorkerWrite> request = open.round.next_request(now)) {
       mark_dirty();
-      return Write{.any_write = std::move(*request), .ticket = ticket};
+      return Write{.action = std::move(*request), .ticket = ticket};
     }
   }
   return std::nullopt;

@@ -34,10 +34,10 @@ class DispatchLifecycle {
         now_(now) {}
 
   DispatchAction next() {
-    next_.any_write = delete_orphaned_copies();
-    if (!next_.any_write && kueue_workload_ && entry_->is_dispatchable &&
+    next_.action = delete_orphaned_copies();
+    if (!next_.action && kueue_workload_ && entry_->is_dispatchable &&
         kueue_workload_->metadata.resource_version != state_.outdated_version)
-      next_.any_write = cluster().empty() ? while_unassigned() : while_assigned();
+      next_.action = cluster().empty() ? while_unassigned() : while_assigned();
     return std::move(next_);
   }
 

@@ -35,7 +35,7 @@ struct DispatchState {
 struct DispatchAction {
   enum class Want { Nothing, Cluster, BetterCluster };
 
-  std::optional<dialects::AnyWrite> any_write = {};
+  std::optional<dialects::AnyWrite> action = {};
   Want want = Want::Nothing;
   Time next_deadline = kNever;
 };

@@ -65,9 +65,9 @@ std::optional<Write> Dispatcher::reconcile(JobId id, Time now) {
   queue_.add(id, next.next_deadline);
   const bool was_refused = !job.state.no_cluster_message.empty() || !job.state.refusal.empty();
   bids_.set_want(id, job.key, next.want, was_refused, now);
-  if (next.any_write) {
+  if (next.action) {
     queue_.start_write(id);
-    return Write{.any_write = std::move(*next.any_write), .ticket = id};
+    return Write{.action = std::move(*next.action), .ticket = id};
   }
   const cache::WorkloadEntry* entry = context_.cache.workload(job.key);
   if ((!entry || !entry->is_dispatched) && context_.worker_cache.copies_of(job.key).empty())
@@ -92,17 +92,17 @@ void Dispatcher::on_round_result(const BidScheduler::RoundResult& result, Time n
 
 void Dispatcher::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   bids_.mark_dirty();
-  const auto* remote = std::get_if<dialects::WorkerWrite>(&write.any_write);
+  const auto* remote = std::get_if<dialects::WorkerWrite>(&write.action);
   if (remote && remote->verb == dialects::WorkerWrite::Verb::RequestBid)
     return bids_.on_bid(write.ticket, remote->cluster, *outcome.bid, now);
 
   const JobId id = write.ticket;
   DispatchedJob& job = jobs_.at(id);
-  job.state.on_outcome(write.any_write, outcome, now);
+  job.state.on_outcome(write.action, outcome, now);
   const bool is_done = outcome.kind == Outcome::Kind::Done;
   // After a conflict the job waits for the cache. A mirrored status would be sent again at once.
   const bool is_conflict = outcome.kind == Outcome::Kind::Outdated &&
-                           !std::holds_alternative<dialects::MirrorStatus>(write.any_write);
+                           !std::holds_alternative<dialects::MirrorStatus>(write.action);
   Duration delay = std::min(outcome.retry_after, kDispatchBackoff.max);
   queue_.finish_write(id, now);
   if (is_done || is_conflict) {

@@ -127,11 +127,11 @@ bool is_still_free(const CacheView& cache, const std::string& node,
   });
 }
 
-std::vector<dialects::ClaimConsumer> all_reservers(const ResourceClaim* claim,
+std::vector<dialects::ClaimConsumer> all_consumers(const ResourceClaim* claim,
                                                    const ClaimTask& task) {
   std::vector<dialects::ClaimConsumer> all =
       claim ? claim->reserved_for : std::vector<dialects::ClaimConsumer>();
-  for (const dialects::ClaimConsumer& one : task.claim_consumers) {
+  for (const dialects::ClaimConsumer& one : task.consumers) {
     if (std::ranges::count(all, one.uid, &dialects::ClaimConsumer::uid) == 0) all.push_back(one);
   }
   return all;
@@ -153,7 +153,7 @@ TaskProgress allocate(const CacheView& cache, const ResourceClaim& claim, const 
       claim.metadata,
       dialects::EditResourceClaim::Verb::Reserve,
       {},
-      all_reservers(&claim, task),
+      all_consumers(&claim, task),
       task.allocation,
       dialects::encode_allocation(claim, task.allocation, cache.device_inventory().classes(),
                                   task.planned)};
@@ -175,11 +175,11 @@ std::optional<TaskFailure> add_pod(const CacheView& cache, const PlacedPod& pod,
                                    PreBindTask& task) {
   auto& own = std::get<ClaimTask>(task.what);
   const dialects::ObjectMeta& name = pod.record.pod.metadata;
-  const bool is_first = own.claim_consumers.empty();
+  const bool is_first = own.consumers.empty();
   if (is_first || !claim.group)
-    own.claim_consumers.push_back(
+    own.consumers.push_back(
         claim.group.value_or(dialects::ClaimConsumer{"pods", name.name, name.uid}));
-  if (own.claim_consumers.size() > dialects::kMaxReservations)
+  if (own.consumers.size() > dialects::kMaxReservations)
     return failure(own.key, fmt::format("can serve only {} pods, unless it is their PodGroup's",
                                         dialects::kMaxReservations));
   if (claim.allocation() && !claim.is_own) return std::nullopt;
@@ -266,14 +266,12 @@ TaskProgress advance(const CacheView& cache, const cache::PodRecord& record, con
     if (task.fenced == pod.resource_version) return fence_before_freeing(record.pod, *claim);
     return dialects::EditResourceClaim{claim->metadata, dialects::EditResourceClaim::Verb::Free};
   }
-  std::vector<dialects::ClaimConsumer> claim_consumers = all_reservers(claim, task);
-  if (claim_consumers.size() > dialects::kMaxReservations)
+  std::vector<dialects::ClaimConsumer> consumers = all_consumers(claim, task);
+  if (consumers.size() > dialects::kMaxReservations)
     return failure(task.key, fmt::format("serves {} pods already", claim->reserved_for.size()));
-  if (claim_consumers != claim->reserved_for)
-    return dialects::EditResourceClaim{claim->metadata,
-                                       dialects::EditResourceClaim::Verb::Reserve,
-                                       {},
-                                       std::move(claim_consumers)};
+  if (consumers != claim->reserved_for)
+    return dialects::EditResourceClaim{
+        claim->metadata, dialects::EditResourceClaim::Verb::Reserve, {}, std::move(consumers)};
   if (std::optional<TaskProgress> unready = await_devices(*claim)) return std::move(*unready);
   return task.extended ? name_claim(record.pod, *claim) : TaskDone{};
 }

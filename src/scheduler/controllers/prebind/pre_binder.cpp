@@ -20,15 +20,15 @@ constexpr uint64_t kFirstHold = uint64_t{1} << 63;
 
 std::string target_of_claim(const std::string& key) { return "claim " + key; }
 
-std::string target_of(const dialects::AnyWrite& any_write) {
-  const std::string key = dialects::object_of(any_write).key();
-  const bool is_claim = std::holds_alternative<dialects::EditResourceClaim>(any_write) ||
-                        std::holds_alternative<dialects::CreateResourceClaim>(any_write);
-  return is_claim ? target_of_claim(key) : fmt::format("{} {}", any_write.index(), key);
+std::string target_of(const dialects::AnyWrite& action) {
+  const std::string key = dialects::object_of(action).key();
+  const bool is_claim = std::holds_alternative<dialects::EditResourceClaim>(action) ||
+                        std::holds_alternative<dialects::CreateResourceClaim>(action);
+  return is_claim ? target_of_claim(key) : fmt::format("{} {}", action.index(), key);
 }
 
-const dialects::ClaimAllocation* allocation_in(const dialects::AnyWrite& any_write) {
-  const auto* edit = std::get_if<dialects::EditResourceClaim>(&any_write);
+const dialects::ClaimAllocation* allocation_in(const dialects::AnyWrite& action) {
+  const auto* edit = std::get_if<dialects::EditResourceClaim>(&action);
   return edit && edit->allocation ? &*edit->allocation : nullptr;
 }
 
@@ -38,9 +38,9 @@ void PreBinder::on_changes(const cache::CacheChanges& changes, Time now) {
   for (auto entry = unobserved_.begin(); entry != unobserved_.end();) {
     const auto& [target, write] = *entry++;
     // No task waits for a claim that was created for a batch that has ended.
-    const bool is_void = std::holds_alternative<dialects::CreateResourceClaim>(write.any_write) &&
-                         write.tasks.empty();
-    if (is_void || is_observed(write.any_write)) forget_write(target);
+    const bool is_void =
+        std::holds_alternative<dialects::CreateResourceClaim>(write.action) && write.tasks.empty();
+    if (is_void || is_observed(write.action)) forget_write(target);
   }
   for (const PodId id : changes.pods) {
     const auto member = members_.find(id);
@@ -147,7 +147,7 @@ AssumedResources PreBinder::assumed() const {
     }
   }
   for (const auto& [target, write] : unobserved_) {
-    if (write.hold != PodId::None) add(*allocation_in(write.any_write));
+    if (write.hold != PodId::None) add(*allocation_in(write.action));
   }
   return assumed;
 }
@@ -159,7 +159,7 @@ std::optional<Write> PreBinder::next_write(Time now) {
                                   format_duration(kPreBindTimeout))},
           now);
   if (const std::optional<std::string> target = resends_.take_due(now))
-    return Write{unobserved_.at(*target).any_write};
+    return Write{unobserved_.at(*target).action};
   while (!due_.empty()) {
     if (std::optional<Write> write = run_task(due_.extract(due_.begin()).value(), now))
       return write;
@@ -180,8 +180,8 @@ std::optional<Write> PreBinder::run_task(TaskId id, Time now) {
   if (record && node)
     progress =
         std::visit([&](auto& what) { return advance(cache_, *record, *node, what); }, task.what);
-  if (auto* any_write = std::get_if<dialects::AnyWrite>(&progress))
-    return send(std::move(*any_write), id);
+  if (auto* action = std::get_if<dialects::AnyWrite>(&progress))
+    return send(std::move(*action), id);
   if (const auto* failure = std::get_if<TaskFailure>(&progress)) abort(id.first, *failure, now);
   if (!std::holds_alternative<TaskDone>(progress) || awaits_write(task, id)) return std::nullopt;
   batch->second.open.erase(id.second);
@@ -200,18 +200,17 @@ bool PreBinder::awaits_write(const PreBindTask& task, TaskId id) {
 }
 
 // A second write to one object is dropped. Its task runs again once the first write shows.
-std::optional<Write> PreBinder::send(dialects::AnyWrite any_write, std::optional<TaskId> task) {
-  const auto [entry, added] =
-      unobserved_.try_emplace(target_of(any_write), UnobservedWrite{any_write});
+std::optional<Write> PreBinder::send(dialects::AnyWrite action, std::optional<TaskId> task) {
+  const auto [entry, added] = unobserved_.try_emplace(target_of(action), UnobservedWrite{action});
   if (task) entry->second.tasks.insert(*task);
-  return added ? std::optional(Write{std::move(any_write)}) : std::nullopt;
+  return added ? std::optional(Write{std::move(action)}) : std::nullopt;
 }
 
 void PreBinder::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const std::string target = target_of(write.any_write);
+  const std::string target = target_of(write.action);
   const auto entry = unobserved_.find(target);
   if (entry == unobserved_.end() ||
-      dialects::object_of(entry->second.any_write) != dialects::object_of(write.any_write))
+      dialects::object_of(entry->second.action) != dialects::object_of(write.action))
     return;
   using enum Outcome::Kind;
   if (outcome.kind == Unknown || outcome.kind == Throttled) resends_.set(target, now + kPause);
@@ -224,28 +223,28 @@ void PreBinder::on_outcome(const Write& write, const Outcome& outcome, Time now)
   } else {
     forget_write(target);
   }
-  if (tasks.empty() && std::holds_alternative<dialects::EditResourceClaim>(write.any_write))
-    maybe_stranded_.set_no_later_than(dialects::object_of(write.any_write).key(),
+  if (tasks.empty() && std::holds_alternative<dialects::EditResourceClaim>(write.action))
+    maybe_stranded_.set_no_later_than(dialects::object_of(write.action).key(),
                                       now + kSharedClaimTimeout);
   for (const auto& [batch, task] : tasks)
     abort(batch,
           TaskFailure{fmt::format("a write to {} failed: {}",
-                                  dialects::object_of(write.any_write).name, outcome.message)},
+                                  dialects::object_of(write.action).name, outcome.message)},
           now);
 }
 
-bool PreBinder::is_observed(const dialects::AnyWrite& any_write) const {
-  const dialects::ObjectMeta& sent = dialects::object_of(any_write);
+bool PreBinder::is_observed(const dialects::AnyWrite& action) const {
+  const dialects::ObjectMeta& sent = dialects::object_of(action);
   const auto differs = [&](const auto* seen) {
     return !seen || seen->metadata.resource_version != sent.resource_version;
   };
-  if (std::holds_alternative<dialects::CreateResourceClaim>(any_write))
+  if (std::holds_alternative<dialects::CreateResourceClaim>(action))
     return cache_.resource_claims().find(sent.key()) != nullptr;
-  if (std::holds_alternative<dialects::EditResourceClaim>(any_write))
+  if (std::holds_alternative<dialects::EditResourceClaim>(action))
     return differs(cache_.resource_claims().find(sent.key()));
-  if (std::holds_alternative<dialects::SetSelectedNode>(any_write))
+  if (std::holds_alternative<dialects::SetSelectedNode>(action))
     return differs(cache_.volume_claims().claim(sent.key()));
-  if (std::holds_alternative<dialects::BindVolume>(any_write))
+  if (std::holds_alternative<dialects::BindVolume>(action))
     return differs(cache_.volume_claims().volumes().volume(sent.name));
   const PodRecord* record = cache_.pod(sent.key());
   return differs(record ? &record->pod : nullptr);
@@ -264,7 +263,7 @@ void PreBinder::abort(BatchId id, const std::optional<TaskFailure>& failure, Tim
   for (auto& [target, write] : unobserved_) {
     const bool was_its =
         std::erase_if(write.tasks, [&](const TaskId& task) { return task.first == id; }) > 0;
-    const dialects::ClaimAllocation* allocation = allocation_in(write.any_write);
+    const dialects::ClaimAllocation* allocation = allocation_in(write.action);
     if (!was_its || !allocation || write.hold != PodId::None) continue;
     write.hold = PodId{kFirstHold + ++last_id_};
     if (!allocation->node.empty())

@@ -53,7 +53,7 @@ class PreBinder final : public Controller {
 
   // A write that the cache does not show yet, and the tasks that wait for it.
   struct UnobservedWrite {
-    dialects::AnyWrite any_write;
+    dialects::AnyWrite action;
     std::set<TaskId> tasks = {};
     PodId hold = PodId::None;  // holds the devices after the batch is aborted
     Time may_land_until = {};  // after an attempt with an unknown outcome
@@ -64,11 +64,11 @@ class PreBinder final : public Controller {
   AssumedResources assumed() const;
   std::optional<Write> run_task(TaskId id, Time now);
   bool awaits_write(const PreBindTask& task, TaskId id);
-  std::optional<Write> send(dialects::AnyWrite any_write, std::optional<TaskId> task);
+  std::optional<Write> send(dialects::AnyWrite action, std::optional<TaskId> task);
   // Hands the batch's pods back to the engine. Without a failure they are planned again at once.
   void abort(BatchId id, const std::optional<TaskFailure>& failure, Time now);
   Batch close(BatchId id);
-  bool is_observed(const dialects::AnyWrite& any_write) const;
+  bool is_observed(const dialects::AnyWrite& action) const;
   void forget_write(const std::string& target);
   // Whether a held slot uses one of the claim's devices. The claim must be allocated.
   bool has_held_device(const dialects::ResourceClaim& claim) const;

@@ -14,7 +14,7 @@ namespace muster::controllers::prebind {
 // Allocates a ResourceClaim and reserves it for its pods.
 struct ClaimTask {
   std::string key;
-  std::vector<dialects::ClaimConsumer> claim_consumers = {};
+  std::vector<dialects::ClaimConsumer> consumers = {};
   dialects::ClaimAllocation allocation = {};  // used if the claim has none
   Time planned = {};
   bool is_own = false;

@@ -93,8 +93,8 @@ std::optional<Write> JobFinalizerController::next_write(Time now) {
                                    record->pod.spec.node + " was rebooted", cache_);
     }
     if (should_untrack(*record) && take_free_disruption(*cache_.job_of(record->pod), now))
-      return Write{.any_write = dialects::RemoveJobFinalizer{pod}, .pod = *id};
-    if (should_delete(*record)) return Write{.any_write = dialects::DeletePod{pod}, .pod = *id};
+      return Write{.action = dialects::RemoveJobFinalizer{pod}, .pod = *id};
+    if (should_delete(*record)) return Write{.action = dialects::DeletePod{pod}, .pod = *id};
   }
   return std::nullopt;
 }

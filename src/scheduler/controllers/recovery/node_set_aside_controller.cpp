@@ -30,7 +30,7 @@ std::optional<Write> NodeSetAsideController::next_write(Time now) {
 
 void NodeSetAsideController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   using enum Outcome::Kind;
-  const auto& mark = std::get<dialects::SetNodeAside>(write.any_write);
+  const auto& mark = std::get<dialects::SetNodeAside>(write.action);
   if (outcome.kind == Throttled || outcome.kind == Unknown) {
     writes_.push_back(mark);
     paused_until_ = now + kPauseBetweenMarks;

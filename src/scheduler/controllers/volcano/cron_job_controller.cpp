@@ -188,14 +188,14 @@ void VolcanoCronJobController::trim_history(const CronJob& cron, const Jobs& job
 void VolcanoCronJobController::send(const CronJob& cron, dialects::AnyWrite write) {
   queue_.start_write(cron.metadata.key());
   senders_[++last_ticket_] = cron.metadata.key();
-  writes_.push_back({.any_write = std::move(write), .ticket = last_ticket_});
+  writes_.push_back({.action = std::move(write), .ticket = last_ticket_});
 }
 
 void VolcanoCronJobController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
-  const dialects::ObjectMeta& object = dialects::object_of(write.any_write);
-  const bool deletes = std::holds_alternative<dialects::volcano::DeleteVolcanoJob>(write.any_write);
+  const dialects::ObjectMeta& object = dialects::object_of(write.action);
+  const bool deletes = std::holds_alternative<dialects::volcano::DeleteVolcanoJob>(write.action);
   const bool sets_status =
-      std::holds_alternative<dialects::volcano::SetCronJobStatus>(write.any_write);
+      std::holds_alternative<dialects::volcano::SetCronJobStatus>(write.action);
   const std::string key = senders_.extract(write.ticket).mapped();
   CronJobState& state = states_.at(key);
   queue_.finish_write(key, now);

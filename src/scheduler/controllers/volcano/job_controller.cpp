@@ -250,11 +250,11 @@ void VolcanoJobController::on_outcome(const Write& write, const Outcome& outcome
   using enum Outcome::Kind;
   const WorkloadId id = write.workload;
   JobState& state = states_.at(id);
-  const ObjectMeta& object = dialects::object_of(write.any_write);
-  const std::string key = created_by(write.any_write);
+  const ObjectMeta& object = dialects::object_of(write.action);
+  const std::string key = created_by(write.action);
   const bool creates = !key.empty();
-  const bool creates_pod = std::holds_alternative<CreateTaskPod>(write.any_write);
-  const bool sets_status = std::holds_alternative<SetJobStatus>(write.any_write);
+  const bool creates_pod = std::holds_alternative<CreateTaskPod>(write.action);
+  const bool sets_status = std::holds_alternative<SetJobStatus>(write.action);
   const bool deletes = !creates && !sets_status;
   const auto fallback = state.fallbacks.extract(key);
   queue_.finish_write(id, now);
@@ -273,15 +273,15 @@ void VolcanoJobController::on_outcome(const Write& write, const Outcome& outcome
 
 void VolcanoJobController::record_refusal(const Write& write, const Outcome& outcome,
                                           Refusals& refusals, Time now) {
-  const auto* pod = std::get_if<CreateTaskPod>(&write.any_write);
+  const auto* pod = std::get_if<CreateTaskPod>(&write.action);
   // A terminating pod of the same name, such as one of an earlier Job, only has to be waited for.
   const cache::PodRecord* other = pod ? cache_.pod(pod->object.key()) : nullptr;
   if (other && other->pod.metadata.deleting) return;
   // Volcano's webhook would have rejected the Job, and no retry can succeed.
   if (pod && outcome.cause == Outcome::Cause::InvalidObject) refusals.invalid_pod = outcome.message;
-  const bool is_taken = std::holds_alternative<UpdateJobResource>(write.any_write) ||
+  const bool is_taken = std::holds_alternative<UpdateJobResource>(write.action) ||
                         outcome.kind == Outcome::Kind::Outdated;
-  refusals.message = fmt::format("{}: {}", created_by(write.any_write),
+  refusals.message = fmt::format("{}: {}", created_by(write.action),
                                  is_taken ? "it exists, and is not this Job's" : outcome.message);
   // A creation that is sent twice is refused once. A long gap therefore starts a new run, so that
   // such a refusal cannot abort the Job much later.

@@ -57,7 +57,7 @@ std::optional<Write> JobFlowController::next_write(Time now) {
 void JobFlowController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind == Outcome::Kind::Done) return;
   for (auto& [key, state] : states_) {
-    if (state.uid != flow_uid_of(write.any_write)) continue;
+    if (state.uid != flow_uid_of(write.action)) continue;
     state.written_status.clear();
     queue_.add(key, now + kRetryDelay);
   }

@@ -119,7 +119,7 @@ void VolcanoStatusController::on_outcome(const Write& write, const Outcome& outc
   if (outcome.kind == Outcome::Kind::Done) return;
   if (write.workload != WorkloadId::None)
     return group_queue_.add(write.workload, now + kGroupRetryDelay);
-  written_.erase(dialects::object_of(write.any_write).uid);
+  written_.erase(dialects::object_of(write.action).uid);
   queues_timer_.request_at(now + kRecheckDelay);
 }
 
