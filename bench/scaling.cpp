@@ -40,7 +40,7 @@ void scale_up(benchmark::State& state) {
       scheduler.apply_changes({});
       scheduler.decide({});
       while (const std::optional<loop::PendingWrite> pending = scheduler.next_write({}))
-        bought += std::get<dialects::ResizeNodeGroup>(pending->write.action).node_group_resize.to;
+        bought += std::get<dialects::ResizeNodeGroup>(pending->write.action).change.to;
     } while (bought == 0 && scheduler.next_change() <= Time{});
     state.SetIterationTime(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
