@@ -116,7 +116,7 @@ Write Binder::bind(PodId pod, Time now) {
   attempts_[pod].version = record.pod.metadata.resource_version;
   attempts_[pod].node = node;
   const cache::WorkloadEntry& top_level = cache_.top_level_workload(*record.entry);
-  const bool stores_rank = top_level.owner->traits().stores_ranks;
+  const bool stores_rank = top_level.is_group() || top_level.owner->traits().stores_ranks;
   dialects::Bind bind{record.pod.metadata, node, stores_rank ? record.rank : std::nullopt,
                       engine_.start_of(record.entry->id).second == StartKind::Backfilled};
   if (const DeviceAllocations device_allocations = engine_.devices_of(pod);

@@ -41,6 +41,13 @@ TEST_F(Binder, ABindWithNoAnswerIsFencedOffBeforeItsRoomIsUsedAgain) {
   EXPECT_EQ(node_of("p-0"), "b0-r0-n0");
 }
 
+TEST_F(Binder, StoresTheRanksOfAGroupOfBarePods) {
+  create(rack("b0-r0", 2) + pod_group({.name = "team", .pods = 2}));
+  std::vector<std::optional<int>> ranks;
+  for (const Bind& bind : settle<Bind>()) ranks.push_back(bind.rank);
+  EXPECT_THAT(ranks, testing::UnorderedElementsAre(0, 1));
+}
+
 TEST_F(Binder, ABindThatSucceededUnheardKeepsItsNode) {
   const loop::PendingWrite bind = first_bind();
   cluster.perform(bind.write);
