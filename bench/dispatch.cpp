@@ -9,6 +9,7 @@
 #include "cluster.h"
 #include "harness/api.h"
 #include "process_use.h"
+#include "scheduler/controllers/multikueue/bid_round.h"
 #include "scheduler/loop/bid.h"
 #include "support/manifests.h"
 #include "tools/sandbox/sandbox.h"

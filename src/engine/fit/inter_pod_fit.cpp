@@ -277,11 +277,11 @@ void InterPodFit::count(size_t pod, NodeId node, int sign) {
   }
 }
 
-bool InterPodFit::are_equivalent(size_t pod, size_t other) const {
-  return role_of_[pod] == role_of_[other] &&
-         std::ranges::all_of(role_of_[pod]->checks, [&](const Check& check) {
+bool InterPodFit::are_equivalent(size_t first, size_t second) const {
+  return role_of_[first] == role_of_[second] &&
+         std::ranges::all_of(role_of_[first]->checks, [&](const Check& check) {
            const std::vector<ExclusiveGroupId>& groups = counters_[check.counter].groups;
-           return groups.empty() || groups[pod] == groups[other];
+           return groups.empty() || groups[first] == groups[second];
          });
 }
 

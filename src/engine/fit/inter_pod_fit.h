@@ -51,7 +51,7 @@ class InterPodFit {
   void count(size_t pod, NodeId node, int sign);
 
   // Whether the two pods can swap nodes without changing the result of any term.
-  bool are_equivalent(size_t pod, size_t other) const;
+  bool are_equivalent(size_t first, size_t second) const;
   // Whether the two pods could swap nodes if their whole exclusive groups did: the groups are the
   // same, or neither has a placed pod.
   bool in_equivalent_groups(size_t pod, size_t other) const;

@@ -59,7 +59,7 @@ WorkloadId SchedulingQueue::next() {
 }
 
 EquivalenceClass* SchedulingQueue::next_class(SubQueue& sub_queue) {
-  ClassQueue& classes = sub_queue.classes;
+  const ClassQueue& classes = sub_queue.classes;
   if (classes.empty() || throttler_.throttle_if_spent(sub_queue)) return nullptr;
   if (sub_queue.strict) return next_class_in_strict_order(sub_queue);
   if (sub_queue.last_requeue == requeue_ || hints_.is_starved(sub_queue))

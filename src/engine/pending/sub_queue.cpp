@@ -8,10 +8,10 @@ namespace {
 // With more than this many, comparing them costs more than it saves.
 constexpr size_t kMaxLeastCharges = 16;
 
-bool asks_no_more(const Charges& small, const Charges& large) {
-  return std::ranges::all_of(small, [&](const Charge& charge) {
-    const auto* same = std::ranges::find(large, charge.cell, &Charge::cell);
-    return same != large.end() && charge.amount <= same->amount;
+bool asks_no_more(const Charges& these, const Charges& those) {
+  return std::ranges::all_of(these, [&](const Charge& charge) {
+    const auto* same = std::ranges::find(those, charge.cell, &Charge::cell);
+    return same != those.end() && charge.amount <= same->amount;
   });
 }
 

@@ -77,7 +77,7 @@ class Reservations {
   std::optional<Reservation> plan(const Candidate& candidate, ReservationPlanner& planner,
                                   Time now) const;
   void pass_over(const WorkloadInfo& workload);
-  void pass_over_never_fitting(std::span<const Candidate> candidates, const ReservationDepth& open,
+  void pass_over_never_fitting(std::span<const Candidate> candidates, const ReservationDepth& depth,
                                ReservationPlanner& planner);
   bool outranks(const WorkloadInfo& guest, const Reservation& reservation, Time now) const;
   void displace_guests(ReservationPlanner& planner, Time now, Changes& changes);

@@ -30,7 +30,7 @@ bool CacheView::is_in_scope(const PodRecord& record) const {
 }
 
 const WorkloadEntry& CacheView::top_level_workload(const WorkloadEntry& entry) const {
-  return entry.is_increment() ? parts_.entries->at(entry.as_child->parent) : entry;
+  return *(entry.is_increment() ? &parts_.entries->at(entry.as_child->parent) : &entry);
 }
 
 const dialects::Job* CacheView::job_of(const dialects::Pod& pod) const {

@@ -127,7 +127,7 @@ void Evictor::reconcile(const cache::WorkloadEntry& entry, Time now) {
   const bool is_suspended = owner && owner->suspended;
   std::optional<dialects::Evict> evict = eviction_for(entry);
   if (is_suspended && (evict || owner->suspended_by_us)) check_suspension(entry, now);
-  Progress& progress = progress_[entry.id];
+  const Progress& progress = progress_[entry.id];
   if (evict) evict->deletes |= progress.deletes;
   if (evict && (evict->deletes || !is_suspended)) evict_pods(entry, *evict, entry.id, now);
   if (!owner || progress.pods_in_flight > 0) return;

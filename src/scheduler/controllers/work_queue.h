@@ -129,7 +129,7 @@ class WorkQueue {
   };
   using States = absl::flat_hash_map<Key, KeyState>;
 
-  void erase_if_idle(typename States::iterator entry, Time now) {
+  void erase_if_idle(States::iterator entry, Time now) {
     const KeyState& state = entry->second;
     if (state.writes_in_flight == 0 && state.paused_until <= now && state.delay == Duration::zero())
       states_.erase(entry);

@@ -70,7 +70,7 @@ bool mirror_phase(ObjectStore& store, const std::string& key,
 }  // namespace
 
 bool WriteHandler::dispatch(const dialects::AnyWrite& write) {
-  return std::visit([&](const auto& typed) { return is_done(handle(typed)); }, write);
+  return std::visit([this](const auto& typed) { return is_done(this->handle(typed)); }, write);
 }
 
 // An object without a run time of its own gets its owner's.

@@ -241,8 +241,8 @@ class KubeletLoop {
 StandInKubelets::StandInKubelets(http::ApiServer server)
     : thread_([this, server = std::move(server)](const std::stop_token& stop) {
         http::CurlTransport transport(server);
-        KubeletLoop kubelet_loop(
-            transport, rejections_);  // NOLINT(misc-const-correctness): callbacks change it
+        // NOLINTNEXTLINE(misc-const-correctness): callbacks change it
+        KubeletLoop loop(transport, rejections_);
         transport.run(stop);
       }) {}
 

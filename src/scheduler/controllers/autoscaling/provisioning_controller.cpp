@@ -269,7 +269,8 @@ void ProvisioningController::delete_unused_requests(Time now) {
   const cache::ScalingObjects& scaling_objects = context_.cache.scaling_objects();
   for (const auto& [key, request] : scaling_objects.requests()) {
     const std::string stem = request.base_name();
-    RequestState& state = states_.try_emplace(stem, RequestState{.last_needed = now}).first->second;
+    const RequestState& state =
+        states_.try_emplace(stem, RequestState{.last_needed = now}).first->second;
     const bool has_ended = state.id != WorkloadId::None && !context_.engine.workload(state.id);
     const bool is_of_use = request.conditions.is_true("Provisioned") && !has_ended;
     const bool is_wanted = std::ranges::count(context_.engine.scale_up_plan().unmet_demands,

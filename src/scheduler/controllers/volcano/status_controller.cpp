@@ -167,10 +167,11 @@ void VolcanoStatusController::forget_group(WorkloadId id) {
 
 const WorkloadEntry& VolcanoStatusController::scheduled_entry_of(const WorkloadEntry& entry,
                                                                  const PodGroup& group) const {
-  if (!group.controller) return entry;
-  const WorkloadEntry* owner = cache_.workload(
-      WorkloadKey::of(entry.key->ns, group.controller->name, group.controller->kind));
-  return owner && owner->queue_placement->admits_before_pods ? *owner : entry;
+  const WorkloadEntry* owner =
+      group.controller ? cache_.workload(WorkloadKey::of(entry.key->ns, group.controller->name,
+                                                         group.controller->kind))
+                       : nullptr;
+  return *(owner && owner->queue_placement->admits_before_pods ? owner : &entry);
 }
 
 std::string VolcanoStatusController::pending_reason(const PodGroup& group,
