@@ -184,8 +184,8 @@ class YuniKornRoutes {
  private:
   // Of a queue and all below it.
   struct QueueCounts {
+    Amounts bound;
     Amounts pending;
-    int bound_pods = 0;
     int running_applications = 0;
   };
 
@@ -205,8 +205,7 @@ class YuniKornRoutes {
     add(pod.bound() ? own.used : own.pending, pod.spec.shape->requests);
     for (std::string path = queue; !path.empty(); path = yunikorn::parent_of(path)) {
       QueueCounts& counts = counts_[path];
-      if (!pod.bound()) add(counts.pending, pod.spec.shape->requests);
-      counts.bound_pods += static_cast<int>(pod.bound());
+      add(pod.bound() ? counts.bound : counts.pending, pod.spec.shape->requests);
       counts.running_applications += static_cast<int>(is_first_bound);
     }
   }
@@ -216,10 +215,11 @@ class YuniKornRoutes {
   }
 
   // The quota that the engine has charged, so that the headroom is what admission goes by. That
-  // includes the capacity held for a gang's coming pods. The engine charges nothing for `pods`.
+  // includes the capacity held for a gang's coming pods. The requests of bound pods stand in for
+  // what the engine does not charge: `pods`, and everything on a standby, which never decides.
   Amounts allocated_in(const std::string& path) const {
     Amounts allocated = quota_.by_resource(std::string(yunikorn::YuniKornQueues::kPrefix) + path);
-    if (const int pods = counts_in(path).bound_pods; pods > 0) allocated[std::string(kPods)] = pods;
+    allocated.merge(counts_in(path).bound);
     return allocated;
   }
 
