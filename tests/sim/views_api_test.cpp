@@ -7,6 +7,7 @@
 #include "cli/text/views_text.h"
 #include "formats/documents.h"
 #include "formats/pretty.h"
+#include "service/views/access.h"
 #include "sim/simulated_cluster.h"
 #include "support/manifests.h"
 #include "support/object.h"
@@ -215,6 +216,13 @@ TEST_F(ViewsApiTest, AReasonDoesNotNameHiddenWorkThatIsInTheWay) {
   EXPECT_THAT(reason(), HasSubstr("is in its way: another team's workload"));
   EXPECT_THAT(plan(indexed_job({.name = "new", .pods = 8, .queue = "a"}))["reason"].text(),
               HasSubstr("is in its way: another team's workload"));
+}
+
+TEST(RedactNames, LeavesAVisibleNameWholeThatContainsAHiddenOne) {
+  const std::vector<std::string> names = {"ml/train", "ml/train-2", "team-ml/train"};
+  EXPECT_EQ(views::redact_names("ml/train, ml/train-2, team-ml/train", names,
+                                [](const std::string& ns) { return ns == "team-ml"; }),
+            "another team's workload, another team's workload, team-ml/train");
 }
 
 TEST(ViewsText, KeepsItsMeaningInEveryFormAndSteersNoTerminal) {

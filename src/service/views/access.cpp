@@ -17,11 +17,12 @@ void require_access(const std::string& ns, const MayRead& may_read) {
 
 std::string redact_names(std::string text, std::span<const std::string> workloads,
                          const MayRead& may_read) {
-  // All at once, so that the longest name wins where one name begins with another.
+  // All are replaced at once, and a visible name by itself, so that a name that is a part of
+  // another one, as "ml/train" is of "team-ml/train-2", is not found within it.
   std::vector<std::pair<absl::string_view, absl::string_view>> replacements;
   for (const std::string& workload : workloads) {
-    if (!may_read(workload.substr(0, workload.find('/'))))
-      replacements.emplace_back(workload, "another team's workload");
+    const bool is_seen = may_read(workload.substr(0, workload.find('/')));
+    replacements.emplace_back(workload, is_seen ? workload.c_str() : "another team's workload");
   }
   absl::StrReplaceAll(replacements, &text);
   return text;
