@@ -138,6 +138,7 @@ struct Refusal {
              return miss.shortfall.has_value();
            });
   }
+  // A refusal without a reason is not reported, so each field that can be the only cause is here.
   bool has_reason() const {
     return blocker || shortfall || partial_gang || !flavors.empty() || limit_exceeded ||
            !behind.empty() || pods_to_leave || !would_delay.empty();
