@@ -25,5 +25,26 @@ spec: {minMember: 4}
   EXPECT_EQ(last_phase(1min), "Inqueue");
 }
 
+TEST(VolcanoGroups, TheFirstStatusOfAQueueCountsTheGroupsOfAnEarlierRun) {
+  Harness harness({.settings = {.other_names = {"volcano"}}});
+  harness.create(R"(
+apiVersion: scheduling.volcano.sh/v1beta1
+kind: Queue
+metadata: {name: research}
+spec: {weight: 1}
+---
+apiVersion: scheduling.volcano.sh/v1beta1
+kind: PodGroup
+metadata: {name: torch}
+spec: {minMember: 4, queue: research}
+status: {phase: Inqueue}
+)");
+  std::vector<std::string> statuses;
+  for (const auto& write : harness.play<dialects::volcano::SetVolcanoQueueStatus>(10s)) {
+    if (write.object.name == "research") statuses.push_back(write.json);
+  }
+  EXPECT_THAT(statuses, testing::ElementsAre(testing::HasSubstr(R"("inqueue":1)")));
+}
+
 }  // namespace
 }  // namespace muster::test

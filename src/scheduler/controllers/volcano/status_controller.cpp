@@ -78,8 +78,9 @@ Time VolcanoStatusController::next_deadline() const {
 
 void VolcanoStatusController::on_changes(const cache::CacheChanges& changes, Time now) {
   for (const WorkloadId id : changes.pod_groups) {
+    // After a restart, every group must be counted before the first status of its Queue is written.
     if (const PodGroup* group = volcano_group_in(cache_.workload(id)))
-      group_queue_.add(id, awaits_admission(*group) ? now : now + kStatusDebounce);
+      group_queue_.add(id, !has_started_ || awaits_admission(*group) ? now : now + kStatusDebounce);
   }
   for (const WorkloadId id : changes.workloads) {
     const WorkloadEntry* entry = cache_.workload(id);
@@ -103,6 +104,7 @@ void VolcanoStatusController::on_decisions(const engine::Decisions& decisions, T
 }
 
 std::optional<Write> VolcanoStatusController::next_write(Time now) {
+  has_started_ = true;
   for (int syncs = 0; syncs < kGroupSyncsAtOnce; ++syncs) {
     const std::optional<WorkloadId> id = group_queue_.pop(now);
     if (!id) break;
@@ -111,7 +113,8 @@ std::optional<Write> VolcanoStatusController::next_write(Time now) {
     if (!group) continue;
     if (std::optional<Write> write = sync_group(*entry, *group, now)) return write;
   }
-  if (writes_.empty() && queues_timer_.take_due(now)) sync_queues();
+  const bool are_groups_counted = group_queue_.next_deadline() > now;
+  if (writes_.empty() && are_groups_counted && queues_timer_.take_due(now)) sync_queues();
   return pop_write(writes_);
 }
 

@@ -61,6 +61,7 @@ class VolcanoStatusController final : public Controller {
   std::map<WorkloadId, GroupState> groups_;
   engine::EnqueueGate gate_;
   SyncTimer queues_timer_;
+  bool has_started_ = false;                    // whether `next_write` has been called
   std::map<std::string, std::string> written_;  // the last status of each Queue, by uid
   std::deque<dialects::AnyWrite> writes_;       // for Queues and their Commands
 };
