@@ -82,7 +82,7 @@ void Service::run() {
   const absl::Cleanup stopped = [&] { questions_.close(); };
   const CrashHandler crash_handler([this] { record_crash(); });
   while (!stopping_) {
-    // Writes that are still on their way must not go out, so there is no draining.
+    // Another replica may lead already, so the writes that have not been sent are dropped.
     if (lease_lost_) throw std::runtime_error("lost the lease: " + *lease_lost_);
     questions_.collect();
     try {
@@ -103,14 +103,15 @@ void Service::log_decision(const dialects::CreateEvent& decision) {
   if (decisions_) decisions_->add(decision, transport_.wall_time());
 }
 
-// The loop's own transport may be in any state.
+// The crash is recorded over a new connection, since the loop's transport may be in any state.
 void Service::record_crash() {
   const std::optional<controllers::Write> write = scheduler_.crash_write(now());
   if (!write || is_dry_run_) return;
   http::Client(server_).call(requests_for(write->action, {instance_, now()}).front());
 }
 
-// A scope is refused before the first write. A cut that comes later only stops its own tree.
+// A managed scope that splits a cohort ends the process before its first write. If a later change
+// splits a cohort, only that tree of queues stops.
 void Service::become_ready() {
   if (!gate_.is_synced() || ready_) return;
   if (const std::string& cut = scheduler_.cache().queues().split_cohort_error(); !cut.empty())
@@ -185,14 +186,14 @@ void Service::take_turn() {
   }
 }
 
-// What goes elsewhere than to the API server takes up none of the room for writes to that.
+// Writes to a provider or a worker cluster do not count against the API server's write window.
 void Service::execute(loop::PendingWrite pending) {
   if (const auto* resize = std::get_if<dialects::ResizeNodeGroup>(&pending.write.action)) {
     NodeGroupWorker& worker = node_group_workers_[resize->provider];
     return worker.resize(std::move(pending));
   }
-  if (const auto* abroad = std::get_if<dialects::WorkerWrite>(&pending.write.action)) {
-    return worker_connections_.send(*abroad, [this, pending](const controllers::Outcome& outcome) {
+  if (const auto* remote = std::get_if<dialects::WorkerWrite>(&pending.write.action)) {
+    return worker_connections_.send(*remote, [this, pending](const controllers::Outcome& outcome) {
       finish(pending, outcome);
     });
   }
@@ -204,7 +205,7 @@ void Service::execute(loop::PendingWrite pending) {
 
 void Service::apply_watch_events() {
   event_queue_.take(events_);
-  for (WatchEvent& events : events_) {
+  for (WatchEvent& event : events_) {
     std::visit(Overloaded{
                    [&](ObjectChanged& change) { scheduler_.set(std::move(change.object)); },
                    [&](const ObjectDeleted& change) { scheduler_.remove(change.object); },
@@ -214,7 +215,7 @@ void Service::apply_watch_events() {
                    },
                    [&](Elected) { gate_.set_elected(); },
                },
-               events);
+               event);
   }
 }
 
@@ -241,7 +242,7 @@ void Service::finish(const loop::PendingWrite& pending, const controllers::Outco
   if (loop::asks_for_pause(pending.write, outcome)) window_.narrow(now());
   using enum controllers::Outcome::Kind;
   if (outcome.kind == Done) return;
-  // Writes fail in crowds, and one line a second says as much as all of them.
+  // Many writes tend to fail for one cause, so at most one warning is logged each second.
   const bool routine = outcome.kind == Outdated || now() < quiet_until_;
   if (!routine) quiet_until_ = now() + 1s;
   (routine ? log::debug : log::warning)("a write failed", {{"cause", outcome.message}});

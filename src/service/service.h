@@ -39,21 +39,21 @@ class Service {
  public:
   explicit Service(const ServiceOptions& options);
 
-  // Returns after `stop`. Throws std::runtime_error when the lease is lost, or the scope is
-  // refused.
+  // Returns after `stop`. Throws std::runtime_error when the lease is lost, or the managed scope
+  // splits a cohort.
   void run();
 
   // These are safe on any thread.
   void stop();
   // Whether every first list is in.
   bool ready() const { return ready_; }
-  // Whether the loop is turning.
+  // Whether the loop has begun a turn recently.
   bool healthy() const;
-  // Has the question answered between two turns. Throws std::runtime_error if that takes too long,
-  // and what the question throws.
+  // Runs the question on the scheduler's thread, between two turns, and throws what it throws.
+  // Throws std::runtime_error if the question has to wait too long.
   using Question = std::function<void(loop::Scheduler&, Time)>;
   void ask(const Question& question);
-  // Likewise, for what a standby does not know: all that the leader has decided.
+  // The same, for a question about decisions. It throws unless this replica leads and has synced.
   void ask_leader(const Question& question);
   // These two are for the webhook.
   bool dispatches(const std::string& ns, const std::string& queue);
