@@ -7,7 +7,7 @@
 #include "cli/text/views_text.h"
 #include "formats/documents.h"
 #include "formats/pretty.h"
-#include "service/views/access.h"
+#include "scheduler/status/messages.h"
 #include "sim/simulated_cluster.h"
 #include "support/manifests.h"
 #include "support/object.h"
@@ -220,8 +220,8 @@ TEST_F(ViewsApiTest, AReasonDoesNotNameHiddenWorkThatIsInTheWay) {
 
 TEST(RedactNames, LeavesAVisibleNameWholeThatContainsAHiddenOne) {
   const std::vector<std::string> names = {"ml/train", "ml/train-2", "team-ml/train"};
-  EXPECT_EQ(views::redact_names("ml/train, ml/train-2, team-ml/train", names,
-                                [](const std::string& ns) { return ns == "team-ml"; }),
+  EXPECT_EQ(status::redact_names("ml/train, ml/train-2, team-ml/train", names,
+                                 [](const std::string& ns) { return ns == "team-ml"; }),
             "another team's workload, another team's workload, team-ml/train");
 }
 

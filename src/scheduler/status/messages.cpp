@@ -1,8 +1,10 @@
 #include "scheduler/status/messages.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "formats/text.h"
@@ -348,6 +350,19 @@ std::vector<std::string> mentioned_workloads(const engine::Refusal& refusal) {
   if (!refusal.behind.empty()) names.push_back(refusal.behind);
   if (!refusal.would_delay.empty()) names.push_back(refusal.would_delay);
   return names;
+}
+
+std::string redact_names(std::string text, std::span<const std::string> workloads,
+                         absl::FunctionRef<bool(const std::string& ns)> may_read) {
+  // All are replaced at once, and a visible name by itself, so that a name that is a part of
+  // another one, as "ml/train" is of "team-ml/train-2", is not found within it.
+  std::vector<std::pair<absl::string_view, absl::string_view>> replacements;
+  for (const std::string& workload : workloads) {
+    const bool is_seen = may_read(workload.substr(0, workload.find('/')));
+    replacements.emplace_back(workload, is_seen ? workload.c_str() : "another team's workload");
+  }
+  absl::StrReplaceAll(replacements, &text);
+  return text;
 }
 
 }  // namespace muster::status

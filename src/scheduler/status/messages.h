@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,5 +32,9 @@ std::string describe(const engine::StartEstimate& estimate,
 
 // The other workloads that `describe(refusal)` may name, as "namespace/name".
 std::vector<std::string> mentioned_workloads(const engine::Refusal& refusal);
+
+// Replaces the names in `text` of those `workloads` whose namespace the reader may not see.
+std::string redact_names(std::string text, std::span<const std::string> workloads,
+                         absl::FunctionRef<bool(const std::string& ns)> may_read);
 
 }  // namespace muster::status

@@ -176,7 +176,7 @@ boost::json::object ViewsApi::explain(const ViewQuery& query, const MayRead& may
   const auto listed = std::ranges::find(snapshot->workloads, row.id, &status::WorkloadRow::id);
   if (listed != snapshot->workloads.end() && listed->state == row.state)
     row.position = listed->position;
-  for (std::string& fact : facts) fact = redact_names(fact, mentioned_workloads, may_read);
+  for (std::string& fact : facts) fact = status::redact_names(fact, mentioned_workloads, may_read);
   return {{"workload", encode(row, may_read)},
           {"ahead", workloads_ahead(row, *snapshot, may_read)},
           {"changes", encode_suggestions(suggestions)},

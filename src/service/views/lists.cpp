@@ -8,6 +8,7 @@
 
 #include "dialects/fields.h"
 #include "dialects/selector.h"
+#include "scheduler/status/messages.h"
 #include "service/views/access.h"
 #include "service/views/json.h"
 
@@ -223,7 +224,7 @@ json::object encode(const WorkloadRow& row, const MayRead& may_read) {
           {"gpus", encode_thousandths(row.gpu_thousandths)},
           {"position", row.position > 0 ? json::value(row.position) : json::value()},
           {"code", row.pending_reason ? status::names_of(*row.pending_reason).code : ""},
-          {"reason", redact_names(row.reason, row.mentioned_workloads, may_read)},
+          {"reason", status::redact_names(row.reason, row.mentioned_workloads, may_read)},
           {"estimatedStart", encode_time(row.estimated_start)},
           {"estimate", row.estimate},
           {"created", encode_time(row.created)},

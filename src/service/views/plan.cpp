@@ -94,16 +94,16 @@ boost::json::object ViewsApi::plan(const ViewQuery& query, const MayRead& may_re
   for (const auto& [group, nodes] : preview.scale_ups)
     buys.push_back(boost::json::object{{"group", group}, {"nodes", nodes}});
   const bool is_later = bid.kind == dialects::Bid::Kind::Later;
-  return {
-      {"starts", dialects::name_of(bid.kind)},
-      {"reason", redact_names(bid.reason, status::mentioned_workloads(preview.refusal), may_read)},
-      {"estimatedStart", encode_time(preview.estimate.start)},
-      {"estimate", is_later ? status::describe(preview.estimate, format_time) : ""},
-      {"where", result.placement},
-      {"nodes", encode_strings(preview.nodes)},
-      {"evicts", std::move(evicts)},
-      {"buys", std::move(buys)},
-      {"changes", encode_suggestions(preview.suggestions)}};
+  return {{"starts", dialects::name_of(bid.kind)},
+          {"reason", status::redact_names(bid.reason, status::mentioned_workloads(preview.refusal),
+                                          may_read)},
+          {"estimatedStart", encode_time(preview.estimate.start)},
+          {"estimate", is_later ? status::describe(preview.estimate, format_time) : ""},
+          {"where", result.placement},
+          {"nodes", encode_strings(preview.nodes)},
+          {"evicts", std::move(evicts)},
+          {"buys", std::move(buys)},
+          {"changes", encode_suggestions(preview.suggestions)}};
 }
 
 }  // namespace muster::views

@@ -120,7 +120,7 @@ TEST(FrameworkOwner, GatesOnlyTheRolesOfAnotherSchedulerWhenItResumes) {
 TEST(BarePodsOwner, HasADeadlineOnlyIfEveryPodHasOne) {
   using std::chrono::minutes;
   std::vector<PodRecord> records(2);
-  WorkloadEntry entry{.pods = {{PodId{1}, &records.front()}, {PodId{2}, &records.back()}}};
+  const WorkloadEntry entry{.pods = {{PodId{1}, &records.front()}, {PodId{2}, &records.back()}}};
   records[0].pod.spec.common.edit().deadline = minutes(5);
   EXPECT_EQ(entry.owner->deadline(entry), std::nullopt);
   records[1].pod.spec.common.edit().deadline = minutes(3);
