@@ -42,7 +42,6 @@ struct PodRecord {
   WorkloadId template_of = WorkloadId::None;
   int template_count = 0;
 
-  PodId user() const { return id == PodId::None ? static_cast<PodId>(template_of) : id; }
   bool waiting() const { return is_managed && pod.live() && !pod.bound(); }
   bool running() const { return pod.live() && pod.bound(); }
   // The pod's shape, including what its claims and its shared GPUs add.
