@@ -50,7 +50,8 @@ void DeviceCache::set(const dialects::Object& object, bool exists) {
 
 void DeviceCache::add_user(const PodRecord& record) {
   const dialects::Pod& pod = record.pod;
-  if (pod.spec.common->intel_plugin != dialects::IntelPlugin::None && pod.live() && pod.bound())
+  if (pod.spec.common->intel_plugin != dialects::IntelPlugin::None && !is_template(record) &&
+      record.running())
     inventory_.set_intel_plugin(pod.spec.node, pod.spec.common->intel_plugin);
   volume_claims_.add_user(user_of(record), pod);
   resource_claims_.count_users(pod, is_template(record) ? record.template_count : 1);
