@@ -59,6 +59,7 @@ PlanResult AdmissionPlanner::plan_with_moves() {
 
 std::optional<AdmissionPlan> AdmissionPlanner::plan_quota_only() {
   if (!workload_.needs_admission()) return AdmissionPlan{};
+  if (request_.queue == kNone) return std::nullopt;
   std::optional<AdmissionPlan> whole = flavors_.assign_quota_only(workload_.spec);
   const std::optional<int>& min_pods = workload_.spec.queue_binding->min_pods;
   if (whole || !min_pods) return whole;
@@ -79,6 +80,11 @@ std::optional<AdmissionPlan> AdmissionPlanner::plan_without_queue() {
 std::optional<AdmissionPlan> AdmissionPlanner::plan_admission() {
   const QueueBinding& binding = *workload_.spec.queue_binding;
   if (request_.why) request_.why->queue = binding.queue;
+  // Work that has begun stays in the scheduling queue when its queue is deleted.
+  if (request_.queue == kNone) {
+    if (request_.why) request_.why->blocker = workload_.spec.blocker;
+    return std::nullopt;
+  }
   // The options that the equivalence class has cached are for the fewest members allowed.
   const std::optional<QueueHandle>& handle = workload_.queue_handle;
   if (handle && handle->equivalence_class().flavor_options && !binding.min_pods)

@@ -305,8 +305,10 @@ std::optional<Admission> FlavorAssigner::infer_admission() const {
   QuotaForest& quotas = context_.quota_tracker.quotas();
   const WorkloadInfo& workload = request_.workload;
   const Workload& spec = workload.spec;
-  const FlavorOptions options = FlavorOptions::of(
-      spec.root, {}, quotas.find(spec.queue_binding->queue), quotas, context_.settings.charging);
+  const QueueId queue = quotas.find(spec.queue_binding->queue);
+  if (queue == kNone) return std::nullopt;
+  const FlavorOptions options =
+      FlavorOptions::of(spec.root, {}, queue, quotas, context_.settings.charging);
   const std::vector<const Group*> pod_sets = pod_sets_of(spec);
   FlavorChoice choice;
   for (const FlavorOptions::Need& need : options.needs) {

@@ -26,7 +26,8 @@ class FlavorAssigner {
   std::optional<AdmissionPlan> assign(const Workload& spec, const FlavorOptions& options);
   // A plan without a placement, in the first flavors that have free quota.
   std::optional<AdmissionPlan> assign_quota_only(const Workload& spec);
-  // The flavors that best match the nodes that the workload already has.
+  // The flavors that best match the nodes that the workload already has. Nothing if its queue does
+  // not exist, or has no flavor for it.
   std::optional<Admission> infer_admission() const;
 
  private:

@@ -165,7 +165,9 @@ std::optional<AdmissionPlan> NodeAssigner::preempt(AdmissionPlan plan) {
   const WorkloadInfo& workload = request_.workload;
   const PlanningWindow& window = request_.window;
   const Workload& spec = spec_of(plan);
-  if (context_.placer.read(spec, context_.workloads.member_nodes(workload)).invalid)
+  if (const PlacementRequest wanted =
+          context_.placer.read(spec, context_.workloads.member_nodes(workload));
+      wanted.invalid || wanted.pods.empty())
     return std::nullopt;
 
   // Moved work is placed under the same mask, and this workload's time limit does not bound it.
@@ -204,9 +206,11 @@ std::optional<AdmissionPlan> NodeAssigner::preempt(AdmissionPlan plan) {
   result_.blocked_by_reservation |= !found && !reservations.empty();
   if (!found) return std::nullopt;
   plan.preemption = std::move(*found);
-  // A preemption with nothing to wait for would end at once, and be planned again without end.
+  // A preemption with nothing to wait for would end at once, and be planned again without end. An
+  // admitted workload has no quota to wait for, since its charges are counted already.
   plan.immediate = plan.preemption.victims.empty() && plan.preemption.awaited.empty() &&
-                   context_.quota_tracker.quotas().fits(plan.charges, UsageView::Current);
+                   (workload.admission ||
+                    context_.quota_tracker.quotas().fits(plan.charges, UsageView::Current));
   plan.overrides_reservation = true;
   return plan;
 }

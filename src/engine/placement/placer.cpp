@@ -117,6 +117,8 @@ size_t Placer::place_in_tree(const Query& query, size_t choice, Placement& place
       if (why) why->blocker = request.invalid;
       return request.choices;
     }
+    // A workload that has grown may have a node for every pod that its admission allows.
+    if (request.pods.empty()) return request.choices;
     const AvoidedNodes avoided{
         .names = workload.avoided_nodes,
         .unlabelled_nodes = !request.tree->all_labelled() &&

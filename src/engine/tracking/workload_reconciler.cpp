@@ -78,8 +78,7 @@ void WorkloadReconciler::sync_admission(WorkloadInfo& workload, Time now, Decisi
 
   // Pods that run without an admission are given the one that their nodes imply.
   if (!workload.needs_admission() || workload.is_evicting() ||
-      count_members(context_, workload).started == 0 ||
-      context_.quota_tracker.quotas().find(binding->queue) == kNone)
+      count_members(context_, workload).started == 0)
     return;
   if (std::optional<Admission> implied = AdmissionPlanner(context_, workload).infer_admission()) {
     workload.admission = std::make_unique<Admission>(std::move(*implied));
@@ -128,9 +127,11 @@ void WorkloadReconciler::sync_admission_with_nodes(WorkloadInfo& workload, Time 
   } else if (!workload.admission || workload.is_admission_stale) {
     const Time since = workload.admission ? workload.admission->since
                                           : std::min(now, workloads_.first_pod_start(workload));
-    workload.admission =
-        std::make_unique<Admission>(AdmissionPlanner(context_, workload).infer_admission().value());
-    workload.admission->since = since;
+    // If its queue or flavor has been deleted, it keeps the admission that it had.
+    if (std::optional<Admission> implied = AdmissionPlanner(context_, workload).infer_admission()) {
+      workload.admission = std::make_unique<Admission>(std::move(*implied));
+      workload.admission->since = since;
+    }
   }
   workload.is_admission_stale = false;
   workload.is_admission_recorded = workload.admission != nullptr;
