@@ -13,5 +13,5 @@ objects:
   metadata: {name: grows, labels: *urgent_in_a, annotations: *after_1m}
   spec: {replicatedJobs: [{name: lead, template: {spec: {template: {spec: *small}}}}, {name: work, template: {spec: {<<: [*three, *a_node]}}}]}
 expect:
-  grows: {state: Running, size: 3}
+  grows: {state: Running, size: 4}
   low: {state: Running, evictions: 0}

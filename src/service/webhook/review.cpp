@@ -3,6 +3,7 @@
 #include <boost/json/value.hpp>
 
 #include "dialects/catalog.h"
+#include "dialects/json_edits.h"
 #include "dialects/multikueue/bid.h"
 #include "service/webhook/json_patch.h"
 
