@@ -1,6 +1,8 @@
 #include "harness/api.h"
 
+#include <chrono>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 #include <fmt/format.h>
@@ -12,15 +14,31 @@ namespace muster::test {
 using formats::Origin;
 using formats::Value;
 
+namespace {
+
+// The Priority admission plugin reads a cache, which may lack a class that was created just before.
+bool lacks_priority_class(const kube::Response& response) {
+  return response.status == 403 &&
+         response.body.find("no PriorityClass with name") != std::string::npos;
+}
+
+}  // namespace
+
 Api::Api(http::ApiServer server) : client_(std::move(server)) {}
 
 void Api::create(std::string_view manifests) {
   formats::read_documents(manifests, "manifests", [&](const Value& object, const Origin&) {
     const Kind kind{object["apiVersion"].text(), object["kind"].text()};
     const Value ns = object["metadata"]["namespace"];
-    client_.require({.method = "POST",
-                     .path = collection(kind, ns ? ns.text() : "default"),
-                     .body = object.json()});
+    const kube::Request request{.method = "POST",
+                                .path = collection(kind, ns ? ns.text() : "default"),
+                                .body = object.json()};
+    kube::Response response = client_.call(request);
+    for (int retries = 20; retries > 0 && lacks_priority_class(response); --retries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      response = client_.call(request);
+    }
+    if (!response.ok()) throw http::ApiError(request, response);
   });
 }
 
