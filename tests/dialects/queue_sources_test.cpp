@@ -18,8 +18,7 @@ Object volcano_queue(const std::string& name, volcano::VolcanoQueue::Spec spec =
 
 class QueueSourcesTest : public testing::Test {
  protected:
-  std::optional<QueuePlacement> place(const QueueAnnotations& annotations,
-                                                bool is_ours = true) {
+  std::optional<QueuePlacement> place(const QueueAnnotations& annotations, bool is_ours = true) {
     return sources.place({.ns = pod.ns,
                           .object = &pod,
                           .annotations = &annotations,

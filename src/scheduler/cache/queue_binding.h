@@ -8,7 +8,8 @@ namespace muster::cache {
 
 // Sets the entry's LocalQueue, if it has one, and picks the Kueue Workload that belongs to the
 // entry.
-void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& queues, const Settings& settings);
+void find_queue(WorkloadEntry& entry, const dialects::KueueQueues& queues,
+                const Settings& settings);
 
 // The name of the entry's WorkloadPriorityClass. Empty if the pods' priority applies.
 std::string priority_class_of(const WorkloadEntry& entry, const dialects::KueueQueues& queues);
