@@ -56,7 +56,7 @@ Value class_named_by(const Value& object) {
   return beta ? beta : object["spec"]["storageClassName"];
 }
 
-VolumeSpec decode_owner_metadata(const Value& object, const Value& size) {
+VolumeSpec decode_volume_spec(const Value& object, const Value& size) {
   const Value spec = object["spec"];
   VolumeSpec terms{class_named_by(object).text(), size_in(size), spec["accessModes"].texts(),
                    equals_ignoring_case(spec["volumeMode"].text(), "Block")};
@@ -126,7 +126,7 @@ PersistentVolumeClaim decode_claim(const Value& object) {
         object["spec"]["accessModes"].texts(),
         [](const std::string& mode) { return equals_ignoring_case(mode, "ReadWriteOncePod"); });
     const Value spec = object["spec"];
-    claim.spec = decode_owner_metadata(object, spec["resources"]["requests"]["storage"]);
+    claim.spec = decode_volume_spec(object, spec["resources"]["requests"]["storage"]);
     claim.names_class = static_cast<bool>(class_named_by(object));
     claim.volumes = decode_label_selector(spec["selector"]);
     claim.selected_node = object["metadata"]["annotations"][kSelectedNodeAnnotation].text();
@@ -143,7 +143,7 @@ PersistentVolume decode_volume(const Value& object) {
     }
     add_place_labels(object["metadata"]["labels"], volume.node_affinity);
     const Value spec = object["spec"];
-    volume.spec = decode_owner_metadata(object, spec["capacity"]["storage"]);
+    volume.spec = decode_volume_spec(object, spec["capacity"]["storage"]);
     volume.labels = decode_labels(object["metadata"]["labels"]);
     volume.driver = spec["csi"]["driver"].text();
     if (const Value claim = spec["claimRef"])
