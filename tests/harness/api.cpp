@@ -2,27 +2,18 @@
 
 #include <chrono>
 #include <stdexcept>
-#include <thread>
+#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "formats/documents.h"
+#include "support/eventually.h"
 
 namespace muster::test {
 
 using formats::Origin;
 using formats::Value;
-
-namespace {
-
-// The Priority admission plugin reads a cache, which may lack a class that was created just before.
-bool lacks_priority_class(const kube::Response& response) {
-  return response.status == 403 &&
-         response.body.find("no PriorityClass with name") != std::string::npos;
-}
-
-}  // namespace
 
 Api::Api(http::ApiServer server) : client_(std::move(server)) {}
 
@@ -33,11 +24,11 @@ void Api::create(std::string_view manifests) {
     const kube::Request request{.method = "POST",
                                 .path = collection(kind, ns ? ns.text() : "default"),
                                 .body = object.json()};
-    kube::Response response = client_.call(request);
-    for (int retries = 20; retries > 0 && lacks_priority_class(response); --retries) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(100));
-      response = client_.call(request);
-    }
+    kube::Response response;
+    const auto create = [&] { return (response = client_.call(request)).body; };
+    // The Priority admission plugin reads a cache, which may lack a class that was just created.
+    std::ignore = eventually(create, testing::Not(testing::HasSubstr("no PriorityClass with name")),
+                             std::chrono::seconds(10));
     if (!response.ok()) throw http::ApiError(request, response);
   });
 }
