@@ -19,6 +19,8 @@ constexpr ExponentialBackoff kDryRunBackoff{5s, kBetweenDryRuns};
 constexpr Duration kFirstDryRunTimeout = 5s;
 constexpr Duration kLaterDryRunTimeout = 35s;
 constexpr int kDryRunsPerNamespace = 4;
+// Admission plugins read caches of their own, which may show a change later than Muster's does.
+constexpr Duration kAdmissionCacheLag = 5s;
 
 bool is_same_mutation(const dialects::PodMutation& left, const dialects::PodMutation& right) {
   return *left.before.shape == *right.before.shape && *left.after.shape == *right.after.shape &&
@@ -66,7 +68,8 @@ uint64_t DryRunCache::add_user(const dialects::Pod& pod, const TemplateInfo& inf
 
   const dialects::DryRunRequest dry_run{pod.spec, *pod.owner, info.owner_api_version,
                                         info.node_selector};
-  Entry& entry = entries_.try_emplace(key, Entry{{key, pod.metadata.ns, dry_run}}).first->second;
+  const Entry fresh{.request = {key, pod.metadata.ns, dry_run}, .trusted_from = trusted_from_};
+  Entry& entry = entries_.try_emplace(key, fresh).first->second;
   entry.users.insert(user);
   // A dry run that has failed is retried only when its backoff ends.
   if (entry.answered < now_ - kMaxResultAge && entry.backoff == Duration::zero()) {
@@ -91,9 +94,11 @@ void DryRunCache::remove_user(uint64_t key, WorkloadId user) {
 }
 
 void DryRunCache::expire(const std::string& ns) {
+  trusted_from_ = now_ + kAdmissionCacheLag;
   for (auto& [key, entry] : entries_) {
-    if (!entry.is_requested && (ns.empty() || entry.request.ns == ns))
-      timers_.set_no_later_than(key, now_);
+    if (!ns.empty() && entry.request.ns != ns) continue;
+    entry.trusted_from = trusted_from_;
+    if (!entry.is_requested) timers_.set_no_later_than(key, now_);
   }
 }
 
@@ -124,6 +129,7 @@ std::optional<DryRunCache::Request> DryRunCache::take_due(Time now) {
       entries_.erase(*key);
       continue;
     }
+    entry.sent = now;
     // A requested entry that is due again already has a slot: its own, or one that a finished
     // request has passed on.
     if (std::exchange(entry.is_requested, true)) return request_of(entry);
@@ -177,6 +183,7 @@ DryRunCache::AffectedWorkloads DryRunCache::record_result(uint64_t key, const Re
   if (!is_usable) failed_[entry.request.ns].insert(key);
   entry.backoff = is_final ? Duration::zero() : kDryRunBackoff.after(entry.backoff);
   timers_.set(key, now + (is_final ? kBetweenDryRuns : entry.backoff));
+  if (is_final && entry.sent < entry.trusted_from) timers_.set(key, entry.trusted_from);
 
   const absl::btree_set<WorkloadId> waiters = std::exchange(entry.waiters, {});
   awaited_ -= waiters.size();

@@ -62,7 +62,7 @@ class DryRunCache {
   void assume_extended_tolerations() { tolerates_extended_resources_ = true; }
   void forget(WorkloadId user);
   // Repeats the dry runs of a namespace, or of all if `ns` is empty, because admission may now give
-  // another result.
+  // another result. Each is repeated once more, when admission is sure to know of the change.
   void expire(const std::string& ns = {});
   // Retries the namespace's failed dry runs without waiting for their full backoff.
   void retry(const std::string& ns);
@@ -78,8 +78,10 @@ class DryRunCache {
   struct Entry {
     Request request;
     std::optional<dialects::PodMutation> mutation = {};
+    Time sent = Time::min();
     Time answered = Time::min();
-    Duration backoff = {};  // zero unless the last try failed
+    Time trusted_from = Time::min();  // a dry run that was sent earlier is repeated at this time
+    Duration backoff = {};            // zero unless the last try failed
     bool is_requested = false;
     bool is_reduced = false;  // the pod in flight has no requests
     absl::btree_set<WorkloadId> users = {};
@@ -116,7 +118,8 @@ class DryRunCache {
   std::map<std::string, absl::btree_set<uint64_t>> failed_;  // since the last `retry`, by namespace
   TimerQueue<uint64_t> timers_;
   Time now_ = {};
-  size_t awaited_ = 0;  // the waiters of all entries
+  Time trusted_from_ = Time::min();  // for new entries: when admission knows of the last change
+  size_t awaited_ = 0;               // the waiters of all entries
   bool is_enabled_ = false;
   // Whether the latest results added tolerations for extended resources. Templates without a result
   // are assumed to get the same.

@@ -12,6 +12,9 @@ using dialects::DryRunPod;
 using testing::IsEmpty;
 using testing::SizeIs;
 
+constexpr const char* kLabelledNamespace =
+    "{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {pool: gpu}}}\n";
+
 class DryRuns : public testing::Test, public Harness {
  protected:
   DryRuns() : Harness({.dry_runs_pods = true}) {
@@ -128,6 +131,7 @@ spec:
                          trial);
   }
   answer_dry_runs(admitted(""));
+  play<DryRunPod>(1min);
   create(sweep);
   EXPECT_THAT(play<DryRunPod>(1min), SizeIs(1));
 }
@@ -136,7 +140,7 @@ TEST_F(DryRuns, WorkThatWaitsIsAskedAboutAgainAndWorkThatIsGoneIsNot) {
   taint_nodes();
   answer_dry_runs(admitted(""));
   create(indexed_job({.name = "train", .queue = "team"}));
-  settle<DryRunPod>();
+  play<DryRunPod>(1min);
   EXPECT_FALSE(job("train").recorded_admission());
   answer_dry_runs(admitted(tolerates_gpus));
   pass(10min);
@@ -147,6 +151,43 @@ TEST_F(DryRuns, WorkThatWaitsIsAskedAboutAgainAndWorkThatIsGoneIsNot) {
   settle<DryRunPod>();
   pass(1h);
   EXPECT_THAT(settle<DryRunPod>(), IsEmpty());
+}
+
+TEST_F(DryRuns, OneIsRepeatedWhenAdmissionHasHadTimeToLearnOfAChange) {
+  taint_nodes();
+  answer_dry_runs(admitted(""));
+  create(indexed_job({.name = "train", .queue = "team"}));
+  play<DryRunPod>(1min);
+  create(kLabelledNamespace);
+  ASSERT_THAT(settle<DryRunPod>(), SizeIs(1));
+  answer_dry_runs(admitted(tolerates_gpus));
+  EXPECT_THAT(play<DryRunPod>(1min), SizeIs(1));
+  EXPECT_TRUE(job("train").recorded_admission());
+}
+
+TEST_F(DryRuns, OneThatWasInFlightDuringAChangeIsRepeated) {
+  taint_nodes();
+  play<DryRunPod>(1min);
+  create(indexed_job({.name = "train", .queue = "team"}));
+  const std::vector<loop::PendingWrite> open = settle_but_for_dry_runs();
+  ASSERT_THAT(open, SizeIs(1));
+  create(kLabelledNamespace);
+  ASSERT_THAT(settle_but_for_dry_runs(), IsEmpty());
+  scheduler.on_outcome(open[0], admitted(""), cluster.now());
+  answer_dry_runs(admitted(tolerates_gpus));
+  EXPECT_THAT(play<DryRunPod>(1min), SizeIs(1));
+  EXPECT_TRUE(job("train").recorded_admission());
+}
+
+TEST_F(DryRuns, WorkThatArrivesJustAfterAChangeIsAskedAboutTwice) {
+  taint_nodes();
+  answer_dry_runs(admitted(""));
+  play<DryRunPod>(1min);
+  create(kLabelledNamespace + indexed_job({.name = "train", .queue = "team"}));
+  ASSERT_THAT(settle<DryRunPod>(), SizeIs(1));
+  answer_dry_runs(admitted(tolerates_gpus));
+  EXPECT_THAT(play<DryRunPod>(1min), SizeIs(1));
+  EXPECT_TRUE(job("train").recorded_admission());
 }
 
 TEST_F(DryRuns, WorkWhoseOwnIsRefusedGetsTheTolerationThatOthersGot) {
