@@ -123,7 +123,7 @@ TEST_F(ExclusiveTopology, IsPlannedBeforeThePodsExistAndHoldsAcrossARestart) {
   EXPECT_THAT(workload_of("rival"), lacks_a_rack);
 
   api().remove(job_set_, "tiles");
-  for (const Object& pod : live_pods("tiles")) api().remove(kPod, pod.name());
+  api().remove_matching(kPod, "app=tiles");
   EXPECT_TRUE(is_resumed("rival"));
 }
 

@@ -69,7 +69,7 @@ class Kinds : public ClusterTest {
   void remove_all(const Kind& kind, const std::string& name) {
     api().remove(kind, name);
     for (const Kind& child : {kExamples[0].kind, kRayCluster, kJob, kPod}) {
-      api().client().require({.method = "DELETE", .path = api().path(child, "")});
+      api().remove_matching(child);
     }
     ASSERT_TRUE(eventually([&] { return api().list(kWorkload); }, IsEmpty()));
   }
@@ -120,8 +120,8 @@ TEST_F(Kinds, AFrameworkThatIsPreemptedIsSuspendedAndComesBack) {
   EXPECT_THAT(nodes_of("urgent"), IsEmpty());
   for (const Object& pod : live_pods("torch")) {
     EXPECT_TRUE(dialects::has_condition(pod["status"], "DisruptionTarget"));
-    api().remove(kPod, pod.name());
   }
+  api().remove_matching(kPod, "app=torch");
   ASSERT_TRUE(binds("urgent", 14));
   api().remove(kJob, "urgent");
   EXPECT_TRUE(becomes(kind, "pytorchjob", Not(is_suspended())));
@@ -161,7 +161,7 @@ spec:
   operate(api(), api().get(kRayService, "rayservice"), "new");
   ASSERT_TRUE(binds("new", 3));
   EXPECT_TRUE(comes_to_use_gpus("team", "24"));
-  for (const Object& pod : live_pods("old")) api().remove(kPod, pod.name());
+  api().remove_matching(kPod, "app=old");
   EXPECT_TRUE(comes_to_use_gpus("team", "16"));
   EXPECT_THAT(live_pods("new"), SizeIs(3));
   EXPECT_THAT(api().get(kRayService, "rayservice"), Not(is_suspended()));

@@ -61,6 +61,12 @@ void Api::remove(const Kind& kind, std::string_view name) {
   client_.require({.method = "DELETE", .path = path(kind, name) + "?propagationPolicy=Background"});
 }
 
+void Api::remove_matching(const Kind& kind, std::string_view label_selector) {
+  client_.require(
+      {.method = "DELETE",
+       .path = collection(kind, "default") + "?labelSelector=" + kube::escape(label_selector)});
+}
+
 std::string Api::path(const Kind& kind, std::string_view name) {
   const size_t slash = name.find('/');
   if (slash == std::string_view::npos)

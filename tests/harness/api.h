@@ -41,6 +41,10 @@ class Api {
   // Deletes as kubectl does: with the pod's grace period, and dependents in the background.
   void remove(const Kind& kind, std::string_view name);
 
+  // Deletes the matching objects of `default` in one request, which succeeds even if the garbage
+  // collector takes some of them first.
+  void remove_matching(const Kind& kind, std::string_view label_selector = {});
+
   std::string path(const Kind& kind, std::string_view name);
   http::Client& client() { return client_; }
 
