@@ -34,19 +34,20 @@ struct Engine::Parts {
   FlavorInjector flavor_injector;
   WorkloadStore workloads{ledger};
   CandidateIndex candidates{quota_tracker};
-  QueueNodes queue_nodes;
+  QueueNodes queue_nodes{ledger};
   DisruptionBudgets budgets;
   RunTimes run_times;
   Brake brake{settings.max_evicted};
+  StepBudget retry_budget{ledger};
   WorkloadId current_workload = WorkloadId::None;
   Time last_cycle = {};
   const SchedulingContext context{
-      ledger,     placer,      quota_tracker,   flavor_injector, workloads,
-      candidates, queue_nodes, budgets,         run_times,       cluster.risky_nodes(),
-      settings,   brake,       current_workload};
+      ledger,     placer,      quota_tracker, flavor_injector, workloads,
+      candidates, queue_nodes, budgets,       run_times,       cluster.risky_nodes(),
+      settings,   brake,       retry_budget,  current_workload};
 
   // The work that waits.
-  SchedulingQueue queue{ledger, quota_tracker, candidates, settings};
+  SchedulingQueue queue{ledger, placer, quota_tracker, candidates, retry_budget, settings};
   Requeuer requeuer{ledger, workloads, quota_tracker, candidates, queue};
   Reservations reservations{context, queue};
   ScaleUpPlanner scale_up{context, workloads, cluster.topologies(), queue, reservations, requeuer};

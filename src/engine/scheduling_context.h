@@ -8,6 +8,7 @@
 #include "engine/preemption/disruption_tracker.h"
 #include "engine/quota/quota_tracker.h"
 #include "engine/reservations/run_times.h"
+#include "engine/step_budget.h"
 #include "engine/workload_store.h"
 #include "model/settings.h"
 
@@ -28,7 +29,8 @@ struct SchedulingContext {
   const RiskyNodes& risky_nodes;
   const Settings& settings;
   const Brake& brake;
-  WorkloadId& current_workload;  // the one being planned, so that a crash can name it
+  const StepBudget& retry_budget;  // while it is empty, searches that can wait are cut short
+  WorkloadId& current_workload;    // the one being planned, so that a crash can name it
 };
 
 }  // namespace muster::engine

@@ -81,6 +81,14 @@ struct PreemptionBackoff {
   bool is_active = false;
 };
 
+// Spaces out the searches for victims of a workload that would borrow, while the engine has no
+// steps to spare. Few such searches succeed after one has failed.
+struct SearchBackoff {
+  Duration pause = {};
+  Time until = {};
+  double share = 0;  // of its queue, at the last search; with a lower one it may search at once
+};
+
 // A workload's spec, and the engine's state for it.
 struct WorkloadInfo {
   Workload spec;
@@ -97,7 +105,8 @@ struct WorkloadInfo {
   std::unique_ptr<RequeueBackoff> requeue_backoff = {};
   PreemptionBackoff preemption_backoff = {};
   CopyOnWrite<PreemptionBackoff> increment_backoff = {};  // inherited by its next increments
-  CopyOnWrite<Refusal> later_step_refusal = {};           // stands until the cluster changes
+  CopyOnWrite<SearchBackoff> search_backoff = {};
+  CopyOnWrite<Refusal> later_step_refusal = {};  // stands until the cluster changes
 
   // Its entries in the shared indexes, which WorkloadAccounting keeps.
   std::unique_ptr<QuotaUsage> quota_usage = {};

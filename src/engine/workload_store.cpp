@@ -17,6 +17,7 @@ void WorkloadStore::set_spec(WorkloadInfo& workload, Workload spec) {
 }
 
 void WorkloadStore::erase(const WorkloadInfo& workload) {
+  with_guessed_ends_.erase(workload.id);
   const WorkloadId id = workload.id;
   increments_.erase({workload.spec.gang, id});
   guests_.erase(id);
@@ -97,6 +98,14 @@ bool WorkloadStore::has_running_increments(WorkloadId gang) const {
     });
     return runs;
   });
+}
+
+void WorkloadStore::set_end_guessed(WorkloadId id, bool is_guessed) {
+  if (is_guessed) {
+    with_guessed_ends_.insert(id);
+  } else {
+    with_guessed_ends_.erase(id);
+  }
 }
 
 void WorkloadStore::set_guest(WorkloadId id, bool is_guest) {

@@ -89,11 +89,16 @@ class WorkloadStore {
                                  increments_.upper_bound({gang, WorkloadId{UINT64_MAX}})) |
            std::views::values;
   }
+  bool has_increments() const { return !increments_.empty(); }
   bool has_running_increments(WorkloadId gang) const;
 
   // Guests are backfilled workloads that are evicted as soon as a reservation needs their nodes.
   const absl::btree_set<WorkloadId>& guests() const { return guests_; }
   void set_guest(WorkloadId id, bool is_guest);
+
+  // The workloads whose expected end may be no more than an estimate.
+  const absl::btree_set<WorkloadId>& with_guessed_ends() const { return with_guessed_ends_; }
+  void set_end_guessed(WorkloadId id, bool is_guessed);
 
   // The thousandths of an accelerator that the workload and its increments have, here or in
   // another cluster.
@@ -119,6 +124,7 @@ class WorkloadStore {
   Pods pods_;
   absl::btree_set<std::pair<WorkloadId, WorkloadId>> increments_;  // gang, then increment
   absl::btree_set<WorkloadId> guests_;
+  absl::btree_set<WorkloadId> with_guessed_ends_;
   std::vector<WorkloadId> dirty_;
 };
 

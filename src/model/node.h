@@ -42,6 +42,8 @@ struct Node {
   CopyOnWrite<Devices> devices = {};
   Time repaired = {};  // when the node last recovered from a fault
   bool awaits_maintenance = false;
+  // The size in bytes of the largest volume that each storage pool can give a pod on this node.
+  Labels storage = {};
 
   // The number of whole accelerators, whether a device plugin, a vGPU plugin or a DRA driver offers
   // them.

@@ -18,7 +18,7 @@ bool all_match(const std::vector<NodeSelector>& selectors, const Node& node) {
 }  // namespace
 
 bool NodeTerm::matches(const Node& node) const {
-  return muster::matches(labels, node.labels) &&
+  return muster::matches(labels, node.labels) && muster::matches(storage, node.storage) &&
          std::ranges::all_of(name, [&](const auto& rule) { return rule.accepts(&node.name); });
 }
 
@@ -35,6 +35,7 @@ NodeSelector intersection(const NodeSelector& left, const NodeSelector& right) {
       NodeTerm& term = both.emplace_back(one);
       std::ranges::copy(other.labels, std::back_inserter(term.labels));
       std::ranges::copy(other.name, std::back_inserter(term.name));
+      std::ranges::copy(other.storage, std::back_inserter(term.storage));
     }
   }
   return both;

@@ -10,10 +10,12 @@
 
 namespace muster {
 
-// Kubernetes' NodeSelectorTerm: requirements on a node's labels and on its name.
+// Kubernetes' NodeSelectorTerm: requirements on a node's labels and on its name. Claims add
+// requirements on `Node::storage`.
 struct NodeTerm {
   Selector labels = {};
   Selector name = {};
+  Selector storage = {};
 
   bool matches(const Node& node) const;
   auto operator<=>(const NodeTerm&) const = default;

@@ -109,6 +109,25 @@ class QueueWorld {
     for (const WorkloadId id : std::exchange(leaving, {})) take_away(id);
   }
 
+  // Has hundreds of gangs refused over and over, until the budget for retries is minutes in debt.
+  void spend_retry_budget() {
+    constexpr int kGangs = 500;
+    const uint64_t first = last_id_ + 1;
+    for (int gang = 0; gang < kGangs; ++gang) {
+      const auto id = static_cast<WorkloadId>(++last_id_);
+      Group pods =
+          pod_set(0, 2, profile_of(gpu_shape(8)), {TopologyRequest::Kind::Required, kHost});
+      for (Member& member : pods.members) member.pod = static_cast<PodId>(++last_id_);
+      engine.set_workload(id, {.root = std::move(pods), .preempts = false});
+    }
+    for (int round = 0; round < 45; ++round) {
+      engine.set_namespace("other", {{"round", std::to_string(round)}});
+      run_until_idle();
+    }
+    for (uint64_t id = first; id <= last_id_; ++id)
+      engine.remove_workload(static_cast<WorkloadId>(id));
+  }
+
   bool runs(WorkloadId id) const { return !gangs.at(id).nodes.empty(); }
 
   engine::Engine engine;

@@ -24,6 +24,8 @@ class Sharing {
     for (const Amount gpus : {2, 4, 8}) profiles_.push_back(profile_of(gpu_shape(gpus)));
   }
 
+  void make_queues_back_off() { world_.spend_retry_budget(); }
+
   void change_demand() {
     world_.now += 1s;
     if (below(4) == 0 && !world_.gangs.empty()) {
@@ -177,6 +179,18 @@ TEST_P(RandomQueues, ExceedNoLimitEvictNobodyNeedlesslyAndComeToRest) {
     evictions += sharing.evictions;
   }
   EXPECT_GT(evictions, 300);
+}
+
+TEST_P(RandomQueues, DoSoEvenWhileTheyBackOff) {
+  for (int seed = 0; seed < 12 && !HasFailure(); ++seed) {
+    Sharing sharing(seed, GetParam());
+    sharing.make_queues_back_off();
+    for (int round = 0; round < 120 && !HasFailure(); ++round) {
+      SCOPED_TRACE(fmt::format("seed {}, round {}", seed, round));
+      sharing.change_demand();
+      sharing.come_to_rest();
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(FairSharing, RandomQueues, testing::Bool());

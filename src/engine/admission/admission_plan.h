@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/placement/capacity_need.h"
 #include "engine/preemption/victim_search.h"
 #include "engine/quota/quota_forest.h"
 #include "engine/reservations/reservation.h"
@@ -33,7 +34,11 @@ struct PlanResult {
   bool lacks_only_capacity = true;  // so freed quota alone would not help
   bool had_quota = false;           // in some flavor
   bool blocked_by_reservation = false;
-  Time may_evict_at = kNever;  // when the workload will have waited long enough for more victims
+  bool found_no_victims = false;  // in a search
+  Time may_evict_at = kNever;     // when the workload will have waited long enough for more victims
+  // Without victims, the workload cannot start until the cluster meets one of these. There is no
+  // such list if anything else refused it in some flavor.
+  std::optional<std::vector<CapacityNeed>> unmet_needs = std::vector<CapacityNeed>();
   // The counts of other pods that the answer rested on.
   std::vector<std::shared_ptr<const PodCounts>> pod_counts = {};
   int64_t steps = 1;

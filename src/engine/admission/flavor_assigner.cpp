@@ -192,8 +192,10 @@ void FlavorAssigner::scan(const Workload& spec, const FlavorOptions& options, Mo
     const bool has = has_quota(charges, mode_of_parts);
     // With several flavors, quota that is freed in one may be all that the workload waits for.
     if (const QuotaForest& quotas = context_.quota_tracker.quotas();
-        !quotas.fits(charges) && quotas.could_fit(charges))
+        !quotas.fits(charges) && quotas.could_fit(charges)) {
       result_.lacks_only_capacity &= has_one_choice && may_have_victims_;
+      result_.unmet_needs.reset();
+    }
     return has;
   };
   const auto has_capacity = [&](const FlavorChoice& chosen) {
@@ -212,6 +214,7 @@ void FlavorAssigner::scan(const Workload& spec, const FlavorOptions& options, Mo
   FlavorSearch search(options, {has_quota_for, has_capacity, ends_with});
   search.run();
   result_.steps += search.tries();
+  if (result_.steps > last_step) result_.unmet_needs.reset();
 }
 
 // Whether the quota is free, or may be had by preemption if the mode allows that.

@@ -56,11 +56,20 @@ void NodeAssigner::place_packed(AdmissionPlan& plan, Refusal* why) {
   result_.steps += pack_onto_queue_nodes(context_, request_, plan);
 }
 
+void NodeAssigner::record_unmet_need(const Workload& spec, const Placement& placement) {
+  std::optional<CapacityNeed> need;
+  if (request_.is_for_start() && result_.unmet_needs && !placement.found())
+    need = context_.placer.unmet_need(spec, context_.workloads.member_nodes(request_.workload));
+  if (!need) return result_.unmet_needs.reset();
+  result_.unmet_needs->push_back(std::move(*need));
+}
+
 // Most placements touch no reservation, so the first try ignores them.
 bool NodeAssigner::place_around_reservations(AdmissionPlan& plan, Refusal* why) {
   using Mode = BackfillPolicy::BackfillMode;
   place_packed(plan, why);
   Placement& placement = plan.preemption.placement;
+  record_unmet_need(spec_of(plan), placement);
   if (!placement.found() || request_.window.ahead.empty()) return placement.found();
 
   const bool starts_now = request_.goal == PlanRequest::Goal::StartNow;
@@ -116,6 +125,23 @@ bool NodeAssigner::may_evict_own_increments() const {
   return workload.is_partial_gang() && context_.workloads.has_running_increments(workload.id);
 }
 
+bool NodeAssigner::is_search_put_off() {
+  const SearchBackoff& backoff = *request_.workload.search_backoff;
+  const Time now = request_.window.start;
+  if (!request_.is_for_start() || backoff.until <= now || !context_.retry_budget.is_empty(now) ||
+      context_.quota_tracker.quotas().share(request_.queue) < backoff.share)
+    return false;
+  retry_at(backoff.until);
+  return true;
+}
+
+// Each such moment has all inadmissible work tried again, so rounding keeps them few.
+void NodeAssigner::retry_at(Time time) {
+  if (time != kNever)
+    result_.may_evict_at =
+        std::min<Time>(result_.may_evict_at, std::chrono::ceil<FiveMinutes>(time));
+}
+
 bool NodeAssigner::may_preempt(const Charges& charges) {
   const WorkloadInfo& workload = request_.workload;
   const Workload& spec = workload.spec;
@@ -124,6 +150,9 @@ bool NodeAssigner::may_preempt(const Charges& charges) {
   if (request_.goal == PlanRequest::Goal::Defragment) return quotas.fits(charges);
   if (request_.goal == PlanRequest::Goal::StartLater) return false;
   if (may_evict_own_increments()) return true;
+  if (request_.is_for_start() && workload.queue_handle &&
+      workload.queue_handle->sub_queue->is_backing_off)
+    return false;
   // A partial gang may yet be evicted, and its increments with it.
   const WorkloadInfo* gang = context_.workloads.gang_of(workload);
   if (workload.preemption_backoff.is_active || !spec.preempts || (gang && gang->is_partial_gang()))
@@ -143,6 +172,7 @@ bool NodeAssigner::may_preempt(const Charges& charges) {
   }
   const bool is_within_quota =
       quotas.ownership(charges, quotas.top_branch(queue)) != QuotaOwnership::Borrowed;
+  if (!is_within_quota && is_search_put_off()) return false;
   const bool may_free_nodes =
       candidates.may_have_victims(queue, spec.pod_priority, is_within_quota) ||
       (policy.evicts_queued_work() && some_leave);
@@ -196,13 +226,11 @@ std::optional<AdmissionPlan> NodeAssigner::preempt(AdmissionPlan plan) {
         {{spec, request_.queue}, plan.charges, window.start, waiting_since, moves, repaired},
         {mask, accepts});
     found = search.run();
-    // Each such moment has all inadmissible work tried again, so rounding keeps them few.
-    if (const Time time = search.worthwhile_at(); time != kNever)
-      result_.may_evict_at =
-          std::min<Time>(result_.may_evict_at, std::chrono::ceil<FiveMinutes>(time));
+    retry_at(search.worthwhile_at());
     result_.lacks_only_capacity &= search.could_have_quota();
     result_.steps += search.steps() + mask.steps();
   }
+  result_.found_no_victims |= !found;
   result_.blocked_by_reservation |= !found && !reservations.empty();
   if (!found) return std::nullopt;
   plan.preemption = std::move(*found);

@@ -35,9 +35,12 @@ class NodeAssigner {
 
  private:
   void place_packed(AdmissionPlan& plan, Refusal* why);
+  void record_unmet_need(const Workload& spec, const Placement& placement);
   // Returns null on success, or else a reservation that is in the way.
   const Reservation* place_around(const ProtectedReservations& reservations, AdmissionPlan& plan,
                                   const Placement& unmasked);
+  bool is_search_put_off();
+  void retry_at(Time time);
   bool may_evict_own_increments() const;
   bool takes_reserved_quota(const ProtectedReservations& reservations,
                             std::span<const Victim> victims, Charges charges) const;

@@ -36,13 +36,8 @@ const PodShape& largest_shape_of(const Workload& spec) {
 bool can_afford_node(const SchedulingContext& context, const Charges& charges, NodeId node) {
   const QuotaForest& quotas = context.quota_tracker.quotas();
   const CellId cell = quotas.main_charge(charges)->cell;
-  Amount taken = context.ledger.node(node).accelerators();
-  const Flavor* flavor = quotas.flavor(quotas.flavor_of(cell));
-  for (const auto& [own, pods] : context.queue_nodes.endless_of(quotas.cell(cell).queue)) {
-    const Node& other = context.ledger.node(own);
-    if (!flavor || std::ranges::includes(other.labels, flavor->node_labels))
-      taken += other.accelerators();
-  }
+  const Amount taken =
+      context.ledger.node(node).accelerators() + context.queue_nodes.endless_accelerators(cell);
   return quotas.scaled(cell, taken) <= quotas.cell(cell).nominal;
 }
 
@@ -51,6 +46,22 @@ bool is_endless_and_guaranteed(const SchedulingContext& context, const PlanReque
                                const AdmissionPlan& plan) {
   return context.run_times.is_endless(request.workload.spec.timing) &&
          plan.ownership != QuotaOwnership::Borrowed;
+}
+
+// A scan of all nodes' free resources is about this much quicker, for each, than a look at one.
+constexpr size_t kScannedPerNodeRead = 32;
+
+std::vector<NodeId> with_room_among(const QueueNodes::Counts& nodes, const Ledger& ledger,
+                                    const NodeFit& fit) {
+  std::vector<NodeId> found;
+  const bool scans = nodes.size() * kScannedPerNodeRead > ledger.node_limit();
+  if (scans) found = ledger.free_resources().nodes_with_room(fit.demands());
+  if (!scans || found.size() > nodes.size()) {
+    const auto keys = nodes | std::views::keys;
+    found.assign(keys.begin(), keys.end());
+  }
+  std::erase_if(found, [&](NodeId node) { return fit.copies(node) == 0 || !nodes.contains(node); });
+  return found;
 }
 
 // The queue's own nodes come first, then empty ones if its quota is worth one, and last those where
@@ -62,7 +73,7 @@ struct QueueNodeRanking {
   bool is_endless;
   bool takes_node;
 
-  uint8_t operator()(NodeId node) const {
+  int32_t operator()(NodeId node) const {
     if (own.contains(node)) return is_endless || !nodes.has_endless_others(node, queue) ? 0 : 2;
     if (nodes.has_endless_others(node, queue) && (takes_node || !is_endless)) return 3;
     return takes_node && nodes.has_others(node, queue) ? 2 : 1;
@@ -96,16 +107,20 @@ int64_t pack_onto_queue_nodes(const SchedulingContext& context, const PlanReques
   const QueueNodeRanking rank_of{nodes, own, queue, is_endless,
                                  can_afford_node(context, plan.charges, chosen)};
   const NodeFit fit(ledger, shape);
-  const auto has_capacity = [&](NodeId node) { return fit.copies(node) > 0; };
+  const std::vector<NodeId> own_with_room = with_room_among(own, ledger, fit);
   const auto is_good = [&](const Assignment& one) { return rank_of(one.node) <= 1; };
-  if (std::ranges::all_of(placement.assignments, is_good) &&
-      std::ranges::none_of(own | std::views::keys, has_capacity))
-    return 0;
+  if (own_with_room.empty() && std::ranges::all_of(placement.assignments, is_good)) return 0;
 
-  std::vector<uint8_t> ranks = ledger.free_resources().nodes_with_room(fit.demands());
-  for (NodeId node = 0; node < ranks.size(); ++node) ranks[node] = ranks[node] ? rank_of(node) : 1;
+  // Other pod sets may use any node that is of no use to the largest pods.
+  const std::vector<NodeId> with_room =
+      plan.spec->root.size() == 1 ? std::vector<NodeId>()
+                                  : ledger.free_resources().nodes_with_room(fit.demands());
+  const auto rank_if_usable = [&](NodeId node) {
+    return with_room.empty() || std::ranges::binary_search(with_room, node) ? rank_of(node) : 1;
+  };
+  const NodeRanks ranks{rank_if_usable, own_with_room};
   Placement packed = context.placer.place(
-      *plan.spec, context.workloads.member_nodes(request.workload), nullptr, ranks);
+      *plan.spec, context.workloads.member_nodes(request.workload), nullptr, &ranks);
   const int64_t steps = packed.steps;
   if (packed.found()) placement = std::move(packed);
   return steps;

@@ -33,10 +33,12 @@ int64_t steer_by_repaired_nodes(const SchedulingContext& context, const Workload
   const auto fits = [&](NodeId node) { return fit.fits(node); };
   if (!avoids && std::ranges::none_of(repaired | std::views::keys, fits)) return 0;
 
-  std::vector<uint8_t> ranks(ledger.node_limit(), avoids ? 0 : 1);
-  for (const NodeId node : repaired | std::views::keys) ranks[node] = avoids ? 1 : 0;
+  std::vector<NodeId> first;
+  if (!avoids) std::ranges::copy(repaired | std::views::keys, std::back_inserter(first));
+  const auto rank_of = [&](NodeId node) { return repaired.contains(node) ? (avoids ? 2 : 0) : 1; };
+  const NodeRanks ranks{rank_of, first};
   Placement safer =
-      context.placer.place(spec, context.workloads.member_nodes(workload), nullptr, ranks);
+      context.placer.place(spec, context.workloads.member_nodes(workload), nullptr, &ranks);
   if (safer.assignments.size() >= placement.assignments.size())
     placement.assignments = std::move(safer.assignments);
   return safer.steps;

@@ -1,6 +1,7 @@
 #include "engine/autoscaling/expansion_option.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -58,7 +59,11 @@ bool may_go_to(const Ledger& ledger, const NodeGroup& group, const NodeRules& ru
   return NodeFit::eligible(rules, group.template_node);
 }
 
-void estimate_cost(ExpansionOption& option, double nodes_for_one, const Resources& requests,
+// The CPU and the memory that one workload requests.
+constexpr std::array kHostResources = {kCpu, kMemory};
+using HostRequests = std::array<double, kHostResources.size()>;
+
+void estimate_cost(ExpansionOption& option, double nodes_for_one, const HostRequests& requests,
                    const AcceleratorCount& accelerators, int64_t workloads) {
   const NodeGroup& group = *option.templates->group;
   const auto whole = [](double nodes) {
@@ -69,15 +74,15 @@ void estimate_cost(ExpansionOption& option, double nodes_for_one, const Resource
   option.is_too_small = option.templates->size - option.templates->taken < option.nodes_for_one;
   option.cost =
       group.price ? *group.price * option.nodes_for_all : std::numeric_limits<double>::infinity();
-  const Resources offered = group.template_node.allocatable.times(option.nodes_for_all);
-  const Resources used = requests.times(workloads);
   option.waste.first =
       std::max<Amount>(0, group.template_node.accelerators() * option.nodes_for_all -
                               accelerators.thousandths() * workloads / kWholeCard);
-  for (const std::string_view resource : {kCpu, kMemory}) {
-    if (offered[resource] > 0)
-      option.waste.second +=
-          1 - static_cast<double>(used[resource]) / static_cast<double>(offered[resource]);
+  for (size_t index = 0; index < requests.size(); ++index) {
+    const double offered =
+        option.nodes_for_all *
+        static_cast<double>(group.template_node.allocatable[kHostResources[index]]);
+    if (offered > 0)
+      option.waste.second += 1 - requests[index] * static_cast<double>(workloads) / offered;
   }
 }
 
@@ -94,12 +99,13 @@ ExpanderReason ExpansionOption::reason_over(const ExpansionOption& other) const 
 
 std::vector<ExpansionOption> list_expansion_options(const SchedulingContext& context,
                                                     TemplateNodes& template_nodes,
-                                                    const WorkloadInfo& workload,
-                                                    int64_t workloads) {
+                                                    const WorkloadInfo& workload, int64_t workloads,
+                                                    bool with_scale_ups) {
   const Wanted wanted = unplaced_shapes(context.workloads, workload);
   const auto flavors = flavors_for(workload, context.quota_tracker.quotas());
   std::vector<ExpansionOption> options;
   for (TemplateGroup& templates : template_nodes.groups()) {
+    if (templates.is_scale_up && !with_scale_ups) continue;
     ExpansionOption option{.templates = &templates, .flavor = flavors.empty() ? 0 : SIZE_MAX};
     std::vector<Toleration> tolerations;
     for (const auto& [place, flavor] : flavors) {
@@ -109,17 +115,21 @@ std::vector<ExpansionOption> list_expansion_options(const SchedulingContext& con
       std::ranges::copy(flavor->tolerations, std::back_inserter(tolerations));
     }
     double nodes = 0;
-    Resources requests;
+    HostRequests requests = {};
     AcceleratorCount accelerators;
     for (const auto& [shape, pods] : wanted) {
-      NodeRules rules = shape->node_rules;
-      std::ranges::copy(tolerations, std::back_inserter(rules.tolerations));
-      const int32_t copies = may_go_to(context.ledger, *templates.group, rules)
-                                 ? template_nodes.copies(*templates.group, *shape)
-                                 : 0;
+      std::optional<NodeRules> flavored;
+      if (!tolerations.empty())
+        std::ranges::copy(tolerations,
+                          std::back_inserter(flavored.emplace(shape->node_rules).tolerations));
+      if (!may_go_to(context.ledger, *templates.group, flavored ? *flavored : shape->node_rules))
+        continue;
+      const int32_t copies = template_nodes.copies(*templates.group, *shape);
       if (copies == 0) continue;
       nodes += static_cast<double>(pods) / copies;
-      requests.add(shape->requests.times(pods));
+      for (size_t index = 0; index < requests.size(); ++index)
+        requests[index] +=
+            static_cast<double>(pods) * static_cast<double>(shape->requests[kHostResources[index]]);
       accelerators.add(*shape, pods);
     }
     if (nodes == 0) continue;

@@ -25,10 +25,10 @@ struct ExpansionOption {
 
 // The groups that could take some of the workload's pods, best first: booting nodes before new
 // ones, and then by `ExpanderReason`. `workloads` is the number of equal workloads that are
-// pending.
+// pending. Without `with_scale_ups`, only booting nodes are listed.
 std::vector<ExpansionOption> list_expansion_options(const SchedulingContext& context,
                                                     TemplateNodes& template_nodes,
-                                                    const WorkloadInfo& workload,
-                                                    int64_t workloads);
+                                                    const WorkloadInfo& workload, int64_t workloads,
+                                                    bool with_scale_ups);
 
 }  // namespace muster::engine

@@ -14,6 +14,8 @@ namespace {
 
 // Workloads beyond this budget get their nodes after those ahead of them have started.
 constexpr int64_t kMaxScaleUpSteps = 1'000'000;
+constexpr int64_t kStepsPerOption = 4;
+constexpr int64_t kStepsPerWorkload = 50;
 constexpr size_t kMaxScaleUpReservations = 256;
 
 // Workloads that can start only in this order.
@@ -147,25 +149,34 @@ class ScaleUpSimulation {
     std::optional<AdmissionPlan> plan = estimator.try_as_is();
     const bool has_quota = estimator.has_quota();
     if (has_quota && !estimator.is_whole(plan)) scale_up_for(workload, estimator, plan);
-    steps_ += estimator.steps();
+    steps_ += kStepsPerWorkload + estimator.steps();
     if (!plan) return record_unmet(workload, has_quota);
     if (own != ahead_.end()) ahead_.erase(own);
     take(workload, *plan);
     return true;
   }
 
-  void scale_up_for(const WorkloadInfo& workload, NodeEstimator& estimator,
-                    std::optional<AdmissionPlan>& plan) {
+  std::span<const ExpansionOption> options_for(const WorkloadInfo& workload, bool with_scale_ups) {
     const EquivalenceClass& equivalence_class = workload.queue_handle->equivalence_class();
-    const auto [known, added] = options_.try_emplace(&equivalence_class);
+    const auto [known, added] = options_.try_emplace({&equivalence_class, with_scale_ups});
     if (added) {
       known->second = list_expansion_options(context_, templates_, workload,
-                                             std::ssize(equivalence_class.entries));
-      steps_ += std::ssize(templates_.groups());
+                                             std::ssize(equivalence_class.entries), with_scale_ups);
+      steps_ += kStepsPerOption * std::ssize(known->second);
     }
-    const std::span<const ExpansionOption> options = known->second;
-    std::optional<AdmissionPlan> better =
-        estimator.try_options(options, input_.only_renews ? ClusterHeadroom{} : headroom_, plan);
+    return known->second;
+  }
+
+  void scale_up_for(const WorkloadInfo& workload, NodeEstimator& estimator,
+                    std::optional<AdmissionPlan>& plan) {
+    // Most of the workloads were planned before, and so their nodes are booting.
+    std::span<const ExpansionOption> options = options_for(workload, false);
+    std::optional<AdmissionPlan> better = estimator.try_options(options, headroom_, plan);
+    if (!estimator.is_whole(better) && !input_.only_renews) {
+      for (const ExpansionOption& option : options) templates_.try_with(*option.templates, 0);
+      options = options_for(workload, true);
+      better = estimator.try_options(options, headroom_, plan);
+    }
     if (!better) return;
     plan = std::move(better);
     Duration boot_time{};
@@ -330,7 +341,8 @@ class ScaleUpSimulation {
   FutureView future_;  // declared after `templates_`, because it puts slots on those nodes
   std::vector<Reservation> ahead_;
   absl::btree_set<WorkloadId> scaled_up_for_;
-  absl::flat_hash_map<const EquivalenceClass*, std::vector<ExpansionOption>> options_;
+  absl::flat_hash_map<std::pair<const EquivalenceClass*, bool>, std::vector<ExpansionOption>>
+      options_;
   ScaleUpPlan result_;
   int64_t steps_ = 0;
 };

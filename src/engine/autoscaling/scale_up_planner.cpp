@@ -4,10 +4,18 @@
 #include <utility>
 
 namespace muster::engine {
+namespace {
+
+// As long as Cluster Autoscaler waits between two scans.
+constexpr Duration kLongestDelayOfNewDemand = std::chrono::seconds(10);
+
+}  // namespace
 
 void ScaleUpPlanner::set_node_groups(NodeGroups node_groups) {
   if (node_groups == node_groups_) return;
   node_groups_ = std::move(node_groups);
+  can_grow_ = std::ranges::any_of(node_groups_.groups,
+                                  [](const NodeGroup& group) { return group.max_increase > 0; });
   is_dirty_ = node_groups_changed_ = true;
 }
 
@@ -21,13 +29,18 @@ void ScaleUpPlanner::set_provisioning_requests(std::map<WorkloadId, bool> reques
 Time ScaleUpPlanner::next_deadline(Time now) const {
   const bool has_source = !node_groups_.groups.empty() || lists_unmet_demands();
   const bool is_due = (is_dirty_ || plan_.next_deadline <= now) && !context_.brake.pauses().scaling;
-  return is_due && (has_source || !plan_.statuses.empty()) ? rate_limiter_.next_available(now)
-                                                           : kNever;
+  if (!is_due || (!has_source && plan_.statuses.empty())) return kNever;
+  Time due = budget_.next_available(now);
+  if (has_new_demand_ && (can_grow_ || lists_unmet_demands()))
+    due = std::min(due, std::max(now, planned_at_ + kLongestDelayOfNewDemand));
+  return rate_limiter_.next_available(due);
 }
 
 void ScaleUpPlanner::replan(Time now) {
   plan_ = simulate(input(), now);
+  planned_at_ = now;
   rate_limiter_.spend(plan_.steps, now);
+  budget_.spend(plan_.steps, now);
   reserve(plan_.reservations);
 }
 

@@ -11,6 +11,7 @@
 #include "engine/refusal.h"
 #include "engine/reservations/reservations.h"
 #include "engine/scheduling_context.h"
+#include "engine/step_budget.h"
 #include "engine/step_rate_limiter.h"
 #include "engine/topology/topology_forest.h"
 #include "engine/workload_store.h"
@@ -36,9 +37,12 @@ class ScaleUpPlanner {
   void set_provisioning_requests(std::map<WorkloadId, bool> requests, bool lists_unmet_demands);
   // For when the waiting work, the free capacity or the free quota has changed.
   void mark_dirty() { is_dirty_ = true; }
-  void mark_clean() { is_dirty_ = false; }
+  // For when a workload has begun to wait. Its nodes are planned soon, whatever the budget.
+  void on_new_demand() { is_dirty_ = has_new_demand_ = true; }
+  void mark_clean() { is_dirty_ = has_new_demand_ = false; }
 
-  // When `replan` should run, which the rate limit may put off; kNever while the plan stands.
+  // When `replan` should run, which the rate limit and the budget may put off; kNever while the
+  // plan stands.
   Time next_deadline(Time now) const;
   // When work ends that the plan waits for.
   Time idle_deadline(Time now) const {
@@ -82,6 +86,10 @@ class ScaleUpPlanner {
   std::map<WorkloadId, bool> provisioning_requests_;
   ScaleUpPlan plan_;
   StepRateLimiter rate_limiter_{200'000};
+  StepBudget budget_{context_.ledger};
+  Time planned_at_ = {};
+  bool can_grow_ = false;  // some node group can
+  bool has_new_demand_ = false;
   bool lists_unmet_demands_ = false;
   bool node_groups_changed_ = false;
   bool is_dirty_ = false;

@@ -9,7 +9,9 @@
 namespace muster::engine {
 namespace {
 
-constexpr int64_t kStepsPerFutureNode = 8;
+constexpr int64_t kStepsPerFutureNode = 32;
+// Adding this many nodes costs less than rebuilding a large tree once more.
+constexpr int kFewNodes = 16;
 
 }  // namespace
 
@@ -60,17 +62,24 @@ int32_t TemplateNodes::copies(const NodeGroup& group, const PodShape& shape) {
   return known->second;
 }
 
+void TemplateNodes::add_blocked(TemplateGroup& templates, int total) {
+  for (auto index = std::ssize(templates.items); index < std::min(total, templates.size); ++index) {
+    const NodeId node =
+        add_node(*templates.group, fmt::format("{:d}-{:06}", templates.is_scale_up, index));
+    templates.items.push_back({node, ledger_.add(block_node(node))});
+    origins_[node] = {&templates, index};
+  }
+}
+
 void TemplateNodes::try_with(TemplateGroup& templates, int nodes, int later) {
   const int open = templates.taken + nodes;
   if (const auto added = static_cast<int>(templates.items.size()); added < open) {
-    const int wanted = std::min(templates.size, std::max(open + later, 2 * added));
-    for (int index = added; index < wanted; ++index) {
-      const NodeId node =
-          add_node(*templates.group, fmt::format("{:d}-{:06}", templates.is_scale_up, index));
-      templates.items.push_back({node, ledger_.add(block_node(node))});
-      origins_[node] = {&templates, index};
+    add_blocked(templates, std::max({open + later, 2 * added, kFewNodes}));
+    // Booting nodes were requested for waiting work, so all of them will be needed.
+    for (TemplateGroup& other : groups_) {
+      if (!other.is_scale_up) add_blocked(other, other.size);
     }
-    steps_ += static_cast<int64_t>(ledger_.node_limit()) / 4;
+    steps_ += static_cast<int64_t>(ledger_.node_limit());
   }
   steps_ += std::abs(open - templates.open);
   for (; templates.open < open; ++templates.open)

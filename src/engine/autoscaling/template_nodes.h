@@ -50,6 +50,8 @@ class TemplateNodes {
 
  private:
   NodeId add_node(const NodeGroup& group, const std::string& number);
+  // Adds blocked nodes until the group has this many in the ledger.
+  void add_blocked(TemplateGroup& templates, int total);
   void remove_node(NodeId node);
 
   Ledger& ledger_;

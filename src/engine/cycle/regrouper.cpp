@@ -46,6 +46,7 @@ std::optional<std::vector<int>> Regrouper::other_quorum(const WorkloadInfo& work
       AdmissionPlanner planner(context_, trial, window);
       const PlanResult answer = may_evict ? planner.plan() : planner.plan_at(QuotaMode::Free);
       result.steps += answer.steps;
+      result.unmet_needs.reset();
       result.lacks_only_capacity &= answer.lacks_only_capacity;
       return answer.plan.has_value();
     });

@@ -114,7 +114,7 @@ bool SchedulingCycle::run_pass() {
   quota_tracker.decayed_usage().apply_changes(now_);
   const bool has_freed_quota = quota_tracker.take_freed();
   if (has_freed_quota) {
-    parts_.requeuer.request();
+    parts_.requeuer.on_quota_freed();
     parts_.scale_up.mark_dirty();
   }
   if (has_freed_quota || parts_.requeuer.has_freed_capacity()) parts_.reservations.mark_dirty();

@@ -5,10 +5,12 @@
 
 #include "engine/admission/admission_planner.h"
 #include "engine/admission/feasibility.h"
+#include "model/backoff.h"
 
 namespace muster::engine {
 namespace {
 
+constexpr ExponentialBackoff kSearchBackoff{std::chrono::minutes(2), std::chrono::minutes(64)};
 constexpr int64_t kWholeBudget = int64_t{1} << 48;
 
 }  // namespace
@@ -22,12 +24,12 @@ int64_t WorkloadStarter::try_start(WorkloadId id, Time now, Decisions& decisions
   if (has_preempted) {
     slots_.withdraw(workload);
     if (!workload.admission) accounting_.release_quota(workload);
-    requeuer_.request();
+    requeuer_.on_quota_freed();
   }
 
   // 2. Choose flavors, nodes and victims.
   preemptor_.expire_backoff(workload, now);
-  PlanResult result = planner_.plan(workload, now);
+  PlanResult result = plan(workload, now);
   if (!has_preempted && regrouper_.request_before_start(workload, result, now, decisions))
     return kWholeBudget;
   if (result.plan) check_later_steps(workload, now);
@@ -41,6 +43,19 @@ int64_t WorkloadStarter::try_start(WorkloadId id, Time now, Decisions& decisions
     mark_inadmissible(workload, result, now);
   }
   return result.steps;
+}
+
+PlanResult WorkloadStarter::plan(WorkloadInfo& workload, Time now) const {
+  PlanResult result = planner_.plan(workload, now);
+  const QueueId queue = workload.queue_handle->sub_queue->queue;
+  if (result.plan) {
+    workload.search_backoff = {};
+  } else if (result.found_no_victims && queue != kNone && context_.retry_budget.is_empty(now)) {
+    const Duration pause = kSearchBackoff.after(workload.search_backoff->pause);
+    workload.search_backoff = CopyOnWrite(
+        SearchBackoff{pause, now + pause, context_.quota_tracker.quotas().share(queue)});
+  }
+  return result;
 }
 
 // If a later step could never start, the first step would run for nothing.
@@ -62,10 +77,12 @@ void WorkloadStarter::on_cluster_changed() {
 // workload with the shortest time limit may still end in time. Returns whether that one started.
 bool WorkloadStarter::try_shorter_workload(const WorkloadInfo& refused, PlanResult& result,
                                            Time now, Decisions& decisions) {
-  if (!result.blocked_by_reservation) return false;
+  if (!result.blocked_by_reservation ||
+      (result.found_no_victims && context_.retry_budget.is_empty(now)))
+    return false;
   WorkloadInfo* shorter = workloads_.find(refused.queue_handle->shorter_in_class());
   if (!shorter) return false;
-  PlanResult second = planner_.plan(*shorter, now);
+  PlanResult second = plan(*shorter, now);
   result.steps += second.steps;
   if (second.plan) start(*shorter, *second.plan, now, decisions);
   return second.plan.has_value();
@@ -107,20 +124,21 @@ void WorkloadStarter::record_fair_share(const WorkloadInfo& workload, const Char
   }
 }
 
-void WorkloadStarter::mark_inadmissible(WorkloadInfo& workload, const PlanResult& result,
-                                        Time now) {
+void WorkloadStarter::mark_inadmissible(WorkloadInfo& workload, PlanResult& result, Time now) {
   // Inter-pod terms go by labels, which the rest of the equivalence class need not share.
-  if (!result.pod_counts.empty() && workload.is_queued_as_new()) {
+  if (!result.pod_counts.empty() && workload.is_queued_as_new() &&
+      !workload.queue_handle->equivalence_class().has_reservation) {
     const QueueId queue = workload.queue_handle->sub_queue->queue;
     workload.leave_queue();
     workload.queue_handle =
         queue_.add(workload.id, workload.spec, ClassQueue::EntryKind::Unique, queue);
   }
   // Anything that is freed may let a partial gang preempt, or move whole.
-  const bool is_partial = workload.is_partial_gang();
-  if (is_partial) recovery_.on_repair_failed(workload.id);
-  queue_.mark_inadmissible(*workload.queue_handle, result.lacks_only_capacity && !is_partial,
-                           result.pod_counts, result.steps);
+  if (workload.is_partial_gang()) {
+    recovery_.on_repair_failed(workload.id);
+    result.lacks_only_capacity = false;
+  }
+  queue_.mark_inadmissible(*workload.queue_handle, result);
   requeuer_.on_refusal(result);
   // Planning reservations after every refusal in a throttled queue would delay the other queues.
   const bool is_throttled = workload.queue_handle->sub_queue->is_throttled;

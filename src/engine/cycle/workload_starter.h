@@ -57,12 +57,13 @@ class WorkloadStarter {
   uint64_t starts() const { return starts_; }
 
  private:
+  PlanResult plan(WorkloadInfo& workload, Time now) const;
   void check_later_steps(WorkloadInfo& workload, Time now);
   bool try_shorter_workload(const WorkloadInfo& refused, PlanResult& result, Time now,
                             Decisions& decisions);
   void start(WorkloadInfo& workload, AdmissionPlan& plan, Time now, Decisions& decisions);
   void record_fair_share(const WorkloadInfo& workload, const Charges& charges, Time now);
-  void mark_inadmissible(WorkloadInfo& workload, const PlanResult& result, Time now);
+  void mark_inadmissible(WorkloadInfo& workload, PlanResult& result, Time now);
 
   const SchedulingContext& context_;
   WorkloadStore& workloads_;

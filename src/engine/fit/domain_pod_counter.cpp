@@ -5,15 +5,10 @@
 namespace muster::engine {
 
 DomainPodCounter::DomainPodCounter(std::shared_ptr<const LabelDomains> domains,
-                                   const PodCounts& counts, std::vector<bool> counted)
-    : domains_(std::move(domains)), counted_(std::move(counted)), pods_(domains_->count) {
-  std::vector<bool> seen(counted_.empty() ? 0 : domains_->count);
-  for (NodeId node = 0; node < counted_.size(); ++node) {
-    if (!counted_[node] || domain_of(node) == kNone || seen[domain_of(node)]) continue;
-    seen[domain_of(node)] = true;
-    ++counted_domains_;
-  }
-  if (counted_domains_ > 0) domains_by_count_[0] = counted_domains_;
+                                   const PodCounts& counts,
+                                   std::shared_ptr<const SpreadDomains> spread)
+    : domains_(std::move(domains)), spread_(std::move(spread)), pods_(domains_->count) {
+  if (spread_ && spread_->count > 0) domains_by_count_[0] = spread_->count;
   for (const auto& [node, pods] : counts.pods) adjust(node, pods);
 }
 
@@ -26,14 +21,15 @@ void DomainPodCounter::add_groups(const PodCounts& counts, std::vector<Exclusive
 }
 
 void DomainPodCounter::adjust(NodeId node, int32_t change) {
-  if (domain_of(node) == kNone || (!counted_.empty() && !counted_[node])) return;
+  if (domain_of(node) == kNone || (spread_ && !spread_->has_node[node])) return;
   int32_t& pods = pods_[domain_of(node)];
-  if (!counted_.empty()) {
+  if (spread_) {
     if (--domains_by_count_[pods] == 0) domains_by_count_.erase(pods);
     ++domains_by_count_[pods + change];
   }
   pods += change;
   total_ += change;
+  max_count_ = std::max(max_count_, pods);
 }
 
 void DomainPodCounter::adjust(ExclusiveGroupId group, NodeId node, int32_t change) {
@@ -49,7 +45,7 @@ int32_t DomainPodCounter::of(ExclusiveGroupId group, uint32_t domain) const {
 }
 
 int32_t DomainPodCounter::min_count(int min_domains) const {
-  return counted_domains_ < min_domains ? 0 : domains_by_count_.begin()->first;
+  return spread_->count < std::max(1, min_domains) ? 0 : domains_by_count_.begin()->first;
 }
 
 }  // namespace muster::engine

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
+#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
 #include "engine/fit/label_domains.h"
+#include "engine/fit/spread_domains.h"
 #include "engine/ledger/pod_count_index.h"
 
 namespace muster::engine {
@@ -15,9 +17,9 @@ namespace muster::engine {
 // PodCounts summed by domain, and adjusted as the members of one gang are tentatively placed.
 class DomainPodCounter {
  public:
-  // Only the nodes flagged in `counted` take part, or all nodes if it is empty.
+  // Only the nodes in `spread` take part, or all nodes if it is null.
   DomainPodCounter(std::shared_ptr<const LabelDomains> domains, const PodCounts& counts,
-                   std::vector<bool> counted = {});
+                   std::shared_ptr<const SpreadDomains> spread = nullptr);
 
   void adjust(NodeId node, int32_t change);
   // Starts a separate count for each of these groups. Only these groups may be queried.
@@ -34,19 +36,23 @@ class DomainPodCounter {
     return of(group, domain_of(node));
   }
   int32_t total(ExclusiveGroupId group) const { return of(group, kNone); }
-  // The smallest count among the domains of the flagged nodes, or 0 if there are fewer than
-  // `min_domains` of them.
+  // At least as many as any one domain has.
+  int32_t max_count() const { return max_count_; }
+  // The smallest count among the domains of `spread`, or 0 if there are fewer than `min_domains` of
+  // them.
   int32_t min_count(int min_domains) const;
+  // Whether every domain of the label has a node in `spread`.
+  bool covers_all_domains() const { return std::cmp_equal(spread_->count, domains_->count); }
 
  private:
   int32_t of(ExclusiveGroupId group, uint32_t domain) const;
 
   std::shared_ptr<const LabelDomains> domains_;
-  std::vector<bool> counted_;
+  std::shared_ptr<const SpreadDomains> spread_;
   std::vector<int32_t> pods_;
   int32_t total_ = 0;
-  int32_t counted_domains_ = 0;
-  std::map<int32_t, int32_t> domains_by_count_;
+  int32_t max_count_ = 0;
+  absl::btree_map<int32_t, int32_t> domains_by_count_;
   // Keyed by group and domain. The domain kNone holds the group's total.
   absl::flat_hash_map<std::pair<ExclusiveGroupId, uint32_t>, int32_t> pods_by_group_;
 };

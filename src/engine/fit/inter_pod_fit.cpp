@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/fit/node_removal.h"
-
 namespace muster::engine {
 namespace {
 
@@ -12,24 +10,6 @@ using Counts = PodCountQuery::Counts;
 constexpr int64_t kMaxPenalty = 1'000'000'000;
 // A node that lacks the label of a soft spread term is scored as if this many pods were there.
 constexpr int32_t kPodsAssumedWithoutLabel = 1000;
-
-// The nodes over which a spread term measures its skew.
-std::vector<bool> spread_nodes(const Ledger& ledger, const PodShape& shape,
-                               const InterPodTerm& term) {
-  std::vector<bool> counted(ledger.node_limit());
-  for (NodeId id = 0; id < counted.size(); ++id) {
-    const Node& node = ledger.node(id);
-    const auto lacks_key = [&](const InterPodTerm& other) {
-      return other.kind == InterPodTerm::Kind::Spread && other.required() == term.required() &&
-             !node.labels.find(other.topology_key);
-    };
-    counted[id] = ledger.exists(id) && std::ranges::none_of(shape.inter_pod_terms, lacks_key) &&
-                  !is_being_removed(ledger, shape.node_rules, id) &&
-                  (!term.spread_honors_selector || shape.node_rules.selects(node)) &&
-                  (!term.spread_honors_taints || !shape.node_rules.untolerated_taint(node));
-  }
-  return counted;
-}
 
 Obstacle::Kind obstacle_for_holders(const PodCountQuery& holders) {
   if (holders.counts_groups()) return Obstacle::Kind::ExclusiveTopology;
@@ -147,7 +127,7 @@ size_t InterPodFit::counter_for(const PodCountQuery& query, const std::string& k
     std::shared_ptr<const PodCounts> counts = ledger_.count_pods(query);
     DomainPodCounter pods(
         labels_.get(ledger_, key), *counts,
-        spread ? spread_nodes(ledger_, *spreading, *spread) : std::vector<bool>());
+        spread ? labels_.get(ledger_, SpreadScope(*spreading, *spread)) : nullptr);
     counters_.push_back({query, std::move(counts), std::move(pods), key});
   }
   return entry->second;
@@ -267,6 +247,19 @@ int32_t InterPodFit::penalty(size_t pod, NodeId node) const {
     }
   }
   return static_cast<int32_t>(std::clamp(penalty, -kMaxPenalty, kMaxPenalty));
+}
+
+int32_t InterPodFit::least_penalty(size_t pod) const {
+  int64_t least = 0;
+  for (const Check& check : role_of_[pod]->checks) {
+    const DomainPodCounter& pods = counters_[check.counter].pods;
+    if (check.penalty < 0) {
+      least += int64_t{check.penalty} * pods.max_count();
+    } else if (check.kind == Obstacle::Kind::Spread && pods.covers_all_domains()) {
+      least += int64_t{check.penalty} * std::min(pods.min_count(0), kPodsAssumedWithoutLabel);
+    }
+  }
+  return static_cast<int32_t>(std::clamp(least, -kMaxPenalty, kMaxPenalty));
 }
 
 void InterPodFit::count(size_t pod, NodeId node, int sign) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/fit/domain_pod_counter.h"
-#include "engine/fit/label_domains.h"
+#include "engine/fit/label_domain_cache.h"
 #include "engine/fit/obstacle.h"
 #include "engine/ledger/ledger.h"
 
@@ -47,6 +47,8 @@ class InterPodFit {
   // if there is none.
   const std::string* conflicting_level(size_t pod, NodeId node) const;
   int32_t penalty(size_t pod, NodeId node) const;
+  // A lower bound on the pod's penalty on any node.
+  int32_t least_penalty(size_t pod) const;
   // A sign of 1 puts the pod on the node and -1 takes it off.
   void count(size_t pod, NodeId node, int sign);
 

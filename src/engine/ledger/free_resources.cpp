@@ -15,9 +15,10 @@ void wrapping_add(Amount& total, Amount change) {
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 __attribute__((target_clones("avx2", "sse4.2", "default")))
 #endif
-void keep_where_enough(const Amount* __restrict free, Amount amount, uint8_t* __restrict flags,
+void keep_where_enough(const Amount* __restrict free, Amount amount, char* __restrict flags,
                        size_t nodes) {
-  for (size_t node = 0; node < nodes; ++node) flags[node] &= free[node] >= amount ? 1 : 0;
+  for (size_t node = 0; node < nodes; ++node)
+    flags[node] = static_cast<char>(flags[node] & (free[node] >= amount ? 1 : 0));
 }
 
 }  // namespace
@@ -45,15 +46,20 @@ void FreeResources::reset(NodeId node, const Resources& before, const Resources&
   }
 }
 
-void FreeResources::charge(NodeId node, const Resources& requests, int sign) {
-  for (const auto& [resource, amount] : requests) {
-    const auto found = by_resource_.find(resource);
-    if (found == by_resource_.end()) continue;
-    Column& column = columns_[found->second];
-    if (!column.offered[node]) continue;
+void FreeResources::charge(NodeId node, const ResourceDemands& demands, int sign) {
+  for (const auto& [index, amount] : demands) {
+    if (index == kNone || !columns_[index].offered[node]) continue;
+    Column& column = columns_[index];
     wrapping_add(column.free[node], -sign * amount);
     if (column.accelerator) wrapping_add(free_accelerators_[node], -sign * amount);
   }
+}
+
+const ResourceDemands& FreeResources::demands_of(const ShapeRef& shape) {
+  CachedDemands& cached = cached_demands_[absl::HashOf(shape.get()) % cached_demands_.size()];
+  if (cached.shape != shape || cached.revision != revision_)
+    cached = {shape, revision_, demands(shape->requests)};
+  return cached.demands;
 }
 
 ResourceDemands FreeResources::demands(const Resources& requests) const {
@@ -76,16 +82,17 @@ bool FreeResources::is_oversized(const ResourceDemands& demands) const {
   });
 }
 
-std::vector<uint8_t> FreeResources::nodes_with_room(const ResourceDemands& demands) const {
-  std::vector<uint8_t> flags(free_accelerators_.size(), 1);
+std::vector<NodeId> FreeResources::nodes_with_room(const ResourceDemands& demands) const {
+  std::string flags(free_accelerators_.size(), 1);
   for (const auto& [column, amount] : demands) {
-    if (column == kNone) {
-      std::ranges::fill(flags, 0);
-    } else {
-      keep_where_enough(columns_[column].free.data(), amount, flags.data(), flags.size());
-    }
+    if (column == kNone) return {};
+    keep_where_enough(columns_[column].free.data(), amount, flags.data(), flags.size());
   }
-  return flags;
+  std::vector<NodeId> nodes;
+  for (size_t node = flags.find(1); node != std::string::npos; node = flags.find(1, node)) {
+    for (; flags[node] != 0; ++node) nodes.push_back(static_cast<NodeId>(node));
+  }
+  return nodes;
 }
 
 FreeResources::Column& FreeResources::column_for(const std::string& resource) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -33,12 +34,17 @@ class FreeResources {
   // Changes the node's allocatable resources from `before` to `after`, and marks all of them free.
   void reset(NodeId node, const Resources& before, const Resources& after);
   // A sign of 1 takes the resources, and -1 gives them back.
-  void charge(NodeId node, const Resources& requests, int sign);
+  void charge(NodeId node, const ResourceDemands& demands, int sign);
+  void charge(NodeId node, const Resources& requests, int sign) {
+    charge(node, demands(requests), sign);
+  }
 
   // Adjusts for accelerators that are not allocatable resources, and so have no column.
   void add_free_accelerators(NodeId node, Amount count) { free_accelerators_[node] += count; }
 
   ResourceDemands demands(const Resources& requests) const;
+  // The same for a shape's requests, but cached. The result is valid until the next call.
+  const ResourceDemands& demands_of(const ShapeRef& shape);
   uint64_t revision() const { return revision_; }
 
   Amount free(const ResourceDemand& demand, NodeId node) const {
@@ -61,8 +67,8 @@ class FreeResources {
   }
   // Whether some demand exceeds what any node has ever offered.
   bool is_oversized(const ResourceDemands& demands) const;
-  // One flag per node, which is set if at least one such pod fits there.
-  std::vector<uint8_t> nodes_with_room(const ResourceDemands& demands) const;
+  // The nodes on which at least one such pod fits, in order of id.
+  std::vector<NodeId> nodes_with_room(const ResourceDemands& demands) const;
 
  private:
   struct Column {
@@ -73,6 +79,12 @@ class FreeResources {
     bool accelerator = false;
   };
 
+  struct CachedDemands {
+    ShapeRef shape;  // keeps its address from being reused
+    uint64_t revision = 0;
+    ResourceDemands demands;
+  };
+
   Column& column_for(const std::string& resource);
   void withdraw(const std::string& resource, NodeId node);
 
@@ -81,6 +93,7 @@ class FreeResources {
   absl::flat_hash_map<std::string, uint32_t> by_resource_;
   std::vector<Amount> free_accelerators_;
   uint64_t revision_ = 0;
+  std::array<CachedDemands, 64> cached_demands_;  // by a hash of the shape's address
 };
 
 }  // namespace muster::engine

@@ -46,6 +46,11 @@ NodeId Ledger::find_node(const std::string& name) const {
   return found == nodes_by_name_.end() ? kNone : found->second;
 }
 
+std::span<const NodeId> Ledger::nodes_with_hostname(const std::string& hostname) const {
+  const auto found = nodes_by_hostname_.find(hostname);
+  return found == nodes_by_hostname_.end() ? std::span<const NodeId>() : found->second;
+}
+
 NodeId Ledger::intern_node(const std::string& name) {
   const auto [entry, added] = nodes_by_name_.try_emplace(name);
   if (added) {
@@ -101,6 +106,7 @@ SlotId Ledger::add(Slot slot) {
   allocate_if_needed(slot);
   const SlotId id = take_index(slots_, unused_slots_);
   slots_[id] = std::move(slot);
+  pod_count_index_.index(id, *slots_[id].profile, 1);
   attach(id, slots_[id].node);
   if (slots_[id].ends != kNever) endings_.emplace(slots_[id].ends, id);
   return id;
@@ -108,7 +114,14 @@ SlotId Ledger::add(Slot slot) {
 
 void Ledger::remove(SlotId id) {
   const NodeId node = slots_[id].node;
+  erase(id);
+  freed_sooner_.insert(node);
+}
+
+void Ledger::erase(SlotId id) {
+  const NodeId node = slots_[id].node;
   detach(id);
+  pod_count_index_.index(id, *slots_[id].profile, -1);
   set_end(id, kNever);
   slots_[id] = {};
   unused_slots_.push_back(id);
@@ -150,6 +163,7 @@ void Ledger::set_leaving(SlotId id, bool leaving) {
 void Ledger::set_end(SlotId id, Time end) {
   const Time before = std::exchange(slots_[id].ends, end);
   if (before == end) return;
+  if (end < before && slots_[id].node != kNone) freed_sooner_.insert(slots_[id].node);
   endings_.erase({before, id});
   if (end != kNever) endings_.emplace(end, id);
 }
@@ -157,7 +171,8 @@ void Ledger::set_end(SlotId id, Time end) {
 void Ledger::count_resources(const Slot& slot, int sign) {
   NodeRecord& record = nodes_[slot.node];
   record.changes = ++changes_;
-  free_resources_.charge(slot.node, slot.shape().requests, sign);
+  removal_revision_ += slot.marks_removal ? 1 : 0;
+  free_resources_.charge(slot.node, free_resources_.demands_of(slot.profile->shape), sign);
   for (const SharedClaim& claim : slot.shape().shared_claims) count_claim(slot.node, claim, sign);
   if (record.spec.devices && (slot.allocations || slot.shape().devices.thousandths > 0))
     count_devices(slot, sign);
@@ -168,7 +183,7 @@ void Ledger::count_claim(NodeId node, const SharedClaim& claim, int sign) {
   for (const Resources::Entry& request : claim.requests) {
     const auto [entry, is_first] = users.try_emplace({claim.name, request.name});
     const bool is_last = (entry->second += sign) == 0;
-    if (is_first || is_last) free_resources_.charge(node, {request}, sign);
+    if (is_first || is_last) free_resources_.charge(node, Resources{request}, sign);
     if (is_last) users.erase(entry);
   }
 }
@@ -183,7 +198,7 @@ void Ledger::count_devices(const Slot& slot, int sign) {
   use.count(devices, *slot.allocations, sign, slot.state == Slot::State::Held);
   if (!slot.allocations) use.count_unallocated(devices, slot.shape().devices.thousandths, sign);
   if (const Amount gpus = std::abs(use.whole_gpus() - gpus_before); gpus > 0)
-    free_resources_.charge(slot.node, {{devices.resource, gpus}}, sign);
+    free_resources_.charge(slot.node, Resources{{devices.resource, gpus}}, sign);
   free_resources_.add_free_accelerators(slot.node, cards_before - unlisted_cards());
 }
 
@@ -203,7 +218,9 @@ void Ledger::count_leaving(const Slot& slot, int sign) {
 void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
   NodeRecord& record = nodes_[id];
   free_resources_.reset(id, record.spec.allocatable, spec.allocatable);
+  index_hostname(id, -1);
   record.spec = std::move(spec);
+  index_hostname(id, 1);
   record.changes = ++changes_;
   record.device_use = {};
   record.claim_users.clear();
@@ -223,6 +240,15 @@ void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
   record.exists = exists;
   node_revisions_[id] = ++revision_;
   touched_.insert(id);
+}
+
+void Ledger::index_hostname(NodeId id, int sign) {
+  const std::string* hostname = nodes_[id].spec.labels.find(kHostnameLabel);
+  if (!hostname) return;
+  auto& nodes = nodes_by_hostname_[*hostname];
+  if (sign > 0) return nodes.push_back(id);
+  nodes.erase(std::ranges::find(nodes, id));
+  if (nodes.empty()) nodes_by_hostname_.erase(*hostname);
 }
 
 void Ledger::free_if_unused(NodeId id) {

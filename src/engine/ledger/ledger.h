@@ -9,6 +9,7 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include "engine/devices/allocator.h"
 #include "engine/ledger/free_resources.h"
@@ -33,6 +34,8 @@ class Ledger {
   NodeId add_hypothetical_node(Node node);
 
   NodeId find_node(const std::string& name) const;
+  // The nodes whose hostname label has this value, which need not be their name.
+  std::span<const NodeId> nodes_with_hostname(const std::string& hostname) const;
   // Like `find_node`, but gives an unknown name an id, which is valid for as long as it has slots.
   NodeId intern_node(const std::string& name);
 
@@ -52,6 +55,11 @@ class Ledger {
   uint64_t changes() const { return changes_; }
   // The nodes whose slots or spec changed since the caller last cleared this set.
   NodeSet& touched() { return touched_; }
+  // The nodes on which a slot was removed, or given an earlier end, since the caller last cleared
+  // this set. Transactions do not count.
+  NodeSet& freed_sooner() { return freed_sooner_; }
+  // Increases when a slot that marks its node for removal comes or goes.
+  uint64_t removal_revision() const { return removal_revision_; }
 
   // Sets or removes the named verdicts. Returns the nodes that they have started or stopped ruling
   // out.
@@ -107,6 +115,8 @@ class Ledger {
   }
 
  private:
+  friend class Transaction;
+
   struct NodeRecord {
     Node spec;
     std::vector<SlotId> slots;
@@ -121,7 +131,9 @@ class Ledger {
   };
 
   void replace_spec(NodeId id, Node spec, bool exists);
+  void index_hostname(NodeId id, int sign);
   void free_if_unused(NodeId id);
+  void erase(SlotId id);
   void attach(SlotId id, NodeId node);
   void detach(SlotId id);
   void allocate_if_needed(Slot& slot) const;
@@ -136,8 +148,11 @@ class Ledger {
   std::vector<uint64_t> node_revisions_;
   std::vector<NodeId> unused_nodes_;
   absl::flat_hash_map<std::string, NodeId> nodes_by_name_;
+  absl::flat_hash_map<std::string, absl::InlinedVector<NodeId, 1>> nodes_by_hostname_;
   uint64_t revision_ = 0;
+  uint64_t removal_revision_ = 0;
   NodeSet touched_;
+  NodeSet freed_sooner_;
 
   std::vector<Slot> slots_;
   std::vector<SlotId> unused_slots_;

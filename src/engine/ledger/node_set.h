@@ -22,6 +22,7 @@ class NodeSet {
     nodes_.clear();
   }
 
+  size_t size() const { return nodes_.size(); }
   bool empty() const { return nodes_.empty(); }
   bool contains(NodeId node) const { return node < contains_.size() && contains_[node]; }
   auto begin() const { return nodes_.begin(); }

@@ -7,9 +7,11 @@ namespace {
 
 using Counts = PodCountQuery::Counts;
 
-// About this many counts are kept after their last user has gone, because building one reads every
-// slot.
+// About this many counts are kept after their last user has gone, because building one may read
+// every slot.
 constexpr size_t kMaxUnusedCounts = 256;
+// Each indexed key costs every new slot a lookup.
+constexpr size_t kMaxIndexedKeys = 16;
 
 // A label that every selected pod has, or the empty label if there is none.
 Labels::Entry required_label(const PodCountQuery& query) {
@@ -79,6 +81,19 @@ void PodCountIndex::count(const Slot& slot, int sign) {
     if (entry == entries_.end()) entry = insert(*query);
     adjust(*entry, slot, sign);
     if (entry->second->pods.empty() && entry->second.use_count() == 1) erase(entry);
+  }
+}
+
+void PodCountIndex::index(SlotId id, const PodProfile& pod, int sign) {
+  for (auto& [key, by_value] : slots_by_label_) {
+    const std::string* value = pod.labels.find(key);
+    if (!value) continue;
+    absl::flat_hash_set<SlotId>& ids = by_value[*value];
+    if (sign > 0) {
+      ids.insert(id);
+    } else if (ids.erase(id); ids.empty()) {
+      by_value.erase(*value);
+    }
   }
 }
 
@@ -159,16 +174,36 @@ PodCountIndex::Entries::iterator PodCountIndex::erase(Entries::iterator entry) {
   return entries_.erase(entry);
 }
 
-void PodCountIndex::recount(const Entry& entry, std::span<const Slot> slots) const {
-  const auto& [query, counts] = entry;
+// Counts add up in any order, so the hash order of the slots does not matter.
+void PodCountIndex::recount(const Entry& entry, std::span<const Slot> slots) {
+  const PodCountQuery& query = entry.first;
   if (query.counts == Counts::Holders) return;
-  *counts = {};
-  for (const Slot& slot : slots) {
+  *entry.second = {};
+  const auto count_if_selected = [&](const Slot& slot) {
     if (slot.node != kNone && counts_state(query.counts, slot.state) &&
-        selects(query, *slot.profile)) {
+        selects(query, *slot.profile))
       adjust(entry, slot, 1);
-    }
+  };
+  const auto [key, value] = required_label(query);
+  if (key.empty()) {
+    std::ranges::for_each(slots, count_if_selected);
+  } else if (const SlotsByValue& by_value = slots_by_value(key, slots); by_value.contains(value)) {
+    for (const SlotId id : by_value.at(value)) count_if_selected(slots[id]);
   }
+}
+
+const PodCountIndex::SlotsByValue& PodCountIndex::slots_by_value(const std::string& key,
+                                                                 std::span<const Slot> slots) {
+  if (const auto known = slots_by_label_.find(key); known != slots_by_label_.end())
+    return known->second;
+  if (slots_by_label_.size() == kMaxIndexedKeys) slots_by_label_.clear();
+  SlotsByValue& by_value = slots_by_label_[key];
+  for (SlotId id = 0; id < slots.size(); ++id) {
+    if (const std::string* value =
+            slots[id].profile ? slots[id].profile->labels.find(key) : nullptr)
+      by_value[*value].insert(id);
+  }
+  return by_value;
 }
 
 void PodCountIndex::drop_unused() {

@@ -9,6 +9,7 @@
 
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "engine/ledger/slot.h"
 
@@ -56,6 +57,8 @@ class PodCountIndex {
 
   // A sign of 1 adds the slot to the counts, and -1 removes it.
   void count(const Slot& slot, int sign);
+  // A sign of 1 is for a slot that the ledger has created, and -1 for one that it destroys.
+  void index(SlotId id, const PodProfile& pod, int sign);
   void set_namespace(const std::string& name, Labels labels, std::span<const Slot> slots);
 
   // The result stays up to date while it is held. It is also cached for a while afterwards.
@@ -72,17 +75,21 @@ class PodCountIndex {
 
  private:
   using Entries = std::map<PodCountQuery, std::shared_ptr<PodCounts>>;
+  using SlotsByValue = absl::flat_hash_map<std::string, absl::flat_hash_set<SlotId>>;
 
   template <typename Visit>
   void for_each_selecting(const PodProfile& pod, const Visit& visit) const;
   Entries::iterator insert(const PodCountQuery& query);
   Entries::iterator erase(Entries::iterator entry);
-  void recount(const Entry& entry, std::span<const Slot> slots) const;
+  void recount(const Entry& entry, std::span<const Slot> slots);
+  const SlotsByValue& slots_by_value(const std::string& key, std::span<const Slot> slots);
   void drop_unused();
 
   Entries entries_;
   // Most queries name a label that a pod must have, so a pod is tested against few of them.
   absl::flat_hash_map<Labels::Entry, std::vector<const Entry*>> by_label_;
+  // For each label key that queries name, the slots that have it. A new query reads only these.
+  std::map<std::string, SlotsByValue> slots_by_label_;
   absl::flat_hash_map<std::string, Labels> namespaces_;
   size_t held_terms_ = 0;
   size_t next_sweep_ = 0;

@@ -36,6 +36,7 @@ struct Slot {
   bool permanent = false;
   Time ends = kNever;  // the expected end
   DeviceAllocations allocations = {};
+  bool marks_removal = false;  // it blocks a node that a scale-down is trying to do without
 
   bool withdrawable() const { return state == State::Held || state == State::Planned; }
   const PodShape& shape() const { return *profile->shape; }

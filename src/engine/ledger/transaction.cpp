@@ -27,7 +27,7 @@ void Transaction::undo_last() {
   const auto [slot, released_from] = steps_.back();
   steps_.pop_back();
   if (released_from == kNone) {
-    ledger_.remove(slot);
+    ledger_.erase(slot);
   } else {
     ledger_.restore(slot, released_from);
   }

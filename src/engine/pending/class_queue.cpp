@@ -53,6 +53,12 @@ bool QueueEntry::operator<(const QueueEntry& other) const {
                   *other.name, other.id);
 }
 
+void EquivalenceClass::for_each_least_charges(absl::FunctionRef<void(const Charges&)> visit) const {
+  if (has_other_quorums || !flavor_options || flavor_options->needs.empty()) return visit({});
+  for (const FlavorOptions::Option& option : flavor_options->needs[0].options)
+    visit(option.charges);
+}
+
 ClassQueue::ClassKey ClassQueue::key_of(WorkloadId id, const Workload& workload, EntryKind kind) {
   const Group& group = workload.root;
   if (kind != EntryKind::Shared || !is_uniform(group) || workload.timing.due != kNever ||
@@ -92,6 +98,7 @@ ClassQueue::Position ClassQueue::add(WorkloadId id, const Workload& workload, En
     equivalence_class.pods = workload.root.size();
     equivalence_class.priority = workload.priority;
     equivalence_class.pod_priority = preempting_priority(workload);
+    equivalence_class.has_reservation = kind == EntryKind::Reserved;
     equivalence_class.has_other_quorums = static_cast<bool>(workload.tree);
   }
   if (added || entry < equivalence_class.head()) {
@@ -203,6 +210,10 @@ void ClassQueue::activate(EquivalenceClass& equivalence_class) {
 
 void ClassQueue::activate_inadmissible() {
   while (!inadmissible_.empty()) activate(*inadmissible_.begin()->second);
+}
+
+void ClassQueue::forget_unmet_needs() {
+  for (auto& [key, equivalence_class] : classes_) equivalence_class.unmet_needs.clear();
 }
 
 void ClassQueue::activate_infeasible(

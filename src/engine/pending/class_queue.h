@@ -11,6 +11,7 @@
 #include <absl/functional/function_ref.h>
 
 #include "engine/fit/node_fit.h"
+#include "engine/placement/capacity_need.h"
 #include "engine/quota/flavor_options.h"
 #include "model/workload.h"
 
@@ -49,6 +50,7 @@ struct EquivalenceClass {
   int32_t pod_priority = 0;        // the lowest possible if its workloads never preempt
   bool has_other_quorums = false;  // other members may do, at other charges
 
+  bool has_reservation = false;
   bool is_inadmissible = false;
   bool is_infeasible = false;  // inadmissible until a node changes
   bool was_feasible = false;   // some node could hold a pod, at least at one time
@@ -57,11 +59,15 @@ struct EquivalenceClass {
   uint64_t passed_over_in = 0;    // the epoch in which it could get no reservation
   uint64_t victims_revision = 0;  // of the candidate index, at the last refusal
   std::vector<std::pair<std::shared_ptr<const PodCounts>, uint64_t>>
-      watched_counts;         // with their fingerprints at the refusal
+      watched_counts;  // with their fingerprints at the refusal
+  // If there are any, the cluster must meet one before the class can start without victims.
+  std::vector<CapacityNeed> unmet_needs;
   std::vector<NodeFit> fits;  // cached, one for each shape
   uint64_t fits_revision = 0;
 
   const QueueEntry& head() const { return *entries.begin(); }
+  // Visits charges of which the class needs at least one. They are empty if that is not known.
+  void for_each_least_charges(absl::FunctionRef<void(const Charges&)> visit) const;
 };
 
 // The pending workloads of one sub-queue, in equivalence classes that are ordered by the priority
@@ -102,6 +108,7 @@ class ClassQueue {
   enum class EntryKind {
     Shared,      // it has nothing yet, and shares a class with workloads that ask for the same
     Unique,      // its refusal says nothing about other workloads
+    Reserved,    // the same, since it has a reservation
     InProgress,  // it is partly placed, or admitted, or its victims have left
   };
 
@@ -140,6 +147,7 @@ class ClassQueue {
   void mark_infeasible(EquivalenceClass& equivalence_class);
   // Leaves the infeasible classes alone.
   void activate_inadmissible();
+  void forget_unmet_needs();
   void activate_infeasible(absl::FunctionRef<bool(const EquivalenceClass&)> should_retry);
   // Returns whether any class became active.
   bool activate_on_pod_count_changes();

@@ -71,7 +71,7 @@ void FairOrder::drop_idle_nodes() {
     return is_idle;
   };
   std::erase_if(sub_queues_,
-                [&](const auto& one) { return drop(one.second, one.second.classes.empty()); });
+                [&](const auto& one) { return drop(one.second, one.second.is_unused()); });
   std::erase_if(branches_,
                 [&](const auto& one) { return drop(one.second, one.second.child_count == 0); });
   kept_at_last_drop_ = sub_queues_.size();
@@ -86,9 +86,16 @@ void FairOrder::on_usage_changed(QueueId queue) {
     root_.invalidate();
 }
 
-WorkloadId FairOrder::next(NextClass next_class) {
-  const SortKey* best = best_in(root_, next_class);
-  return best ? best->entry.id : WorkloadId::None;
+// The key outlives the workload, so it must not point to its name. Within a branch, the order
+// depends on other queues.
+SortKey FairOrder::least_key(SubQueue& sub_queue, const Charges& charges) const {
+  static const std::string no_name;
+  QueueEntry first = sub_queue.classes.first().head();
+  first.name = &no_name;
+  first.is_new = sub_queue.parent == &root_;
+  SortKey key = key_of(sub_queue, first, charges);
+  key.node = &sub_queue;
+  return key;
 }
 
 const SortKey* FairOrder::best_in(OrderNode& branch, NextClass next_class) {
@@ -104,12 +111,16 @@ const SortKey* FairOrder::best_in(OrderNode& branch, NextClass next_class) {
 }
 
 SortKey FairOrder::key_of(const SubQueue& sub_queue, const EquivalenceClass& next) const {
-  SortKey key{.entry = next.head()};
-  if (sub_queue.queue == kNone) return key;
-  key.is_queued = true;
   const QuotaForest& quotas = quota_tracker_.quotas();
-  if (quotas.parent(sub_queue.queue) != kNone)
-    key.charges = next.flavor_options->likely_charges(quotas);
+  const bool has_cohort = sub_queue.queue != kNone && quotas.parent(sub_queue.queue) != kNone;
+  return key_of(sub_queue, next.head(),
+                has_cohort ? next.flavor_options->likely_charges(quotas) : Charges{});
+}
+
+SortKey FairOrder::key_of(const SubQueue& sub_queue, const QueueEntry& entry,
+                          Charges charges) const {
+  SortKey key{.entry = entry, .charges = std::move(charges), .is_queued = sub_queue.queue != kNone};
+  if (!key.is_queued) return key;
   // The sub-queues of one queue must not be ordered by the size of their first workload.
   const bool has_account = !sub_queue.account.empty();
   for (Charge& charge : key.charges) charge.amount = has_account ? 1 : charge.amount;

@@ -31,6 +31,11 @@ class FairOrder {
   SubQueue& sub_queue_without_quota(const std::string& tenant);
   auto sub_queues() { return sub_queues_ | std::views::values; }
   auto sub_queues() const { return sub_queues_ | std::views::values; }
+  auto sub_queues_of(QueueId queue) {
+    return std::ranges::subrange(sub_queues_.lower_bound({queue, ""}),
+                                 sub_queues_.lower_bound({queue + 1, ""})) |
+           std::views::values;
+  }
   // Removes all sub-queues that belong to a queue. They must be empty.
   void remove_queues();
 
@@ -40,8 +45,10 @@ class FairOrder {
   void invalidate() { root_.invalidate(); }
   void invalidate_all() { root_.invalidate_all(); }
   void on_usage_changed(QueueId queue);
-  // The workload whose turn it is; None if no sub-queue has one.
-  WorkloadId next(NextClass next_class);
+  // The key of the workload whose turn it is; null if no sub-queue has one.
+  const SortKey* next(NextClass next_class) { return best_in(root_, next_class); }
+  // A key that goes before that of any of the sub-queue's workloads with these or greater charges.
+  SortKey least_key(SubQueue& sub_queue, const Charges& charges) const;
 
  private:
   using Key = std::pair<QueueId, std::string>;
@@ -51,6 +58,7 @@ class FairOrder {
   void drop_idle_nodes();
   const SortKey* best_in(OrderNode& branch, NextClass next_class);
   SortKey key_of(const SubQueue& sub_queue, const EquivalenceClass& next) const;
+  SortKey key_of(const SubQueue& sub_queue, const QueueEntry& entry, Charges charges) const;
   SortKey key_of(const OrderNode& branch, SortKey best_child) const;
   void add_borrowing_levels(const SubQueue& sub_queue, SortKey& key) const;
 

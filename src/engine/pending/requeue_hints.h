@@ -2,9 +2,13 @@
 
 #include <cstdint>
 
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/admission/admission_plan.h"
 #include "engine/ledger/ledger.h"
 #include "engine/ledger/node_set.h"
 #include "engine/pending/sub_queue.h"
+#include "engine/placement/placer.h"
 #include "engine/preemption/candidate_index.h"
 #include "engine/quota/quota_tracker.h"
 
@@ -15,18 +19,20 @@ namespace muster::engine {
 // waiting, so each test errs towards yes.
 class RequeueHints {
  public:
-  RequeueHints(const Ledger& ledger, const QuotaTracker& quota_tracker,
+  RequeueHints(const Ledger& ledger, Placer& placer, const QuotaTracker& quota_tracker,
                const CandidateIndex& candidates)
-      : ledger_(ledger), quota_tracker_(quota_tracker), candidates_(candidates) {}
+      : ledger_(ledger), placer_(placer), quota_tracker_(quota_tracker), candidates_(candidates) {}
 
-  void add_freed_nodes(const NodeSet& nodes);
+  // For a requeue after nodes, quota or reserved capacity were freed.
+  void on_freed(const NodeSet& nodes);
   // Forgets the freed nodes. A class that has not seen this requeue yet is retried without a test.
   void clear_freed_nodes(uint64_t requeue);
 
   // Whether freed nodes, freed quota or other victims could let the class start.
   bool should_retry(const SubQueue& sub_queue, EquivalenceClass& equivalence_class) const;
-  // Records what the next `should_retry` compares with. The sub-queue must belong to a queue.
-  void on_refusal(SubQueue& sub_queue, EquivalenceClass& equivalence_class) const;
+  // Records what the next `should_retry` compares with.
+  void on_refusal(SubQueue& sub_queue, EquivalenceClass& equivalence_class,
+                  const PlanResult& result);
 
   // Whether no class could have quota when that was last checked, and nothing has changed since.
   bool is_starved(const SubQueue& sub_queue) const;
@@ -42,14 +48,19 @@ class RequeueHints {
 
  private:
   uint64_t quota_revision(const SubQueue& sub_queue) const;
-  bool could_have_quota(QueueId queue, const EquivalenceClass& equivalence_class) const;
-  bool could_have_quota(QueueId queue, int32_t priority, const Charges& charges) const;
+  bool could_have_quota(const SubQueue& sub_queue, const EquivalenceClass& equivalence_class) const;
+  bool could_have_quota(const SubQueue& sub_queue, int32_t priority, const Charges& charges) const;
+  bool may_fit(const EquivalenceClass& equivalence_class) const;
+  bool is_like_blocked(const EquivalenceClass& equivalence_class) const;
   bool may_have_victims(QueueId queue, const EquivalenceClass& equivalence_class) const;
   bool fits_freed_node(QueueId queue, EquivalenceClass& equivalence_class) const;
 
   const Ledger& ledger_;
+  Placer& placer_;
   const QuotaTracker& quota_tracker_;
   const CandidateIndex& candidates_;
+  // The fewest pods of each shape that a reservation has blocked since anything was freed.
+  absl::flat_hash_map<ShapeRef, int64_t> blocked_;
   NodeSet freed_nodes_;
   uint64_t freed_since_ = 0;  // `freed_nodes_` has all that was freed after this requeue
 };

@@ -10,6 +10,11 @@ void Requeuer::on_refusal(const PlanResult& result) {
   reservation_has_blocked_ |= result.blocked_by_reservation;
 }
 
+void Requeuer::on_new_candidate(QueueId queue) {
+  has_new_candidates_ = true;
+  if (queue != kNone) queue_.end_backoff(queue);
+}
+
 void Requeuer::flush() {
   // Capacity that is freed beside a candidate may make that candidate worth preempting.
   if (quota_tracker_.quotas().size() > 0) {
@@ -20,8 +25,11 @@ void Requeuer::flush() {
       }
     }
   }
-  if (std::exchange(is_requested_, false) || has_freed_capacity())
-    queue_.requeue_inadmissible(freed_nodes_);
+  for (const QueueId queue : quota_tracker_.take_changed_queues()) queue_.end_backoff(queue);
+  const bool has_freed = std::exchange(has_freed_other_, false) || has_freed_capacity();
+  if (std::exchange(has_new_candidates_, false) || has_freed || queue_.needs_requeue())
+    queue_.requeue_inadmissible();
+  if (has_freed) queue_.on_freed(freed_nodes_);
   freed_nodes_.clear();
   queue_.activate_on_pod_count_changes();
 }
@@ -29,7 +37,7 @@ void Requeuer::flush() {
 void Requeuer::expire(Time now) {
   if (may_preempt_at_ > now) return;
   may_preempt_at_ = kNever;
-  queue_.activate_inadmissible();
+  queue_.activate_preemptors();
 }
 
 }  // namespace muster::engine

@@ -8,6 +8,9 @@
 namespace muster::engine {
 namespace {
 
+// What a requeue costs for each sub-queue that it visits.
+constexpr int64_t kStepsPerVisit = 4;
+
 Workload with_fewest_members(Workload spec) {
   std::vector<Member>& members = spec.root.members;
   members.resize(std::min<size_t>(members.size(), *spec.queue_binding->min_pods));
@@ -36,6 +39,8 @@ QueueHandle SchedulingQueue::add(WorkloadId id, const Workload& spec, ClassQueue
                           quota_tracker_.quotas(), settings_.charging);
     sub_queue.add_least_charges(own);
   }
+  end_backoff(sub_queue);
+  if (!std::exchange(sub_queue.is_listed, true)) listed_.push_back(&sub_queue);
   // The workload may give the sub-queue a better key than the one in the heap.
   if (queue == kNone && sub_queue.is_active) order_.invalidate();
   sub_queue.activate();
@@ -44,18 +49,45 @@ QueueHandle SchedulingQueue::add(WorkloadId id, const Workload& spec, ClassQueue
 
 void SchedulingQueue::remove_queues() {
   throttler_.release_all();
+  while (SubQueue* sub_queue = backoff_.due_by(kNever)) end_backoff(*sub_queue);
+  std::erase_if(listed_, [](const SubQueue* sub_queue) { return sub_queue->queue != kNone; });
   order_.remove_queues();
 }
 
 void SchedulingQueue::begin_cycle(Time now) {
+  now_ = now;
   throttler_.begin_cycle(now);
+  while (SubQueue* sub_queue = backoff_.due_by(now)) end_backoff(*sub_queue);
   order_.begin_cycle(now);
 }
 
 WorkloadId SchedulingQueue::next() {
-  const WorkloadId id = order_.next([this](SubQueue& sub_queue) { return next_class(sub_queue); });
-  if (id == WorkloadId::None) hints_.clear_freed_nodes(requeue_);
-  return id;
+  for (;;) {
+    const SortKey* best = order_.next(std::bind_front(&SchedulingQueue::next_class, this));
+    if (SubQueue* ahead = backoff_.next(best)) {
+      ahead->classes.rewind();
+      if (ahead->is_active) order_.invalidate_all();
+      ahead->activate();
+    } else if (best) {
+      return best->entry.id;
+    } else {
+      hints_.clear_freed_nodes(requeue_);
+      return WorkloadId::None;
+    }
+  }
+}
+
+void SchedulingQueue::end_backoff(QueueId queue) {
+  for (SubQueue& sub_queue : order_.sub_queues_of(queue)) end_backoff(sub_queue);
+}
+
+void SchedulingQueue::end_backoff(SubQueue& sub_queue) {
+  if (!sub_queue.is_backing_off) return;
+  backoff_.remove(sub_queue);
+  sub_queue.starved_at.reset();
+  if (std::exchange(sub_queue.is_owed_retry, false)) sub_queue.classes.activate_inadmissible();
+  needs_requeue_ = sub_queue.is_owed_requeue = sub_queue.is_listed = true;
+  listed_.push_back(&sub_queue);
 }
 
 EquivalenceClass* SchedulingQueue::next_class(SubQueue& sub_queue) {
@@ -101,36 +133,62 @@ EquivalenceClass* SchedulingQueue::continue_requeue(SubQueue& sub_queue, int64_t
   return sub_queue.classes.next(requeue_, should_retry, budget);
 }
 
-void SchedulingQueue::mark_inadmissible(
-    const QueueHandle& handle, bool lacks_only_capacity,
-    const std::vector<std::shared_ptr<const PodCounts>>& pod_counts, int64_t steps) {
+void SchedulingQueue::mark_inadmissible(const QueueHandle& handle, const PlanResult& result) {
   SubQueue& sub_queue = *handle.sub_queue;
   EquivalenceClass& refused = handle.equivalence_class();
-  refused.lacks_only_capacity = lacks_only_capacity;
   sub_queue.starved_at.reset();
-  if (sub_queue.queue != kNone) hints_.on_refusal(sub_queue, refused);
-  sub_queue.classes.mark_inadmissible(refused, requeue_, pod_counts);
-  watches_pod_counts_ |= !pod_counts.empty();
-  if (lacks_only_capacity && !refused.was_feasible) {
+  hints_.on_refusal(sub_queue, refused, result);
+  sub_queue.classes.mark_inadmissible(refused, requeue_, result.pod_counts);
+  watches_pod_counts_ |= !result.pod_counts.empty();
+  int64_t steps = kStepsPerRefusal + result.steps;
+  if (result.lacks_only_capacity && !refused.was_feasible) {
     refused.was_feasible = hints_.is_feasible(refused, steps);
     if (!refused.was_feasible) sub_queue.classes.mark_infeasible(refused);
   }
-  if (!sub_queue.is_throttled) throttler_.spend(sub_queue, kStepsPerRefusal + steps);
+  if (sub_queue.is_throttled) return;
+  throttler_.spend(sub_queue, steps);
+  retry_budget_.spend(steps, now_);
 }
 
-void SchedulingQueue::requeue_inadmissible(const NodeSet& freed_nodes) {
+void SchedulingQueue::on_freed(const NodeSet& nodes) {
+  hints_.on_freed(nodes);
+  backoff_.rewind();
+}
+
+void SchedulingQueue::requeue_inadmissible() {
   ++requeue_;
-  hints_.add_freed_nodes(freed_nodes);
-  for (SubQueue& sub_queue : order_.sub_queues()) {
-    if (sub_queue.is_throttled) continue;
-    sub_queue.classes.rewind();
-    if (!sub_queue.classes.empty() && !hints_.is_starved(sub_queue)) sub_queue.activate();
-  }
+  needs_requeue_ = false;
+  std::erase_if(listed_, [&](SubQueue* sub_queue) {
+    if (sub_queue->is_throttled) return false;
+    sub_queue->classes.rewind();
+    if (!sub_queue->classes.empty() && should_back_off(*sub_queue)) backoff_.add(*sub_queue, now_);
+    sub_queue->is_owed_requeue = false;
+    sub_queue->is_listed = !sub_queue->classes.empty() && !sub_queue->is_backing_off;
+    if (sub_queue->is_listed && !hints_.is_starved(*sub_queue)) sub_queue->activate();
+    return !sub_queue->is_listed;
+  });
+  retry_budget_.spend(kStepsPerVisit * std::ssize(listed_), now_);
   order_.invalidate_all();
+}
+
+bool SchedulingQueue::should_back_off(const SubQueue& sub_queue) const {
+  return retry_budget_.is_empty(now_) && !sub_queue.is_active && !sub_queue.is_owed_requeue &&
+         sub_queue.classes.first().head().is_new;
 }
 
 void SchedulingQueue::activate_inadmissible() {
   for (SubQueue& sub_queue : order_.sub_queues()) {
+    sub_queue.is_owed_retry = sub_queue.is_backing_off;
+    sub_queue.classes.forget_unmet_needs();
+    sub_queue.classes.activate_inadmissible();
+    sub_queue.activate();
+  }
+}
+
+void SchedulingQueue::activate_preemptors() {
+  for (SubQueue& sub_queue : order_.sub_queues()) {
+    sub_queue.is_owed_retry = sub_queue.is_backing_off;
+    if (sub_queue.is_backing_off) continue;
     sub_queue.classes.activate_inadmissible();
     sub_queue.activate();
   }

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include <absl/functional/function_ref.h>
 
+#include "engine/admission/admission_plan.h"
 #include "engine/ledger/ledger.h"
 #include "engine/ledger/node_set.h"
+#include "engine/pending/backoff_queue.h"
 #include "engine/pending/class_queue.h"
 #include "engine/pending/fair_order.h"
 #include "engine/pending/requeue_hints.h"
@@ -15,6 +16,7 @@
 #include "engine/pending/throttler.h"
 #include "engine/preemption/candidate_index.h"
 #include "engine/quota/quota_tracker.h"
+#include "engine/step_budget.h"
 #include "model/settings.h"
 
 namespace muster::engine {
@@ -25,17 +27,22 @@ namespace muster::engine {
 //   active        it is tried in its turn
 //   inadmissible  it was refused, and waits for a *requeue*: nodes, quota or victims to be freed
 //   infeasible    no node could hold its pods even if empty, so it waits for a node to change
+//
+// Requeues and refusals are paid from a budget. While that is empty, sub-queues back off.
 class SchedulingQueue {
  public:
   // What a refusal costs before any node is looked at.
   static constexpr int64_t kStepsPerRefusal = 50;
 
-  SchedulingQueue(const Ledger& ledger, QuotaTracker& quota_tracker,
-                  const CandidateIndex& candidates, const Settings& settings)
+  SchedulingQueue(const Ledger& ledger, Placer& placer, QuotaTracker& quota_tracker,
+                  const CandidateIndex& candidates, StepBudget& retry_budget,
+                  const Settings& settings)
       : quota_tracker_(quota_tracker),
+        retry_budget_(retry_budget),
         settings_(settings),
         order_(quota_tracker, settings),
-        hints_(ledger, quota_tracker, candidates) {}
+        hints_(ledger, placer, quota_tracker, candidates),
+        backoff_(quota_tracker.quotas(), placer, order_) {}
 
   // `queue` is kNone for work that needs no admission. The spec must keep its address until the
   // handle is removed.
@@ -52,18 +59,27 @@ class SchedulingQueue {
   WorkloadId next_throttled(int64_t& budget) { return throttler_.next(requeue_, hints_, budget); }
   bool has_throttled_work() const { return throttler_.has_work(requeue_); }
   // Records a refusal for the workload's whole class. The class also becomes active again when one
-  // of `pod_counts` changes.
-  void mark_inadmissible(const QueueHandle& handle, bool lacks_only_capacity,
-                         const std::vector<std::shared_ptr<const PodCounts>>& pod_counts,
-                         int64_t steps);
+  // of the result's pod counts changes.
+  void mark_inadmissible(const QueueHandle& handle, const PlanResult& result);
   // Keeps the order fair after a queue has been charged within a cycle.
   void on_usage_changed(QueueId queue) { order_.on_usage_changed(queue); }
 
-  // Retries the inadmissible classes that could use these nodes, or quota or victims that have been
-  // freed. They are tried in order, so those behind the one that takes the capacity cost little.
-  void requeue_inadmissible(const NodeSet& freed_nodes);
+  // Ends the backoff of a queue whose own running work has changed.
+  void end_backoff(QueueId queue);
+  // Whether a backoff has ended since the last requeue.
+  bool needs_requeue() const { return needs_requeue_; }
+  Time next_deadline() const { return backoff_.next_deadline(); }
+
+  // Retries the inadmissible classes that could use other victims, or what `on_freed` has reported.
+  // They are tried in order, so those behind the one that takes the capacity cost little.
+  void requeue_inadmissible();
+  // Says that the latest requeue is for these nodes, or quota, or reserved capacity that were
+  // freed.
+  void on_freed(const NodeSet& nodes);
   // Retries every inadmissible class, but no infeasible one.
   void activate_inadmissible();
+  // The same, for when only more victims may help. That can wait for a backoff to end.
+  void activate_preemptors();
   // Retries the infeasible classes that could use one of these added or edited nodes.
   void activate_infeasible(const NodeSet& changed_nodes);
   void activate_on_pod_count_changes();
@@ -74,16 +90,23 @@ class SchedulingQueue {
   std::vector<std::vector<QueueEntry>> ordered_sequences() const;
 
  private:
+  void end_backoff(SubQueue& sub_queue);
+  bool should_back_off(const SubQueue& sub_queue) const;
   EquivalenceClass* next_class(SubQueue& sub_queue);
   EquivalenceClass* next_class_in_strict_order(SubQueue& sub_queue);
   EquivalenceClass* continue_requeue(SubQueue& sub_queue, int64_t& budget);
 
   QuotaTracker& quota_tracker_;
+  StepBudget& retry_budget_;
   const Settings& settings_;
   FairOrder order_;
   RequeueHints hints_;
   Throttler throttler_;
+  BackoffQueue backoff_;
+  std::vector<SubQueue*> listed_;  // all that have workloads and do not back off, and some others
+  Time now_ = {};
   uint64_t requeue_ = 0;  // the number of the latest one
+  bool needs_requeue_ = false;
   bool watches_pod_counts_ = false;
 };
 

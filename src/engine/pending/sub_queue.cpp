@@ -25,11 +25,8 @@ void SubQueue::add_least_charges(const EquivalenceClass& equivalence_class) {
                   [&](const Charges& known) { return asks_no_more(charges, known); });
     least_charges.push_back(charges);
   };
-  const auto& needs = equivalence_class.flavor_options->needs;
-  if (equivalence_class.has_other_quorums || needs.empty() ||
-      least_charges.size() > kMaxLeastCharges)
-    return add({});
-  for (const FlavorOptions::Option& option : needs[0].options) add(option.charges);
+  if (least_charges.size() > kMaxLeastCharges) return add({});
+  equivalence_class.for_each_least_charges(add);
 }
 
 const std::string* QueueHandle::blocked_by() const {

@@ -25,10 +25,16 @@ struct SubQueue : OrderNode {
   // until that revision changes.
   std::optional<uint64_t> starved_at = {};
 
+  bool is_listed = false;  // among those that each requeue visits
+  bool is_backing_off = false;
+  bool is_owed_requeue = false;  // it may not back off again before the next one
+  bool is_owed_retry = false;    // all its classes are tried when its backoff ends
+
   StepRateLimiter refusal_budget{50'000};
   bool is_throttled = false;
   uint64_t throttled_requeue = 0;  // the one that is going through the classes while throttled
 
+  bool is_unused() const { return classes.empty() && !is_listed && !is_backing_off; }
   // Updates `least_charges` for a class, which must have flavor options.
   void add_least_charges(const EquivalenceClass& equivalence_class);
 };

@@ -12,8 +12,9 @@ using Leaves = std::vector<DomainId>;
 // Lists the nodes of used domains first, and then those of the largest, so that walking the list
 // keeps a gang close together.
 void list_nodes(const DomainCapacity& capacity, const UsedDomains& used_domains, DomainId domain,
-                Leaves& leaves) {
+                size_t most, Leaves& leaves) {
   const TopologyTree& tree = capacity.tree();
+  if (leaves.size() == most) return;
   if (tree.is_node(domain)) return leaves.push_back(domain);
   Leaves children;
   std::ranges::copy_if(tree.below(domain, tree.level_of(domain) + 1), std::back_inserter(children),
@@ -22,7 +23,7 @@ void list_nodes(const DomainCapacity& capacity, const UsedDomains& used_domains,
     return std::tuple(!used_domains.covers(child), -capacity[child].pods, capacity[child].score,
                       child);
   });
-  for (const DomainId child : children) list_nodes(capacity, used_domains, child, leaves);
+  for (const DomainId child : children) list_nodes(capacity, used_domains, child, most, leaves);
 }
 
 }  // namespace
@@ -44,7 +45,8 @@ class BacktrackingPlacer::Walk {
       if (!added) continue;
       const DomainCapacity& capacity = attempt.capacity(request_.groups[nodes->first]);
       if (capacity[domain].pods > 0)
-        list_nodes(capacity, attempt.used_domains(), domain, nodes->second);
+        list_nodes(capacity, attempt.used_domains(), domain, nodes_worth_listing(pod),
+                   nodes->second);
       std::ranges::stable_sort(nodes->second, {},
                                [&](DomainId leaf) { return capacity[leaf].penalty; });
     }
@@ -100,6 +102,17 @@ class BacktrackingPlacer::Walk {
   }
 
  private:
+  // The other pods can take one node each. So a pod that any node with room would do for needs no
+  // more nodes to choose from than there are pods.
+  size_t nodes_worth_listing(size_t pod) const {
+    constexpr size_t kFewNodes = 128;
+    const PodToPlace& to_place = request_.pods[pod];
+    const bool any_will_do = !attempt_.inter_pod_fit() && to_place.same_domains.empty() &&
+                             request_.groups[to_place.group].one_shape &&
+                             shape_of(pod)->node_rules.preferred.empty();
+    return any_will_do ? kFewNodes + pods_.size() : SIZE_MAX;
+  }
+
   Option backtrack() {
     attempt_.undo_to(attempt_.mark() - 1);
     if (to_beat_) costs_.pop_back();
@@ -208,8 +221,8 @@ std::optional<Proposal> BacktrackingPlacer::fill(const GroupToPlace& group, Doma
   Walk walk(attempt_, group, domain);
   walk.advance_greedily();
   if (!walk.done() && std::cmp_greater(attempt_.mark(), dead_end_.placed)) {
-    dead_end_ = {domain, static_cast<int>(attempt_.mark()),
-                 count_obstacles(attempt_, walk.next_pod(), domain)};
+    dead_end_ = {domain, static_cast<int>(attempt_.mark())};
+    if (explains_) dead_end_.obstacles = count_obstacles(attempt_, walk.next_pod(), domain);
   }
 
   const int64_t first_step = attempt_.steps();

@@ -20,11 +20,17 @@ struct DeadEnd {
 // placed slices.
 class BacktrackingPlacer {
  public:
-  explicit BacktrackingPlacer(PlacementAttempt& attempt) : attempt_(attempt) {}
+  // Only if it `explains` does a dead end have its obstacles, which takes a look at every node.
+  BacktrackingPlacer(PlacementAttempt& attempt, bool explains)
+      : attempt_(attempt), explains_(explains) {}
 
   // The first pass through a domain is always made. Only backtracking is limited by the budget.
   std::optional<Proposal> fill(const GroupToPlace& group, DomainId domain);
-  void renew_budget() { budget_ = kStepBudget; }
+  // Backtracking seldom helps a large group, so that gets the whole budget only at its last level.
+  void renew_budget(const GroupToPlace& group, bool is_last_level) {
+    budget_ =
+        is_last_level || group.pod_count <= kMaxPodsTightened ? kStepBudget : kSmallStepBudget;
+  }
   // Replaces the proposal with one in fewer domains, if the group is small enough to search and one
   // is found.
   void tighten(const GroupToPlace& group, DomainId domain, Proposal& proposal);
@@ -34,6 +40,7 @@ class BacktrackingPlacer {
 
  private:
   static constexpr int64_t kStepBudget = 200'000;
+  static constexpr int64_t kSmallStepBudget = 2'000;
   static constexpr int64_t kStepBudgetPerDomain = 40'000;
   static constexpr int32_t kMaxPodsTightened = 16;
 
@@ -42,6 +49,7 @@ class BacktrackingPlacer {
   std::optional<Proposal> conclude(const Walk& walk, const GroupToPlace& group, size_t mark);
 
   PlacementAttempt& attempt_;
+  bool explains_;
   int64_t budget_ = kStepBudget;
   int64_t tightening_budget_ = kStepBudgetPerDomain;
   DeadEnd dead_end_;

@@ -5,26 +5,10 @@
 namespace muster::engine {
 namespace {
 
-// The narrowest required level that applies to the whole pod set, from itself or an enclosing
-// group.
-const SameDomain* narrowest_same_domain(const PlacementRequest& request,
-                                        const GroupToPlace& pod_set) {
-  const auto& same_domains = request.pods[pod_set.first_pod].same_domains;
-  const SameDomain* narrowest = nullptr;
-  for (const uint32_t index :
-       std::span(same_domains).first(same_domains.size() - pod_set.slices.size())) {
-    if (!narrowest || request.same_domains[index].level > narrowest->level)
-      narrowest = &request.same_domains[index];
-  }
-  return narrowest;
-}
-
 // The narrowest domain to which placed members pin the pod set.
 DomainId pinned_domain(const PlacementRequest& request, const GroupToPlace& pod_set) {
-  const auto& same_domains = request.pods[pod_set.first_pod].same_domains;
   DomainId narrowest = TopologyTree::kRoot;
-  for (const uint32_t index :
-       std::span(same_domains).first(same_domains.size() - pod_set.slices.size())) {
+  for (const uint32_t index : request.same_domains_of(pod_set)) {
     if (request.same_domains[index].pin != kNone)
       narrowest = std::max(narrowest, request.same_domains[index].pin);
   }
@@ -75,7 +59,7 @@ Shortfall in_domain(const PlacementAttempt& attempt, const SameDomain* same_doma
 std::optional<Shortfall> lack_of_room(PlacementAttempt& attempt, const GroupToPlace& pod_set) {
   const PlacementRequest& request = attempt.request();
   const DomainCapacity& capacity = attempt.capacity(pod_set);
-  const SameDomain* same_domain = narrowest_same_domain(request, pod_set);
+  const SameDomain* same_domain = request.narrowest_same_domain(pod_set);
   const DomainId domain = roomiest_domain(capacity, same_domain, pinned_domain(request, pod_set));
   if (capacity[domain].pods >= pod_set.pod_count) return std::nullopt;
 
@@ -100,6 +84,7 @@ std::optional<Shortfall> lack_of_room(PlacementAttempt& attempt, const GroupToPl
 }  // namespace
 
 Shortfall diagnose(PlacementAttempt& attempt, BacktrackingPlacer& backtracking) {
+  attempt.count_exactly();
   const PlacementRequest& request = attempt.request();
   for (const GroupToPlace& group : request.groups) {
     if (!group.is_pod_set() || group.pod_count == 0) continue;
@@ -135,7 +120,7 @@ int most_that_may_fit(PlacementAttempt& attempt, const BacktrackingPlacer& backt
   const GroupToPlace& pod_set = attempt.request().groups[0];
   const DomainCapacity& capacity = attempt.capacity(pod_set);
   const int32_t counted =
-      capacity[roomiest_domain(capacity, narrowest_same_domain(attempt.request(), pod_set))].pods;
+      capacity[roomiest_domain(capacity, attempt.request().narrowest_same_domain(pod_set))].pods;
   if (counted < pod_set.pod_count) return std::max(counted, attempt.max_together());
   return std::min(pod_set.pod_count - 1, backtracking.dead_end().placed);
 }

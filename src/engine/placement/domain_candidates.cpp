@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kMaxCachedQueries = 32;
 
 // Siblings have the same ancestors, so their own cells decide between them.
-DomainId best_node(const DomainCapacity& capacity, DomainRange siblings, int32_t need) {
+DomainId best_sibling(const DomainCapacity& capacity, DomainRange siblings, int32_t need) {
   DomainId best = kNone;
   std::pair least(INT32_MAX, INT32_MAX);
   for (const DomainId leaf : siblings) {
@@ -57,6 +57,66 @@ DomainId BestDomainCache::best(const DomainCapacity& capacity, int level, int32_
   return best_below(capacity, query, TopologyTree::kRoot);
 }
 
+// A branch-and-bound search over the memos of the query for one pod on one node.
+class BestDomainCache::NodeSearch {
+ public:
+  NodeSearch(const DomainCapacity& capacity, const Query& query, const NodeSurcharges& surcharges)
+      : capacity_(capacity), tree_(capacity.tree()), query_(query), surcharges_(surcharges) {}
+
+  DomainId run(int64_t& steps) {
+    for (const NodeId node : surcharges_.exceptions) {
+      if (const DomainId leaf = tree_.leaf_of(node); leaf != kNone && capacity_[leaf].pods > 0)
+        consider(leaf);
+    }
+    visit(TopologyTree::kRoot);
+    steps += considered_;
+    return best_;
+  }
+
+ private:
+  void visit(DomainId domain) {
+    if (capacity_[domain].pods == 0) return;
+    const DomainId favorite = tree_.is_node(domain) ? domain : query_.memos[domain].best;
+    if (!wins(favorite, surcharges_.least)) return;
+    consider(favorite);
+    if (domain == favorite || !wins(favorite, surcharges_.least)) return;
+    for (const DomainId child : tree_.children(domain)) visit(child);
+  }
+
+  void consider(DomainId leaf) {
+    ++considered_;
+    const std::optional<NodeSurcharge> surcharge = surcharges_.of(tree_.node_at(leaf));
+    if (!surcharge || !wins(leaf, *surcharge)) return;
+    best_ = leaf;
+    best_total_ = total(leaf, *surcharge);
+  }
+
+  NodeSurcharge total(DomainId leaf, NodeSurcharge surcharge) const {
+    return {capacity_[leaf].penalty + surcharge.penalty, surcharge.rank};
+  }
+
+  bool wins(DomainId leaf, NodeSurcharge surcharge) const {
+    if (best_ == kNone) return true;
+    const std::strong_ordering order = total(leaf, surcharge) <=> best_total_;
+    return std::is_neq(order) ? std::is_lt(order) : capacity_.scores_better(leaf, best_);
+  }
+
+  const DomainCapacity& capacity_;
+  const TopologyTree& tree_;
+  const Query& query_;
+  const NodeSurcharges& surcharges_;
+  DomainId best_ = kNone;
+  NodeSurcharge best_total_;
+  int64_t considered_ = 0;
+};
+
+DomainId BestDomainCache::best_node(const DomainCapacity& capacity,
+                                    const NodeSurcharges& surcharges, int64_t& steps) {
+  const int level = capacity.tree().node_level();
+  if (best(capacity, level, 1) == kNone) return kNone;
+  return NodeSearch(capacity, queries_.at({level, 1}), surcharges).run(steps);
+}
+
 DomainId BestDomainCache::best_below(const DomainCapacity& capacity, Query& query,
                                      DomainId domain) {
   const TopologyTree& tree = capacity.tree();
@@ -70,7 +130,8 @@ DomainId BestDomainCache::best_below(const DomainCapacity& capacity, Query& quer
     return memo.best = domain;
   }
   const DomainRange children = tree.children(domain);
-  if (tree.is_node(children.front())) return memo.best = best_node(capacity, children, query.need);
+  if (tree.is_node(children.front()))
+    return memo.best = best_sibling(capacity, children, query.need);
   for (const DomainId child : children) {
     const DomainId best_of_child = best_below(capacity, query, child);
     if (best_of_child != kNone &&

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/placement/domain_capacity.h"
@@ -21,6 +23,19 @@ std::vector<DomainCandidate> list_candidates(const DomainCapacity& capacity,
                                              const UsedDomains& used_domains, DomainId scope,
                                              int level, int32_t need);
 
+// What one attempt adds to the penalty of a node, for a lone pod.
+struct NodeSurcharge {
+  int64_t penalty = 0;
+  int32_t rank = 0;  // see NodeRanks
+  auto operator<=>(const NodeSurcharge&) const = default;
+};
+
+struct NodeSurcharges {
+  absl::FunctionRef<std::optional<NodeSurcharge>(NodeId)> of;  // nothing for a forbidden node
+  NodeSurcharge least;  // no node's is lower, apart from the exceptions'
+  std::span<const NodeId> exceptions;
+};
+
 // Finds the head of that list for the whole cluster and a gang with no placed member, without
 // reading every domain: each domain remembers its best candidate until a node below it changes.
 class BestDomainCache {
@@ -28,8 +43,14 @@ class BestDomainCache {
   // Returns kNone if no domain has room. `capacity` must be refreshed, and be the same object on
   // every call.
   DomainId best(const DomainCapacity& capacity, int level, int32_t need);
+  // The best node for one pod, with surcharges. The search skips every domain whose best node could
+  // not win even with the least surcharge, so it usually asks about a few nodes.
+  DomainId best_node(const DomainCapacity& capacity, const NodeSurcharges& surcharges,
+                     int64_t& steps);
 
  private:
+  class NodeSearch;
+
   struct Memo {
     uint64_t stamp = 0;
     DomainId best = kNone;

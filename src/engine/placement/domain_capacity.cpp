@@ -43,14 +43,16 @@ int32_t DomainCapacity::slice_size(int level) const {
   return rule == spec_.slices.end() ? 1 : rule->size;
 }
 
-// Most nodes of a busy cluster are full, and one scan of the free resources rules them all out.
 void DomainCapacity::count_all() {
-  const std::vector<uint8_t> has_room = ledger_.free_resources().nodes_with_room(fit_.demands());
   cells_.resize(tree().size());
-  for (const DomainId leaf : tree().below(TopologyTree::kRoot, tree().node_level())) {
-    if (has_room[tree().node_at(leaf)] != 0)
+  const auto count = [&](NodeId node) {
+    if (const DomainId leaf = tree().leaf_of(node); leaf != kNone)
       cells_[tree().parent(leaf)].add(cells_[leaf] = count_node(leaf));
-  }
+  };
+  // Most nodes of a busy cluster are full, and one scan of the free resources rules them all out.
+  const auto& named = eligibility_->named();
+  std::ranges::for_each(named ? *named : ledger_.free_resources().nodes_with_room(fit_.demands()),
+                        count);
   for (DomainId domain = tree().first_leaf(); domain-- > 0;) {
     if (cells_[domain].max_on_node == 0) continue;
     complete(domain);
@@ -83,9 +85,10 @@ DomainCapacity::Cell DomainCapacity::count_node(DomainId leaf) const {
   if (pods == 0) return {};
   int32_t penalty = eligibility_->penalty(node) + ledger_.penalty(spec_.shape->node_rules, node) +
                     (overlay_.penalties.empty() ? 0 : overlay_.penalties[node]);
-  if (!overlay_.ranks.empty()) {
-    constexpr int32_t kMaxScalable = INT32_MAX / kRanks - 1;
-    penalty = kRanks * std::clamp(penalty, -kMaxScalable, kMaxScalable) + overlay_.ranks[node];
+  if (overlay_.ranks) {
+    constexpr int32_t kMaxScalable = INT32_MAX / NodeRanks::kCount - 1;
+    penalty = NodeRanks::kCount * std::clamp(penalty, -kMaxScalable, kMaxScalable) +
+              overlay_.ranks->of(node);
   }
   return {.pods = pods,
           .max_on_node = pods,

@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "engine/fit/eligibility.h"
 #include "engine/fit/node_fit.h"
 #include "engine/scoring/scorer.h"
@@ -22,6 +24,14 @@ struct SliceRule {
   auto operator<=>(const SliceRule&) const = default;
 };
 
+// The order in which to use nodes that the pods prefer equally. The lowest rank goes first.
+struct NodeRanks {
+  static constexpr int32_t kCount = 4;
+
+  absl::FunctionRef<int32_t(NodeId)> of;  // below `kCount`
+  std::span<const NodeId> first = {};     // all nodes of rank 0 that have room
+};
+
 // How many pods of one shape fit in each domain of a tree. A refresh revisits only the branches
 // whose nodes changed, so its cost is proportional to the change and not to the cluster.
 class DomainCapacity {
@@ -34,13 +44,11 @@ class DomainCapacity {
     auto operator<=>(const Spec&) const = default;
   };
 
-  static constexpr int32_t kRanks = 4;
-
   // Adjustments for a single attempt, by node. Any of the lists may be empty.
   struct Overlay {
     std::vector<int32_t> limits = {};
     std::vector<int32_t> penalties = {};
-    std::span<const uint8_t> ranks = {};  // each below kRanks; a rank matters less than any penalty
+    const NodeRanks* ranks = nullptr;
     // Called again for each exclusive domain that changes, since other pod sets of the attempt may
     // take it.
     std::function<bool(NodeId)> has_exclusive_conflict = {};

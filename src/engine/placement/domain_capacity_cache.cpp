@@ -22,6 +22,8 @@ std::shared_ptr<RankedCapacity> DomainCapacityCache::shared(DomainCapacity::Spec
   }
   auto entry = capacities_.find(spec);
   if (entry == capacities_.end()) {
+    // Such shapes are as many as the nodes, and cheap to count again.
+    if (named_nodes(ledger_, spec.shape->node_rules)) return for_one_attempt(std::move(spec), {});
     evict_if_full();
     Entry made{.capacity = for_one_attempt(spec, {})};
     entry = capacities_.emplace(std::move(spec), std::move(made)).first;
@@ -34,17 +36,27 @@ std::shared_ptr<RankedCapacity> DomainCapacityCache::shared(DomainCapacity::Spec
 
 std::shared_ptr<RankedCapacity> DomainCapacityCache::for_one_attempt(
     DomainCapacity::Spec spec, DomainCapacity::Overlay overlay) {
-  steps_ += static_cast<int64_t>(ledger_.node_limit()) / kNodesPerStep;
+  std::shared_ptr<Eligibility> allowed = eligibility(spec.shape->node_rules);
+  steps_ += nodes_read_by(*allowed) / kNodesPerStep;
+  return std::make_shared<RankedCapacity>(RankedCapacity{DomainCapacity(
+      ledger_, scorer_, model_, std::move(spec), std::move(allowed), std::move(overlay))});
+}
+
+std::shared_ptr<Eligibility> DomainCapacityCache::eligibility(const NodeRules& rules) {
   if (eligibilities_.size() > 2 * (capacities_.size() + kMinCachedShapes)) {
     std::erase_if(eligibilities_, [](const auto& entry) { return entry.second.use_count() == 1; });
   }
-  std::shared_ptr<Eligibility>& eligibility = eligibilities_[spec.shape->node_rules];
-  if (!eligibility) {
-    eligibility = std::make_shared<Eligibility>(spec.shape->node_rules);
-    steps_ += static_cast<int64_t>(ledger_.node_limit());
-  }
-  return std::make_shared<RankedCapacity>(RankedCapacity{
-      DomainCapacity(ledger_, scorer_, model_, std::move(spec), eligibility, std::move(overlay))});
+  std::shared_ptr<Eligibility>& known = eligibilities_[rules];
+  const bool is_new = !known;
+  if (is_new) known = std::make_shared<Eligibility>(rules);
+  known->refresh(ledger_);
+  if (is_new) steps_ += nodes_read_by(*known);
+  return known;
+}
+
+int64_t DomainCapacityCache::nodes_read_by(const Eligibility& eligibility) const {
+  const auto& named = eligibility.named();
+  return static_cast<int64_t>(named ? named->size() : ledger_.node_limit());
 }
 
 void DomainCapacityCache::evict_if_full() {

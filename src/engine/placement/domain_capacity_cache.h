@@ -28,6 +28,9 @@ class DomainCapacityCache {
   std::shared_ptr<RankedCapacity> shared(DomainCapacity::Spec spec);
   std::shared_ptr<RankedCapacity> for_one_attempt(DomainCapacity::Spec spec,
                                                   DomainCapacity::Overlay overlay);
+  // Which nodes the rules allow, as of now.
+  std::shared_ptr<Eligibility> eligibility(const NodeRules& rules);
+
   // The total work spent on building new entries. Callers charge it to their budget, so a cold
   // cache shortens searches.
   int64_t steps() const { return steps_; }
@@ -39,6 +42,7 @@ class DomainCapacityCache {
     bool is_reused = false;
   };
 
+  int64_t nodes_read_by(const Eligibility& eligibility) const;
   void evict_if_full();
 
   const Ledger& ledger_;

@@ -78,6 +78,7 @@ PlacementAttempt::PlacementAttempt(PlacementCaches& caches, const PlacementReque
                                    const AvoidedNodes& avoided)
     : caches_(caches),
       request_(request),
+      avoided_(avoided),
       transaction_(caches.ledger),
       inter_pod_fit_(make_inter_pod_fit(caches, request)),
       packer_(mixes_shares(request) ? std::make_unique<SharePacker>(caches.ledger) : nullptr) {
@@ -85,14 +86,35 @@ PlacementAttempt::PlacementAttempt(PlacementCaches& caches, const PlacementReque
   for (const DomainId leaf : request.placed) used_domains_.enter(tree(), leaf);
   for (const SameDomain& same_domain : request.same_domains)
     pins_.push_back({same_domain.pin, same_domain.pin == kNone ? 0 : 1});
-  for (const GroupToPlace& group : request.groups) {
-    sets_.push_back(group.is_pod_set() && group.pod_count > 0 ? prepare_pod_set(group, avoided)
+  has_surcharges_ = (inter_pod_fit_ || !avoided.names.empty() || avoided.ranks) &&
+                    request.groups.size() == 1 && request.pods.size() == 1 &&
+                    request.placed.empty() && request.groups[0].slices.empty();
+  for (const GroupToPlace& group : request.groups)
+    sets_.push_back(group.is_pod_set() && group.pod_count > 0 ? prepare_pod_set(group)
                                                               : PodSetState{});
-  }
 }
 
-PlacementAttempt::PodSetState PlacementAttempt::prepare_pod_set(const GroupToPlace& group,
-                                                                const AvoidedNodes& avoided) {
+DomainId PlacementAttempt::best_node() {
+  const NodeRanks* ranks = avoided_.ranks;
+  const auto surcharge_of = [&](NodeId node) -> std::optional<NodeSurcharge> {
+    if ((inter_pod_fit_ && inter_pod_fit_->obstacle(0, node)) ||
+        std::ranges::count(avoided_.names, ledger().node(node).name) > 0)
+      return std::nullopt;
+    return NodeSurcharge{inter_pod_fit_ ? inter_pod_fit_->penalty(0, node) : 0,
+                         ranks ? ranks->of(node) : 0};
+  };
+  const NodeSurcharge least{inter_pod_fit_ ? inter_pod_fit_->least_penalty(0) : 0, ranks ? 1 : 0};
+  RankedCapacity& ranked = ranked_capacity(request_.groups[0]);
+  return ranked.best_domains.best_node(
+      ranked.capacity, {surcharge_of, least, ranks ? ranks->first : std::span<const NodeId>()},
+      steps_);
+}
+
+void PlacementAttempt::count_exactly() {
+  if (std::exchange(has_surcharges_, false)) sets_[0] = prepare_pod_set(request_.groups[0]);
+}
+
+PlacementAttempt::PodSetState PlacementAttempt::prepare_pod_set(const GroupToPlace& group) {
   const std::span pods(&request_.pods[group.first_pod], group.pod_count);
   bool alike = group.one_shape;
   const auto is_like = group.has_exclusive_slices() ? &InterPodFit::in_equivalent_groups
@@ -102,11 +124,13 @@ PlacementAttempt::PodSetState PlacementAttempt::prepare_pod_set(const GroupToPla
   }
   PodSetState set{.countable = alike && group.whole_slices};
   const bool wants_labels =
-      group.needs_labels || (group.prefers_labels && avoided.unlabelled_nodes);
+      group.needs_labels || (group.prefers_labels && avoided_.unlabelled_nodes);
   DomainCapacity::Spec spec{
       .shape = group.one_shape ? profile(group.first_pod).shape : loosest_shape(pods),
       .tree = &tree(),
       .labelled_only = wants_labels && !tree().all_labelled()};
+
+  if (has_surcharges_) return {caches_.capacities.shared(std::move(spec)), set.countable};
 
   DomainCapacity::Overlay overlay;
   if (inter_pod_fit_ && alike) {
@@ -115,14 +139,14 @@ PlacementAttempt::PodSetState PlacementAttempt::prepare_pod_set(const GroupToPla
     plain->capacity.refresh();
     overlay = inter_pod_overlay(group, plain->capacity);
   }
-  for (const std::string& name : avoided.names) {
+  for (const std::string& name : avoided_.names) {
     overlay.limits.resize(ledger().node_limit(), INT32_MAX);
     if (const NodeId node = ledger().find_node(name); node != kNone) overlay.limits[node] = 0;
   }
   if (set.countable) spec.slices = group.slices;
   steps_ += std::ssize(overlay.limits);
-  overlay.ranks = avoided.ranks;
-  set.capacity = group.one_shape && overlay.limits.empty() && overlay.ranks.empty()
+  overlay.ranks = avoided_.ranks;
+  set.capacity = group.one_shape && overlay.limits.empty() && !overlay.ranks
                      ? caches_.capacities.shared(std::move(spec))
                      : caches_.capacities.for_one_attempt(std::move(spec), std::move(overlay));
   return set;

@@ -29,7 +29,7 @@ struct PlacementCaches {
 struct AvoidedNodes {
   std::span<const std::string> names = {};
   bool unlabelled_nodes = false;
-  std::span<const uint8_t> ranks = {};  // by node; nodes of a higher rank are used later
+  const NodeRanks* ranks = nullptr;
 };
 
 // A node for each pod of one group.
@@ -53,6 +53,14 @@ class PlacementAttempt {
   const InterPodFit* inter_pod_fit() const {
     return inter_pod_fit_.get();
   }  // null if no inter-pod term concerns any of the pods
+
+  // Whether the request is for one pod with inter-pod terms or avoided nodes, and no placed member.
+  // Counting what those leave of every node would cost far more than finding one node, so the
+  // capacity ignores them until `count_exactly` is called.
+  bool has_surcharges() const { return has_surcharges_; }
+  // The best node for that pod, or kNone.
+  DomainId best_node();
+  void count_exactly();
 
   // The pod set's current capacity in every domain. It is exact for a countable pod set with no
   // inter-pod terms, and an upper bound otherwise.
@@ -99,7 +107,7 @@ class PlacementAttempt {
     int32_t penalty;
   };
 
-  PodSetState prepare_pod_set(const GroupToPlace& group, const AvoidedNodes& avoided);
+  PodSetState prepare_pod_set(const GroupToPlace& group);
   DomainCapacity::Overlay inter_pod_overlay(const GroupToPlace& group,
                                             const DomainCapacity& capacity);
   const PodProfile& profile(uint32_t pod) const { return *request_.pods[pod].member->profile; }
@@ -107,6 +115,7 @@ class PlacementAttempt {
 
   PlacementCaches& caches_;
   const PlacementRequest& request_;
+  const AvoidedNodes avoided_;
   Transaction transaction_;
   std::unique_ptr<InterPodFit> inter_pod_fit_;
   // Null unless the pods ask for GPU shares of different sizes.
@@ -117,6 +126,7 @@ class PlacementAttempt {
   std::vector<Pin> pins_;
   std::vector<Move> moves_;
   int32_t max_together_ = 0;
+  bool has_surcharges_ = false;
   int64_t steps_ = 0;
 };
 

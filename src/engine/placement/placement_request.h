@@ -82,6 +82,23 @@ struct PlacementRequest {
     return *largest;
   }
 
+  // The required levels that apply to the whole pod set, from itself or an enclosing group, as
+  // indexes into `same_domains`.
+  std::span<const uint32_t> same_domains_of(const GroupToPlace& pod_set) const {
+    const auto& indexes = pods[pod_set.first_pod].same_domains;
+    return std::span(indexes).first(indexes.size() - pod_set.slices.size());
+  }
+
+  // The narrowest of those, or null.
+  const SameDomain* narrowest_same_domain(const GroupToPlace& pod_set) const {
+    const SameDomain* narrowest = nullptr;
+    for (const uint32_t index : same_domains_of(pod_set)) {
+      if (!narrowest || same_domains[index].level > narrowest->level)
+        narrowest = &same_domains[index];
+    }
+    return narrowest;
+  }
+
   int required_level(const GroupToPlace& group) const {
     return group.same_domain == kNone ? -1 : same_domains[group.same_domain].level;
   }

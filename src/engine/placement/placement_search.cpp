@@ -9,6 +9,9 @@ namespace {
 
 // After the first fit at a level, this much work may go into finding a cheaper one.
 constexpr int64_t kImprovementSteps = 50'000;
+// The bound for a group of groups leaves out the nodes of all but its largest, and so is seldom
+// met. Once only fewer nodes could be gained, this many more domains are tried.
+constexpr int kMaxTriesForFewerNodes = 8;
 
 void keep_cheaper(std::optional<Proposal>& best, std::optional<Proposal> other) {
   if (other && (!best || other->cost < best->cost)) best = std::move(other);
@@ -22,6 +25,11 @@ bool names_a_level(const GroupToPlace& group) {
 
 std::optional<Proposal> PlacementSearch::run() {
   const GroupToPlace& root = request_.groups[0];
+  if (attempt_.has_surcharges()) {
+    const DomainId leaf = attempt_.best_node();
+    return leaf == kNone ? std::nullopt : fill(root, leaf);
+  }
+  if (!root.is_pod_set() && !may_hold(root, TopologyTree::kRoot)) return std::nullopt;
   std::optional<Proposal> best = place(root, TopologyTree::kRoot);
   // If the workload requests no level, its explicit preferences matter more than closeness.
   if (best && root.pod_count > 1 && std::ranges::none_of(request_.groups, names_a_level) &&
@@ -50,8 +58,8 @@ std::optional<Proposal> PlacementSearch::place(const GroupToPlace& group, Domain
   const bool narrow_first = attempt_.used_domains().empty() && (!scatters || group.pod_count == 1);
   std::optional<Proposal> best;
   for (int level = narrow_first ? tree_.node_level() : widest; level >= widest; --level) {
-    if (&group == request_.groups.data()) backtracking_.renew_budget();
-    keep_cheaper(best, place_at_level(group, scope, level));
+    if (&group == request_.groups.data()) backtracking_.renew_budget(group, level == widest);
+    keep_cheaper(best, place_at_level(group, scope, level, level == widest));
     // A single node can be beaten only by several nodes of one rack that have a lower penalty.
     if (best && (level < tree_.node_level() || best->cost.penalty <= least_penalty(group, scope)))
       break;
@@ -60,7 +68,7 @@ std::optional<Proposal> PlacementSearch::place(const GroupToPlace& group, Domain
 }
 
 std::optional<Proposal> PlacementSearch::place_at_level(const GroupToPlace& group, DomainId scope,
-                                                        int level) {
+                                                        int level, bool is_widest) {
   if (level == tree_.level_of(scope)) return fill(group, scope);
   const GroupToPlace& largest = request_.largest_pod_set(group);
   RankedCapacity& ranked = attempt_.ranked_capacity(largest);
@@ -78,10 +86,15 @@ std::optional<Proposal> PlacementSearch::place_at_level(const GroupToPlace& grou
   }
 
   attempt_.steps() += tree_.below(scope, level).size();
-  int64_t last_step = best ? attempt_.steps() + kImprovementSteps : INT64_MAX;
+  // A wider level is left to try, unless this is the widest.
+  int64_t last_step = best || !is_widest ? attempt_.steps() + kImprovementSteps : INT64_MAX;
+  int tries_for_fewer_nodes = 0;
   for (const auto& [domain, bound] : list_candidates(
            attempt_.capacity(largest), attempt_.used_domains(), scope, level, largest.pod_count)) {
-    if (best && (bound >= best->cost || attempt_.steps() > last_step)) break;
+    if ((best && bound >= best->cost) || attempt_.steps() > last_step) break;
+    if (best && !group.is_pod_set() && bound.domains == best->cost.domains &&
+        bound.penalty == best->cost.penalty && ++tries_for_fewer_nodes > kMaxTriesForFewerNodes)
+      break;
     if (domain != tried) keep_cheaper(best, fill(group, domain));
     if (best) last_step = std::min(last_step, attempt_.steps() + kImprovementSteps);
   }
@@ -106,10 +119,10 @@ std::optional<Proposal> PlacementSearch::fill(const GroupToPlace& group, DomainI
   if (!may_hold(group, domain)) return std::nullopt;
   std::optional<Proposal> best;
   if (!group.is_pod_set()) {
-    best = fill_in_order(group, domain, false);
+    best = fill_in_order(group, domain, group.children);
     if (group.children.size() == 1) return best;
     keep_cheaper(best, fill_as_one(group, domain));
-    if (!best) best = fill_in_order(group, domain, true);
+    if (!best) best = fill_in_order(group, domain, scarcest_first(group, domain));
   } else if (attempt_.countable(group)) {
     best = fill_by_count(group, domain);
   }
@@ -155,11 +168,9 @@ std::optional<Proposal> PlacementSearch::fill_by_count(const GroupToPlace& pod_s
 }
 
 std::optional<Proposal> PlacementSearch::fill_in_order(const GroupToPlace& group, DomainId domain,
-                                                       bool reversed) {
+                                                       std::span<const uint32_t> children) {
   const size_t mark = attempt_.mark();
-  std::vector<uint32_t> order = group.children;
-  if (reversed) std::ranges::reverse(order);
-  for (const uint32_t index : order) {
+  for (const uint32_t index : children) {
     const GroupToPlace& child = request_.groups[index];
     const std::optional<Proposal> proposal = place(child, domain);
     if (!proposal) {
@@ -169,6 +180,18 @@ std::optional<Proposal> PlacementSearch::fill_in_order(const GroupToPlace& group
     attempt_.put(child, *proposal);
   }
   return attempt_.take_back(group, mark);
+}
+
+// The order to try when the largest first has failed: by how many times over each child would fit
+// alone, or else the reverse.
+std::vector<uint32_t> PlacementSearch::scarcest_first(const GroupToPlace& group, DomainId domain) {
+  std::vector<uint32_t> order(group.children.rbegin(), group.children.rend());
+  std::ranges::stable_sort(order, {}, [&](uint32_t child) {
+    const GroupToPlace& largest = request_.largest_pod_set(request_.groups[child]);
+    return static_cast<double>(attempt_.capacity(largest)[domain].pods) / largest.pod_count;
+  });
+  if (order == group.children) std::ranges::reverse(order);
+  return order;
 }
 
 // Five workers alone would fill racks of 3 and 2, and leave their leader a third rack. So choose

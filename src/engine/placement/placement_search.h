@@ -17,23 +17,26 @@ namespace muster::engine {
 // A group of groups is filled by running the same search for each child inside the domain.
 class PlacementSearch {
  public:
-  explicit PlacementSearch(PlacementAttempt& attempt)
+  PlacementSearch(PlacementAttempt& attempt, bool explains)
       : attempt_(attempt),
         request_(attempt.request()),
         tree_(attempt.tree()),
-        backtracking_(attempt) {}
+        backtracking_(attempt, explains) {}
 
   std::optional<Proposal> run();
   BacktrackingPlacer& backtracking() { return backtracking_; }
 
  private:
   std::optional<Proposal> place(const GroupToPlace& group, DomainId scope);
-  std::optional<Proposal> place_at_level(const GroupToPlace& group, DomainId scope, int level);
+  std::optional<Proposal> place_at_level(const GroupToPlace& group, DomainId scope, int level,
+                                         bool is_widest);
   std::optional<Proposal> scatter(const GroupToPlace& pod_set);
 
   std::optional<Proposal> fill(const GroupToPlace& group, DomainId domain);
   std::optional<Proposal> fill_by_count(const GroupToPlace& pod_set, DomainId domain);
-  std::optional<Proposal> fill_in_order(const GroupToPlace& group, DomainId domain, bool reversed);
+  std::optional<Proposal> fill_in_order(const GroupToPlace& group, DomainId domain,
+                                        std::span<const uint32_t> children);
+  std::vector<uint32_t> scarcest_first(const GroupToPlace& group, DomainId domain);
   std::optional<Proposal> fill_as_one(const GroupToPlace& group, DomainId domain);
   bool may_hold(const GroupToPlace& group, DomainId domain);
   bool meets_bound(const GroupToPlace& group, DomainId domain, const Proposal& proposal);

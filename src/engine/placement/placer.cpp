@@ -59,7 +59,7 @@ absl::InlinedVector<const std::string*, 2> topologies_of(const Workload& workloa
 }  // namespace
 
 Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal* why,
-                        std::span<const uint8_t> ranks) {
+                        const NodeRanks* ranks) {
   if (workload.is_remote()) return {.is_remote = true};
   const auto topologies = topologies_of(workload, node_of);
   const Query query{workload, node_of, ranks, *topologies[0]};
@@ -145,6 +145,29 @@ PlacementRequest Placer::read(const Workload& workload, NodeOfMember node_of) {
                                 caches_.ledger, caches_.forest, kMaxWorkloadPods);
 }
 
+std::optional<CapacityNeed> Placer::unmet_need(const Workload& workload, NodeOfMember node_of) {
+  const PlacementRequest request = read(workload, node_of);
+  if (request.invalid || request.choices > 1 || workload.root.minimum) return std::nullopt;
+  for (const GroupToPlace& group : request.groups) {
+    if (!group.is_pod_set() || group.pod_count == 0 || !group.one_shape) continue;
+    CapacityNeed need{request.pods[group.first_pod].member->profile->shape, group.pod_count,
+                      request.tree->topology().name};
+    const SameDomain* same_domain = request.narrowest_same_domain(group);
+    if (same_domain && !need.topology.empty()) need.level = same_domain->level;
+    if (!meets(need)) return need;
+  }
+  return std::nullopt;
+}
+
+bool Placer::meets(const CapacityNeed& need) {
+  caches_.forest.update(caches_.ledger);
+  const TopologyTree* tree = caches_.forest.with_levels({}, need.topology);
+  if (!tree || need.level > tree->node_level()) return true;
+  const std::shared_ptr<RankedCapacity> ranked = caches_.capacities.shared({need.shape, tree});
+  ranked->capacity.refresh();
+  return ranked->best_domains.best(ranked->capacity, need.level, need.pods) != kNone;
+}
+
 int Placer::try_request(const PlacementRequest& request, const AvoidedNodes& avoided,
                         Placement& placement, Refusal* why) {
   PlacementAttempt attempt(caches_, request, avoided);
@@ -159,7 +182,7 @@ int Placer::try_request(const PlacementRequest& request, const AvoidedNodes& avo
     }
     placement.pod_counts = inter_pod_fit->pod_counts();
   }
-  PlacementSearch search(attempt);
+  PlacementSearch search(attempt, why != nullptr);
   const std::optional<Proposal> proposal = search.run();
   placement.steps += attempt.steps() + std::ssize(request.pods);
   if (!proposal) {

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <absl/container/inlined_vector.h>
 
+#include "engine/placement/capacity_need.h"
 #include "engine/placement/placement_attempt.h"
 #include "engine/refusal.h"
 
@@ -38,11 +40,18 @@ class Placer {
 
   // Finds nodes for all unplaced members or for none; there must be at least one such member. A
   // workload with a `Group::minimum` gets as many as fit. `why`, if given, receives the reason for
-  // a refusal. Among nodes that the pods prefer equally, those with the lowest of `ranks` are used.
+  // a refusal.
   Placement place(const Workload& workload, NodeOfMember node_of, Refusal* why = nullptr,
-                  std::span<const uint8_t> ranks = {});
+                  const NodeRanks* ranks = nullptr);
+
+  // A need of one pod set that the cluster does not meet, if that is why the workload does not fit.
+  std::optional<CapacityNeed> unmet_need(const Workload& workload, NodeOfMember node_of);
+  bool meets(const CapacityNeed& need);
 
   FragmentationModel& fragmentation_model() { return caches_.capacities.fragmentation_model(); }
+  std::shared_ptr<const Eligibility> eligibility(const NodeRules& rules) {
+    return caches_.capacities.eligibility(rules);
+  }
   LabelDomainCache& label_domains() { return caches_.labels; }
   // The request that `place` would try first. It is valid until a node or a Topology changes.
   PlacementRequest read(const Workload& workload, NodeOfMember node_of);
@@ -51,7 +60,7 @@ class Placer {
   struct Query {
     const Workload& workload;
     NodeOfMember node_of;
-    std::span<const uint8_t> ranks;
+    const NodeRanks* ranks;
     const std::string& topology;  // only the pod sets of this Topology are placed
   };
 

@@ -31,26 +31,6 @@ const absl::btree_set<PreemptionCandidate>& CandidateIndex::in(QueueId queue) co
   return index < queues_.size() ? queues_[index].candidates : none;
 }
 
-const PreemptionCandidate* CandidateIndex::cheapest_in(
-    QueueId queue, Time now, absl::FunctionRef<bool(const PreemptionCandidate&)> accepts) const {
-  const absl::btree_set<PreemptionCandidate>& candidates = in(queue);
-  const PreemptionCandidate* best = nullptr;
-  for (auto next = candidates.begin(); next != candidates.end();) {
-    const PreemptionCandidate& candidate = *next++;
-    if (best && candidate.rank() > best->rank()) break;
-    const bool is_cheaper = !best || ByPreemptionCost{now}(&candidate, best);
-    if (is_cheaper && !accepts(candidate)) continue;
-    if (is_cheaper) best = &candidate;
-    if (candidate.checkpoints.interval > Duration::zero() || candidate.checkpoints.stamped > now)
-      continue;
-    // Skip the remaining candidates of this rank and weight that have no interval: they all cost
-    // more.
-    next = candidates.lower_bound(
-        {candidate.priority, candidate.gang, candidate.weight, {.interval = Duration(1)}, kNever});
-  }
-  return best;
-}
-
 bool CandidateIndex::has_work_without_quota(QueueId queue) const {
   return size_t{queue} + 1 < queues_.size() && queues_[queue + 1].without_quota > 0;
 }

@@ -5,7 +5,6 @@
 
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
-#include <absl/functional/function_ref.h>
 
 #include "engine/preemption/preemption_candidate.h"
 #include "engine/quota/quota_tracker.h"
@@ -25,10 +24,6 @@ class CandidateIndex {
   // `queue` must be a leaf or a root.
   bool has_work_without_quota(QueueId queue) const;
   bool may_be_borrower(const PreemptionCandidate& candidate) const;
-
-  // The accepted candidate with the lowest cost, or null if none is accepted.
-  const PreemptionCandidate* cheapest_in(
-      QueueId queue, Time now, absl::FunctionRef<bool(const PreemptionCandidate&)> accepts) const;
 
   // Increases whenever a victim search that failed for a workload of this queue might now succeed.
   uint64_t revision(QueueId queue) const;

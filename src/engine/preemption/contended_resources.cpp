@@ -21,7 +21,7 @@ ContendedResources::ContendedResources(const SchedulingContext& context, const W
 // resource.
 const ContendedResources::CellPairs& ContendedResources::contended_with(
     const PreemptionCandidate& candidate) {
-  const auto [entry, added] = by_candidate_.try_emplace(&candidate);
+  const auto [entry, added] = by_candidate_.try_emplace(candidate.id);
   CellPairs& cell_pairs = entry->second;
   if (!added) return cell_pairs;
   for (const Charge& held : *candidate.charges) {

@@ -49,7 +49,7 @@ class ContendedResources {
   Charges shortage_;
   std::vector<std::pair<const PodShape*, NodeFit>> shapes_;
   std::vector<Pool> pools_;
-  absl::flat_hash_map<const PreemptionCandidate*, CellPairs> by_candidate_;
+  absl::flat_hash_map<WorkloadId, CellPairs> by_candidate_;
 };
 
 }  // namespace muster::engine

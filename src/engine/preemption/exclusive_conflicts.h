@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/fit/label_domains.h"
+#include "engine/fit/label_domain_cache.h"
 #include "engine/placement/placement_request.h"
 
 namespace muster::engine {

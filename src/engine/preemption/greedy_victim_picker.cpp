@@ -6,17 +6,36 @@
 
 namespace muster::engine {
 
+bool GreedyVictimPicker::is_allowed(NodeId node) const {
+  return eligibility_.allows(node) && !(terms_ && terms_->obstacle(0, node));
+}
+
 int32_t GreedyVictimPicker::copies(NodeId node) {
   const int32_t copies = fit_.copies(node);
-  return copies > 0 && fit_.fits(node) ? copies : 0;
+  return copies > 0 && is_allowed(node) ? copies : 0;
 }
 
 int64_t GreedyVictimPicker::room_in(DomainId domain) {
   int64_t room = 0;
-  for (const DomainId leaf : tree_.below(domain, tree_.node_level())) {
-    room += copies(tree_.node_at(leaf));
+  if (domain == TopologyTree::kRoot) {
+    for (const NodeId node : ledger_.free_resources().nodes_with_room(fit_.demands()))
+      room += copies(node);
+    return room;
   }
+  for (const DomainId leaf : tree_.below(domain, tree_.node_level()))
+    room += copies(tree_.node_at(leaf));
   return room;
+}
+
+DomainId GreedyVictimPicker::first_with_room(int level) {
+  const DomainRange domains = tree_.below(TopologyTree::kRoot, level);
+  std::vector<int64_t> room(domains.size());
+  for (const NodeId node : ledger_.free_resources().nodes_with_room(fit_.demands())) {
+    if (const int32_t fitting = copies(node); fitting > 0)
+      room[tree_.above(tree_.leaf_of(node), level) - domains.front()] += fitting;
+  }
+  const auto first = std::ranges::find_if(room, [&](int64_t pods) { return pods >= need_; });
+  return first == room.end() ? kNone : domains[first - room.begin()];
 }
 
 int64_t GreedyVictimPicker::room_under(const Victim& victim, DomainId domain) {
@@ -32,27 +51,55 @@ int64_t GreedyVictimPicker::room_under(const Victim& victim, DomainId domain) {
   return room;
 }
 
-bool GreedyVictimPicker::free_domain(DomainId domain, const CandidatesById& candidates) {
+// Increments go with their gang, even if they are not in the window.
+bool GreedyVictimPicker::could_free(DomainId domain, const VictimWindow& window) {
+  if (!takes_whole_cards() || workloads_.has_increments()) return true;
+  int64_t room = 0;
+  for (const DomainId leaf : tree_.below(domain, tree_.node_level())) {
+    const NodeId node = tree_.node_at(leaf);
+    if (ledger_.node(node).devices) return true;
+    Amount thousandths = idle_thousandths(node);
+    for (const SlotId id : ledger_.slots_on(node)) {
+      const Slot& slot = ledger_.slot(id);
+      if (slot.leaving || window.owner_of(id)) thousandths += slot.shape().thousandths();
+      ++steps_;
+    }
+    if ((room += std::max<Amount>(0, thousandths) / thousandths_) >= need_) return true;
+  }
+  return false;
+}
+
+// Shares and shared claims may fit where no whole accelerator is free.
+bool GreedyVictimPicker::takes_whole_cards() const {
+  return thousandths_ > 0 && thousandths_ % kWholeCard == 0 && shape_.shared_claims.empty();
+}
+
+Amount GreedyVictimPicker::idle_thousandths(NodeId node) const {
+  return kWholeCard * std::clamp<Amount>(ledger_.free_resources().free_accelerators(node),
+                                         -kMaxWorkloadPods, kMaxWorkloadPods);
+}
+
+bool GreedyVictimPicker::free_domain(DomainId domain, const VictimWindow& window) {
   domain_ = domain;
   gains_.clear();
-  const DomainRange leaves = tree_.below(domain, tree_.node_level());
+  const std::span leaves = window.leaves_in(domain);
   for (const DomainId leaf : leaves) dry_run_.clear_leaving(tree_.node_at(leaf));
   missing_ = need_ - room_in(domain);
   if (missing_ <= 0) return true;
 
   VictimSets victim_sets;
   for (const DomainId leaf : leaves) {
-    if (std::optional<VictimSet> bound = cost_bound_at(tree_.node_at(leaf), candidates))
+    if (std::optional<VictimSet> bound = cost_bound_at(tree_.node_at(leaf), window))
       victim_sets.push(*bound);
   }
   while (missing_ > 0 && !victim_sets.empty()) {
     // The queued cost was only a bound, or victims taken since have raised it, so compute it again.
-    const std::optional<VictimSet> victim_set = victim_set_at(victim_sets.top().node, candidates);
+    const std::optional<VictimSet> victim_set = victim_set_at(victim_sets.top().node, window);
     victim_sets.pop();
     if (victim_set && !victim_sets.empty() && *victim_set > victim_sets.top()) {
       victim_sets.push(*victim_set);
     } else if (victim_set) {
-      take_and_look_again(victim_set->victims, candidates, victim_sets);
+      take_and_look_again(victim_set->victims, window, victim_sets);
     }
   }
   return missing_ <= 0;
@@ -60,8 +107,7 @@ bool GreedyVictimPicker::free_domain(DomainId domain, const CandidatesById& cand
 
 // The nodes that the victims leave may now offer cheaper victim sets.
 void GreedyVictimPicker::take_and_look_again(const CandidateList& victims,
-                                             const CandidatesById& candidates,
-                                             VictimSets& victim_sets) {
+                                             const VictimWindow& window, VictimSets& victim_sets) {
   const size_t before = dry_run_.victims().size();
   missing_ -= take(victims);
   gains_.clear();
@@ -72,7 +118,7 @@ void GreedyVictimPicker::take_and_look_again(const CandidateList& victims,
   for (const NodeId node : touched) {
     const DomainId leaf = tree_.leaf_of(node);
     if (missing_ <= 0 || leaf == kNone || !tree_.contains(domain_, leaf)) continue;
-    if (std::optional<VictimSet> victim_set = victim_set_at(node, candidates))
+    if (std::optional<VictimSet> victim_set = victim_set_at(node, window))
       victim_sets.push(std::move(*victim_set));
   }
 }
@@ -101,13 +147,12 @@ int64_t GreedyVictimPicker::take(const CandidateList& victims) {
 }
 
 // Orders the candidates that violate no budget first, and then by cost.
-GreedyVictimPicker::CandidateList GreedyVictimPicker::candidates_on(
-    NodeId node, const CandidatesById& candidates) {
+GreedyVictimPicker::CandidateList GreedyVictimPicker::candidates_on(NodeId node,
+                                                                    const VictimWindow& window) {
   absl::InlinedVector<std::pair<int, const PreemptionCandidate*>, 8> ranked;
   for (const SlotId slot : ledger_.slots_on(node)) {
-    const auto found = candidates.find(workloads_.owner_of(ledger_.slot(slot)));
-    if (found == candidates.end()) continue;
-    ranked.emplace_back(disruptions_.violated_with(found->second->workload->spec), found->second);
+    if (const PreemptionCandidate* candidate = window.owner_of(slot))
+      ranked.emplace_back(disruptions_.violated_with(candidate->workload->spec), candidate);
   }
   const ByPreemptionCost cheaper{dry_run_.now()};
   std::ranges::sort(ranked, [&](const auto& left, const auto& right) {
@@ -164,18 +209,16 @@ GreedyVictimPicker::CandidateList GreedyVictimPicker::fewest_for_one_more(
 // A lower bound on the cost of any victim set on the node, so that most nodes are never examined
 // closely.
 std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
-    NodeId node, const CandidatesById& candidates) {
+    NodeId node, const VictimWindow& window) {
   absl::InlinedVector<int64_t, 8> ranks;
   // Each victim's lost work per thousandth, and its thousandths.
   absl::InlinedVector<std::pair<double, Amount>, 8> rates;
   Amount largest = 0;
-  // Shares and shared claims may fit where no whole accelerator is free.
-  bool is_countable =
-      thousandths_ > 0 && thousandths_ % kWholeCard == 0 && shape_.shared_claims.empty();
+  bool is_countable = takes_whole_cards();
   for (const SlotId slot : ledger_.slots_on(node)) {
-    const auto found = candidates.find(workloads_.owner_of(ledger_.slot(slot)));
-    if (found == candidates.end()) continue;
-    const PreemptionCandidate& candidate = *found->second;
+    const PreemptionCandidate* owner = window.owner_of(slot);
+    if (!owner) continue;
+    const PreemptionCandidate& candidate = *owner;
     ranks.push_back(candidate.rank());
     largest = std::max(largest, candidate.thousandths);
     is_countable &= candidate.pods == 1 && candidate.thousandths >= kWholeCard;
@@ -188,10 +231,7 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
   if (ranks.empty()) return std::nullopt;
 
   const Amount wanted = (fit_.copies(node) + 1) * thousandths_;
-  const Amount idle =
-      kWholeCard * std::clamp<Amount>(ledger_.free_resources().free_accelerators(node),
-                                      -kMaxWorkloadPods, kMaxWorkloadPods);
-  Amount lacking = is_countable ? std::max<Amount>(0, wanted - idle) : 0;
+  Amount lacking = is_countable ? std::max<Amount>(0, wanted - idle_thousandths(node)) : 0;
   const size_t fewest =
       lacking == 0 ? 1 : std::min<size_t>((lacking + largest - 1) / largest, ranks.size());
   std::ranges::sort(ranks);
@@ -207,11 +247,9 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
 }
 
 std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::victim_set_at(
-    NodeId node, const CandidatesById& candidates) {
-  const CandidateList victims = candidates_on(node, candidates);
-  if (victims.empty() || !NodeFit::eligible(shape_.node_rules, ledger_.node(node))) {
-    return std::nullopt;
-  }
+    NodeId node, const VictimWindow& window) {
+  const CandidateList victims = candidates_on(node, window);
+  if (victims.empty() || !is_allowed(node)) return std::nullopt;
   VictimSet victim_set{.node = node, .victims = fewest_for_one_more(node, victims)};
   if (victim_set.victims.empty()) return std::nullopt;
 

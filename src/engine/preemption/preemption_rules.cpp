@@ -59,7 +59,8 @@ bool policy_allows(const QuotaForest& quotas, const PreemptionParty& preemptor,
 }
 
 PreemptionRules::PreemptionRules(const SchedulingContext& context, const Preemptor& preemptor)
-    : quotas_(context.quota_tracker.quotas()),
+    : quota_tracker_(context.quota_tracker),
+      quotas_(context.quota_tracker.quotas()),
       candidates_(context.candidates),
       settings_(context.settings),
       preemptor_(preemptor),
@@ -93,12 +94,48 @@ bool PreemptionRules::frees_needed_quota(const PreemptionCandidate& candidate) c
   });
 }
 
-std::vector<QueueId> PreemptionRules::victim_queues() const {
-  std::vector<QueueId> queues = {kNone};
-  for (QueueId any = 0; preemptor_.moves && any < quotas_.size(); ++any) queues.push_back(any);
-  if (preemptor_.moves) return queues;
+bool PreemptionRules::is_borrower() const {
+  const Charge* main = quotas_.main_charge(preemptor_.charges);
+  return main && borrows(main->cell, quotas_.top_branch(queue_));
+}
+
+std::vector<QueueId> PreemptionRules::queues_besides_borrowers() const {
   const bool has_own = preemptor_.partial_gang != WorkloadId::None && queue_ != kNone;
-  if (policy_.within != Scope::Never || has_own) queues.push_back(queue_);
+  if (policy_.within != Scope::Never || has_own) return {kNone, queue_};
+  return {kNone};
+}
+
+std::optional<std::vector<QueueId>> PreemptionRules::fairest_victim_queues() {
+  constexpr int kMostTaken = 8;
+  constexpr int kMostRead = 64;
+  constexpr int kFewBorrowers = 16;
+  if (preemptor_.moves || !is_fair() || policy_.borrowers == Scope::Never) return std::nullopt;
+  const auto borrowers = quota_tracker_.borrowers(quotas_.root(queue_));
+  if (std::ranges::next(borrowers.begin(), kFewBorrowers, borrowers.end()) == borrowers.end())
+    return std::nullopt;
+  std::vector<QueueId> queues = queues_besides_borrowers();
+  const size_t last = queues.size() + kMostTaken;
+  const bool goes_by_share = is_borrower() && policy_.for_fairness;
+  const double own_share = quotas_.share(quotas_.top_branch(queue_));
+  const auto is_victim = [&](const PreemptionCandidate& one) {
+    return (!goes_by_share || is_worthwhile(one)) && may_evict(one);
+  };
+  for (const QueueId other : borrowers | std::views::take(kMostRead)) {
+    if (goes_by_share && quotas_.share(other) <= std::min(own_share, quotas_.share(queue_))) break;
+    if (other != queue_ && std::ranges::any_of(candidates_.in(other), is_victim))
+      queues.push_back(other);
+    if (queues.size() == last) break;
+  }
+  return queues;
+}
+
+std::vector<QueueId> PreemptionRules::victim_queues() const {
+  if (preemptor_.moves) {
+    std::vector<QueueId> all = {kNone};
+    for (QueueId any = 0; any < quotas_.size(); ++any) all.push_back(any);
+    return all;
+  }
+  std::vector<QueueId> queues = queues_besides_borrowers();
   if (queue_ != kNone && policy_.borrowers == Scope::Never) return queues;
   for (QueueId other = 0; other < quotas_.size(); ++other) {
     if (other != queue_ && (queue_ == kNone || quotas_.root(other) == quotas_.root(queue_)) &&
@@ -109,7 +146,23 @@ std::vector<QueueId> PreemptionRules::victim_queues() const {
   return queues;
 }
 
-bool PreemptionRules::may_consider(const PreemptionCandidate& candidate) {
+std::vector<QueueId> PreemptionRules::with_ground(std::vector<QueueId> queues) const {
+  if (preemptor_.moves || queue_ == kNone || is_within_quota(queue_)) return queues;
+  const bool goes_by_share = is_fair() && policy_.for_fairness;
+  const double share = quotas_.share(queue_);
+  std::erase_if(queues, [&](QueueId other) {
+    // Against a queue outside the cohort, victims in the cohort can give the preemptor a ground.
+    if (other == kNone || other == queue_ ||
+        quotas_.branch_below_common_ancestor(queue_, other) != queue_)
+      return false;
+    return goes_by_share
+               ? share >= quotas_.share(quotas_.branch_below_common_ancestor(other, queue_))
+               : !policy_.while_borrowing;
+  });
+  return queues;
+}
+
+bool PreemptionRules::may_consider(const PreemptionCandidate& candidate, bool with_own_work) {
   // Only smaller workloads are moved, so that moves cannot form a cycle.
   if (preemptor_.moves) {
     return candidate.workload->started_at != kNever &&
@@ -127,7 +180,7 @@ bool PreemptionRules::may_consider(const PreemptionCandidate& candidate) {
   // Evicting workloads of its own queue or cohort can give the preemptor the right to evict others.
   const bool may_gain_rights =
       !is_own(candidate) && queue_ != kNone &&
-      (policy_.within != Scope::Never || quotas_.top_branch(queue_) != queue_);
+      ((with_own_work && policy_.within != Scope::Never) || quotas_.top_branch(queue_) != queue_);
   return quota && (may_gain_rights || cause(candidate, *quota));
 }
 
@@ -222,14 +275,19 @@ std::optional<Cause> PreemptionRules::cause_for_unqueued(
   return reclaims ? std::optional(Cause::Reclaim) : std::nullopt;
 }
 
-// Each eviction lowers the higher of two shares, so evictions cannot go on for ever. The preemptor
-// gains about as much time as it has waited, which must be worth what the victim loses.
+// Each eviction lowers the higher of two shares, so evictions cannot go on for ever.
 bool PreemptionRules::is_fairer(const PreemptionCandidate& candidate, const VictimQuota& quota,
                                 QueueId branch) {
   const double share = quotas_.share(branch);
   // An increment that left the victim's queue with the smaller share would itself be evicted next.
   const bool may_overshoot = settings_.fair_overshoot && !spec_.is_increment();
   if (share >= quota.share_before || (!may_overshoot && share > quota.share_after)) return false;
+  return is_worthwhile(candidate);
+}
+
+// The preemptor gains about as much time as it has waited, which must be worth what the victim
+// loses.
+bool PreemptionRules::is_worthwhile(const PreemptionCandidate& candidate) {
   const Duration waited = preemptor_.now - preemptor_.waiting_since;
   const Duration excess = candidate.unsaved(preemptor_.now) - kFairLoss - waited * kFairLossPerWait;
   if (excess <= Duration::zero()) return true;
@@ -237,8 +295,8 @@ bool PreemptionRules::is_fairer(const PreemptionCandidate& candidate, const Vict
   return false;
 }
 
-std::vector<double> PreemptionRules::shares_of(QueueId queue) const {
-  std::vector<double> shares;
+absl::InlinedVector<double, 4> PreemptionRules::shares_of(QueueId queue) const {
+  absl::InlinedVector<double, 4> shares;
   for (; queue != kNone && quotas_.parent(queue) != kNone; queue = quotas_.parent(queue)) {
     shares.insert(shares.begin(), quotas_.share(queue));
   }

@@ -72,8 +72,17 @@ class PreemptionRules {
 
   // The queues in which victims could be. kNone stands for work with no queue.
   std::vector<QueueId> victim_queues() const;
+  // Where many queues share fairly, the same for only those with the highest shares. Otherwise
+  // nothing.
+  std::optional<std::vector<QueueId>> fairest_victim_queues();
+  // Leaves out the queues against which the preemptor has no ground, unless its own queue gives up
+  // more than it has so far.
+  std::vector<QueueId> with_ground(std::vector<QueueId> queues) const;
+  // Whether the preemptor borrows, so that its claim on other queues' work is no guarantee.
+  bool is_borrower() const;
   // Whether the candidate may be evicted, either now or after other victims have been.
-  bool may_consider(const PreemptionCandidate& candidate);
+  // `with_own_work` says that those may be of the preemptor's own queue.
+  bool may_consider(const PreemptionCandidate& candidate, bool with_own_work = false);
   // Whether the candidate may be evicted now.
   bool may_evict(const PreemptionCandidate& candidate);
   // Returns nothing if the candidate's queue borrows none of the contended resources.
@@ -83,20 +92,23 @@ class PreemptionRules {
                                        const VictimQuota& quota);
   // The fair shares from the top of the tree down to the queue. Victims are taken first where these
   // are highest.
-  std::vector<double> shares_of(QueueId queue) const;
+  absl::InlinedVector<double, 4> shares_of(QueueId queue) const;
   // The earliest time at which a fair-sharing eviction that was refused as too costly will be
   // allowed.
   Time worthwhile_at() const { return worthwhile_at_; }
 
  private:
+  std::vector<QueueId> queues_besides_borrowers() const;
   QueueId branch_of(const PreemptionCandidate& candidate) const;
   bool borrows(CellId cell, QueueId branch) const;
   bool is_within_quota(QueueId branch) const;
   bool is_own_increment(const PreemptionCandidate& candidate) const;
   bool may_evict_own() const;
   std::optional<Eviction::Cause> cause_for_unqueued(const PreemptionCandidate& candidate) const;
+  bool is_worthwhile(const PreemptionCandidate& candidate);
   bool is_fairer(const PreemptionCandidate& candidate, const VictimQuota& quota, QueueId branch);
 
+  const QuotaTracker& quota_tracker_;
   QuotaForest& quotas_;
   const CandidateIndex& candidates_;
   const Settings& settings_;

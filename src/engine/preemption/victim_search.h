@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <ranges>
 #include <vector>
@@ -27,10 +28,10 @@ struct Preemption {
 
 // Finds the cheapest victims for one workload. It leaves the cluster's state unchanged.
 //
-// Pods that are leaving anyway are counted on first. Then, for each domain that the workload could
-// use, the search frees capacity greedily, frees quota, has the placer check the result, and puts
-// back every victim that is not needed. If there are few candidates, all their subsets are tried
-// too.
+// Pods that are leaving anyway are counted on first. Then, for each domain of a VictimWindow that
+// the workload could use, the search frees capacity greedily, frees quota, has the placer check the
+// result, and puts back every victim that is not needed. If there are few candidates, all their
+// subsets are tried too.
 class VictimSearch {
  public:
   struct Constraints {
@@ -52,22 +53,31 @@ class VictimSearch {
  private:
   using CandidateList = std::vector<const PreemptionCandidate*>;
 
+  bool is_hurried() const;
+  bool may_consider(const PreemptionCandidate& candidate);
   bool is_candidate(const PreemptionCandidate& candidate);
+  CandidateList cheapest_in(std::span<const QueueId> queues, size_t most);
   void count_on_leaving();
-  bool try_the_cheapest_alone();
-  bool could_suffice(const CandidateList& candidates);
-  CandidateList list_candidates();
-  void search_in_stages(const CandidateList& all);
-  CandidateList of_highest_share(const CandidateList& candidates) const;
-  void search(const CandidateList& candidates);
-  void search_domain(DomainId domain, const CandidateList& candidates, const CandidatesById& by_id);
-  bool take_exclusive_conflicts(DomainId domain, const CandidatesById& by_id);
+  void search_fairest_first();
+  void search_in_stages(std::vector<QueueId> queues);
+  std::vector<QueueId> with_own_work(std::vector<QueueId> queues);
+  bool try_the_cheapest_alone(std::span<const QueueId> others, std::span<const QueueId> all);
+  bool could_suffice(std::span<const QueueId> queues);
+  std::vector<DomainId> domains_with_room_under_victims();
+  std::vector<QueueId> of_highest_share(std::vector<QueueId> queues);
+  void search(std::vector<QueueId> queues);
+  void search_window(const VictimWindow& window);
+  std::optional<InterPodFit> fixed_terms(const VictimWindow& window) const;
+  void search_domain(DomainId domain, const VictimWindow& window);
+  bool take_exclusive_conflicts(DomainId domain, const VictimWindow& window);
   void search_subsets(std::span<const PreemptionCandidate* const> rest);
   void order_for_quota(const CandidateList& candidates);
   bool free_quota();
-  void take_all_in(DomainId domain, const CandidateList& candidates);
+  void take_all_in(DomainId domain, const VictimWindow& window);
   void reprieve_victims(DomainId domain, Placement& placement);
-  std::vector<DomainId> domains() const;
+  std::optional<int> level() const;
+  std::vector<DomainId> domains(const VictimWindow& window);
+  bool may_need_victims_anywhere() const;
   bool needs_every_victim();
   bool improves(const PreemptionCost& cost) const;
   Placement place();
@@ -83,20 +93,25 @@ class VictimSearch {
   const PlacementRequest request_;
   const GroupToPlace& largest_pod_set_;  // capacity is counted in its pods
   bool has_inter_pod_terms_ = false;     // not counting exclusive topologies
+  std::shared_ptr<const Eligibility> eligibility_;
   ExclusiveConflicts conflicts_;
 
   PreemptionRules rules_;
-  std::vector<QueueId> queues_;
   DisruptionTracker disruptions_;
   PreemptionDryRun dry_run_;
   GreedyVictimPicker picker_;
+  // What `is_candidate` has said, without and with `takes_own_work_`.
+  std::array<absl::flat_hash_map<WorkloadId, bool, SerialHash>, 2> verdicts_;
+  std::optional<std::vector<DomainId>> freeable_domains_;  // if `could_suffice` has found them
   CandidateList quota_candidates_;  // the candidates that free quota, cheapest first
   std::optional<Preemption> best_;
   // Whether `best_` meets the preferred level, which the domain being searched does not.
   bool best_is_closer_ = false;
   std::optional<PreemptionCost> cost_of_fairer_;
+  bool takes_own_work_ = false;  // in the present stage
   bool could_have_quota_ = false;
   int64_t steps_ = 0;
+  int64_t steps_without_quota_ = 0;  // spent in this window on quota that could not be freed
 };
 
 }  // namespace muster::engine

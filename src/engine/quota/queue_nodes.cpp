@@ -36,9 +36,26 @@ const QueueNodes::Nodes& QueueNodes::at(QueueId queue) const {
   return queue < queues_.size() ? queues_[queue] : none;
 }
 
+Amount QueueNodes::endless_accelerators(CellId cell) const {
+  const auto total = endless_accelerators_.find(cell);
+  return total == endless_accelerators_.end() ? 0 : total->second;
+}
+
+void QueueNodes::count_endless(CellId cell, NodeId node, int sign) {
+  const auto [entry, is_first] = endless_nodes_.try_emplace({cell, node});
+  EndlessNode& counted = entry->second;
+  if (is_first) counted.accelerators = ledger_.node(node).accelerators();
+  const bool is_last = (counted.pods += sign) == 0;
+  if (is_first || is_last) endless_accelerators_[cell] += sign * counted.accelerators;
+  if (is_last) endless_nodes_.erase(entry);
+}
+
 void QueueNodes::count(const Use& use, int sign) {
   if (use.nodes.empty()) return;
   if (use.queue >= queues_.size()) queues_.resize(use.queue + 1);
+  if (use.is_endless) {
+    for (const NodeId node : use.nodes) count_endless(use.cell, node, sign);
+  }
   for (Nodes* nodes : {&queues_[use.queue], &total_}) {
     for (const NodeId node : use.nodes) {
       count_pod(node, sign, nodes->all);

@@ -140,7 +140,7 @@ Charge QuotaForest::charge_for(QueueId queue, const std::string& flavor,
   return {id, scaled(id, amount)};
 }
 
-void QuotaForest::charge(const Charges& charges, UsageView view, int sign) {
+void QuotaForest::charge(std::span<const Charge> charges, UsageView view, int sign) {
   for (const Charge& charge : charges) {
     Amount change = sign * charge.amount;
     for (CellId id = charge.cell; id != kNone && change != 0; id = cells_[id].parent) {

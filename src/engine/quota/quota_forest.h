@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,8 @@ class QuotaForest {
     uint32_t pool = 0;  // equal for the cells of one flavor and resource
 
     Amount use(UsageView view) const { return used[static_cast<size_t>(view)]; }
+    // Whether all of its usage counts in its parent.
+    bool passes_on() const { return parent != kNone && guaranteed == 0; }
     bool borrows() const { return parent != kNone && use(UsageView::AfterPreemption) > nominal; }
   };
 
@@ -103,7 +106,7 @@ class QuotaForest {
   const std::string& resource_of(CellId id) const { return pools_[cells_[id].pool].second; }
 
   // A sign of 1 takes quota and -1 gives it back.
-  void charge(const Charges& charges, UsageView view, int sign);
+  void charge(std::span<const Charge> charges, UsageView view, int sign);
 
   // Negative if the cell or one of its ancestors is over a limit.
   Amount available(CellId id, UsageView view) const;

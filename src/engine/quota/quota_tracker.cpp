@@ -8,14 +8,16 @@ namespace muster::engine {
 
 void QuotaTracker::set_capacity(std::map<std::string, double> capacity) {
   quotas_.set_capacity(std::move(capacity));
-  highest_shares_.clear();
+  for (QueueId queue = 0; queue < quotas_.size(); ++queue) update_share(queue);
 }
 
 void QuotaTracker::set_queues(QueueForest forest, bool shares_fairly) {
   quotas_ = QuotaForest(std::move(forest), shares_fairly);
   revisions_.resize(quotas_.size());
-  highest_shares_.clear();
-  forget_returns();
+  shares_.assign(quotas_.size(), 0);
+  ordered_shares_.clear();
+  changed_queues_.clear();
+  endings_.forget_all();
 }
 
 void QuotaTracker::set_resource_quota(const std::string& name,
@@ -39,50 +41,53 @@ void QuotaTracker::replace(QuotaUsage& held, QuotaUsage wanted) {
             (held.charges != wanted.charges || held.usage_limits != wanted.usage_limits ||
              (held.is_current && !wanted.is_current) ||
              (held.is_after_preemption && !wanted.is_after_preemption));
+  if (held.charges != wanted.charges || held.is_after_preemption != wanted.is_after_preemption) {
+    for (const Charges* charges : {&held.charges, &wanted.charges}) {
+      if (!charges->empty()) changed_queues_.insert(quotas_.cell(charges->front().cell).queue);
+    }
+  }
   count(held, -1);
   held = std::move(wanted);
   count(held, 1);
 }
 
 void QuotaTracker::simulate(const QuotaUsage& usage, int sign) {
+  charge(usage, sign);
+  endings_.count(usage, sign);
+}
+
+void QuotaTracker::charge(const QuotaUsage& usage, int sign) {
   if (usage.is_current) quotas_.charge(usage.charges, UsageView::Current, sign);
   if (usage.is_after_preemption) quotas_.charge(usage.charges, UsageView::AfterPreemption, sign);
   if (usage.is_after_preemption)
     usage_limits_.count(usage.usage_limits, usage.charges, quotas_, sign);
-  if (usage.ends == kNever || usage.charges.empty()) return;
-  if (sign > 0) {
-    endings_.emplace(usage.ends, &usage);
-  } else {
-    endings_.erase({usage.ends, &usage});
-  }
-  if (usage.ends == kEndsOnDemand) return;
-  const QueueId root = quotas_.root_of(usage.charges);
-  for (auto later = returns_.lower_bound({root, usage.ends});
-       usage.is_after_preemption && later != returns_.end() && later->first.first == root;
-       ++later) {
-    for (const auto& [cell, amount] : usage.charges) later->second[cell] += sign * amount;
-  }
 }
 
-const QuotaTracker::Returns& QuotaTracker::returned_by(QueueId root, Time time) {
-  constexpr size_t kMaxCachedReturns = 256;
-  if (returns_.size() > kMaxCachedReturns) forget_returns();
-  const auto [entry, added] = returns_.try_emplace({root, time});
-  for (auto next = endings_.begin(); added && next != endings_.end() && next->first <= time;
-       ++next) {
-    const QuotaUsage& usage = *next->second;
-    if (!usage.is_after_preemption || usage.ends == kEndsOnDemand ||
-        quotas_.root_of(usage.charges) != root)
-      continue;
-    for (const auto& [cell, amount] : usage.charges) entry->second[cell] += amount;
-  }
-  return entry->second;
+int64_t QuotaTracker::go_to(std::optional<Time> time) {
+  int64_t changed = 0;
+  endings_.go_to(time, [&](const QuotaUsage& usage, int sign) {
+    charge(usage, sign);
+    ++changed;
+  });
+  return changed;
+}
+
+bool QuotaTracker::will_fit(const Charges& charges, Time time, UsageView view) {
+  const std::vector<Charge> returned = endings_.returned_by(time, view, charges);
+  quotas_.charge(returned, view, -1);
+  const bool fits = quotas_.fits(charges, view);
+  quotas_.charge(returned, view, 1);
+  return fits;
 }
 
 void QuotaTracker::count(const QuotaUsage& usage, int sign) {
   simulate(usage, sign);
-  highest_shares_.clear();
-  if (!usage.charges.empty()) ++revisions_[quotas_.root_of(usage.charges)];
+  if (!usage.charges.empty()) {
+    ++revisions_[quotas_.root_of(usage.charges)];
+    for (QueueId queue = quotas_.cell(usage.charges[0].cell).queue; queue != kNone;
+         queue = quotas_.parent(queue))
+      update_share(queue);
+  }
   if (usage.is_current && !usage.account.empty()) {
     for (const auto& [cell, amount] : usage.charges) {
       decayed_usage_.change(usage.account, quotas_.resource_of(cell),
@@ -114,15 +119,19 @@ std::optional<LimitExceeded> QuotaTracker::check_resource_quotas(
   return std::nullopt;
 }
 
-double QuotaTracker::highest_share(QueueId root) {
-  if (highest_shares_.empty()) {
-    highest_shares_.resize(quotas_.size());
-    for (QueueId id = 0; id < quotas_.size(); ++id) {
-      double& highest = highest_shares_[quotas_.root(id)];
-      highest = std::max(highest, quotas_.share(id));
-    }
-  }
-  return highest_shares_[root];
+void QuotaTracker::update_share(QueueId queue) {
+  const double share = quotas_.share(queue);
+  const double before = std::exchange(shares_[queue], share);
+  if (share == before) return;
+  if (before > 0) ordered_shares_.erase({quotas_.root(queue), before, queue});
+  if (share > 0) ordered_shares_.emplace(quotas_.root(queue), share, queue);
+}
+
+double QuotaTracker::highest_share(QueueId root) const {
+  auto highest = ordered_shares_.lower_bound({root + 1, 0, 0});
+  if (highest == ordered_shares_.begin()) return 0;
+  const auto [its_root, share, queue] = *--highest;
+  return its_root == root ? share : 0;
 }
 
 }  // namespace muster::engine

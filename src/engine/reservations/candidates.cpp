@@ -7,6 +7,7 @@
 namespace muster::engine {
 namespace {
 
+constexpr int64_t kStepsPerClass = 2;
 constexpr size_t kMaxReservationCandidates = 1024;
 // The most urgent entry of a class is nearly always among its oldest or its shortest, so only this
 // many of each are read.
@@ -49,6 +50,7 @@ std::vector<RankedEntry> candidates_in(const ClassQueue& classes, bool strict,
   size_t holders = 0;
   size_t read = 0;
   classes.for_each_inadmissible([&](const EquivalenceClass& equivalence_class) {
+    steps += kStepsPerClass;
     if (!equivalence_class.head().is_new || ++read > Throttler::kMaxUnthrottledClasses)
       return false;
     if (equivalence_class.head().is_increment) return true;

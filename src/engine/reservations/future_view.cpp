@@ -15,7 +15,7 @@ FutureView::FutureView(Ledger& ledger, QuotaTracker& quota_tracker, Time now)
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a broken invariant throws.
 FutureView::~FutureView() {
-  for (const QuotaUsage* usage : returned_) quota_tracker_.simulate(*usage, 1);
+  quota_tracker_.go_to(std::nullopt);
   for (const QuotaUsage& usage : added_) {
     quota_tracker_.simulate(usage, -1);
     quota_tracker_.count_resource_quotas(usage, -1);
@@ -23,23 +23,17 @@ FutureView::~FutureView() {
 }
 
 void FutureView::go_to(Time time) {
-  for (; !released_.empty() && released_.back() > time; released_.pop_back(), ++steps_) {
+  for (; !released_.empty() && released_.back() > time; released_.pop_back(), ++changes_) {
     transaction_.undo_last();
   }
-  for (; !returned_.empty() && returned_.back()->ends > time; returned_.pop_back(), ++steps_) {
-    quota_tracker_.simulate(*returned_.back(), 1);
-  }
   release_slots(std::exchange(time_, time), time);
-  const auto& usages = quota_tracker_.endings();
-  for (; !usages.empty() && usages.begin()->first <= time; ++steps_) {
-    quota_tracker_.simulate(*returned_.emplace_back(usages.begin()->second), -1);
-  }
+  changes_ += quota_tracker_.go_to(time);
 }
 
 void FutureView::release_slots(Time after, Time until) {
   const auto& slots = ledger_.endings();
   for (auto next = slots.upper_bound({after, kNone}); next != slots.end() && next->first <= until;
-       ++next, ++steps_) {
+       ++next, ++changes_) {
     transaction_.release(next->second);
     released_.push_back(next->first);
   }
@@ -68,7 +62,16 @@ void FutureView::occupy(std::span<const ReservedSlot> slots, QuotaUsage usage) {
     quota_tracker_.simulate(added_.emplace_back(std::move(usage)), 1);
     quota_tracker_.count_resource_quotas(added_.back(), 1);
   }
-  steps_ += 1 + 2 * std::ssize(slots);
+  changes_ += 1 + 2 * std::ssize(slots);
+}
+
+void release_ending(const Ledger& ledger, NodeId node, Time after, Time until,
+                    Transaction& transaction) {
+  // A release moves the node's last slot into the gap.
+  for (size_t index = ledger.slots_on(node).size(); index-- > 0;) {
+    const SlotId id = ledger.slots_on(node)[index];
+    if (after < ledger.slot(id).ends && ledger.slot(id).ends <= until) transaction.release(id);
+  }
 }
 
 }  // namespace muster::engine

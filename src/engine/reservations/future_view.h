@@ -31,9 +31,11 @@ class FutureView {
   // The same, but also counts the workload against its usage limits and ResourceQuotas.
   void occupy(std::span<const ReservedSlot> slots, QuotaUsage usage);
 
-  int64_t steps() const { return steps_; }
+  int64_t steps() const { return kStepsPerChange * changes_; }
 
  private:
+  static constexpr int64_t kStepsPerChange = 2;
+
   void release_slots(Time after, Time until);
 
   Ledger& ledger_;
@@ -41,9 +43,12 @@ class FutureView {
   Time time_;
   Transaction transaction_;
   std::vector<Time> released_;  // the end of each released slot, ascending
-  std::vector<const QuotaUsage*> returned_;
   std::deque<QuotaUsage> added_;
-  int64_t steps_ = 0;
+  int64_t changes_ = 0;
 };
+
+// Looks ahead on one node alone: releases its slots that end after `after`, and by `until`.
+void release_ending(const Ledger& ledger, NodeId node, Time after, Time until,
+                    Transaction& transaction);
 
 }  // namespace muster::engine

@@ -55,16 +55,13 @@ const Reservation* deprived_of_quota(QuotaTracker& quota_tracker,
   for (const Reservation* reservation : reservations) {
     if (quotas.root_of(reservation->charges) != root) continue;
     const Time time = std::max(start, reservation->start);
-    const QuotaTracker::Returns& returns = quota_tracker.returned_by(root, time);
     const auto simulate = [&](int sign) {
-      for (const auto& [cell, amount] : returns)
-        quotas.charge({{cell, amount}}, UsageView::AfterPreemption, -sign);
       for (const Reservation* other : reservations) {
         if (other->is_active(time)) quotas.charge(other->charges, UsageView::AfterPreemption, sign);
       }
     };
     simulate(1);
-    const bool fits = quotas.fits(charges, UsageView::AfterPreemption);
+    const bool fits = quota_tracker.will_fit(charges, time, UsageView::AfterPreemption);
     simulate(-1);
     if (!fits) return reservation;
   }

@@ -51,6 +51,9 @@ struct Reservation {
   // Pods leave a little after their end. Until this time, the capacity that is already free stays
   // reserved.
   Time waits_until = {};
+  // No earlier start had nodes, even with all quota free. If so, only nodes that are freed sooner
+  // than was expected can bring the start forward.
+  bool waits_for_nodes = false;
   // False once its workload, its nodes or the queues have changed.
   bool is_valid = true;
   // The smallest shortage so far, as lacking quota and then as pods in the way, and when it was

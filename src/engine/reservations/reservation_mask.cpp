@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/reservations/future_view.h"
+
 namespace muster::engine {
 namespace {
 
@@ -77,10 +79,7 @@ void ReservationMask::cover(NodeId node, std::span<const Use> uses) {
 void ReservationMask::reserve_at(Time time, NodeId node, std::span<const Use> uses,
                                  ReservedDevices& devices, Resources& shortfall) {
   Transaction later(ledger_);
-  const std::span slots = ledger_.slots_on(node);
-  for (const SlotId id : std::vector(slots.begin(), slots.end())) {
-    if (ends_between(ledger_.slot(id), start_, time)) later.release(id);
-  }
+  release_ending(ledger_, node, start_, time, later);
   for (const auto& [reserved, reservation] : uses) {
     if (reservation->is_active(time))
       later.add({.node = node,

@@ -1,8 +1,10 @@
 #include "engine/reservations/reservation_planner.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "engine/ledger/transaction.h"
+#include "engine/reservations/earlier_start.h"
 #include "engine/reservations/empty_nodes_view.h"
 
 namespace muster::engine {
@@ -56,18 +58,31 @@ void merge_ends(const Endings& endings, Time now, std::vector<Time>& ends) {
   ends.erase(std::ranges::unique(ends).begin(), ends.end());
 }
 
+// Free capacity only grows with time, except where a run would begin to overlap another
+// reservation. This splits the start times at those points.
+std::vector<std::span<const Time>> stretches(std::span<const Time> times, const Timing& timing,
+                                             ReservationPlanner::Ahead ahead) {
+  const auto reached = [&](Time start) {
+    const Time end = timing.latest_end(start);
+    return std::ranges::count_if(ahead,
+                                 [&](const Reservation& other) { return other.start < end; });
+  };
+  std::vector<std::span<const Time>> parts;
+  for (; !times.empty(); times = times.subspan(parts.back().size()))
+    parts.emplace_back(times.begin(),
+                       std::ranges::upper_bound(times, reached(times[0]), {}, reached));
+  return parts;
+}
+
 }  // namespace
 
-ReservationPlanner::ReservationPlanner(const SchedulingContext& context, Time now)
+ReservationPlanner::ReservationPlanner(const SchedulingContext& context, Time now,
+                                       bool seeks_earlier)
     : context_(context),
       now_(now),
+      seeks_earlier_(seeks_earlier),
       guests_(guests_in(context.ledger)),
-      ends_{now},
-      future_(context.ledger, context.quota_tracker, now) {
-  merge_ends(context.ledger.endings(), now, ends_);
-  merge_ends(context.quota_tracker.endings(), now, ends_);
-  steps_ = std::ssize(context.ledger.endings()) / 16;
-}
+      future_(context.ledger, context.quota_tracker, now) {}
 
 PlanResult ReservationPlanner::plan_at(const WorkloadInfo& workload, Ahead ahead, QuotaMode quota) {
   PlanResult result = AdmissionPlanner(context_, workload, {future_.time(), ahead}).plan_at(quota);
@@ -94,46 +109,68 @@ std::optional<Reservation> ReservationPlanner::on_known_ends(const WorkloadInfo&
                       previous->kind == Reservation::Kind::Timed &&
                       ((previous->start <= now_ && now_ < previous->waits_until) ||
                        still_holds(workload, *previous, ahead));
+  std::optional<Reservation> reservation;
+  if (stands) {
+    reservation = *previous;
+    reservation->start = std::max(now_, previous->start);
+    reservation->end =
+        context_.run_times.end_of(workload.spec.timing, reservation->start, reservation->start);
+    if (!may_start_earlier(workload, *reservation, ahead)) return reservation;
+  }
   if (std::optional<AdmissionPlan> plan =
           earliest(workload, ahead, stands ? previous->start : kNever, !previous)) {
     spare_guests(workload, ahead, *plan);
-    return reserve(workload, *plan);
+    reservation = reserve(workload, *plan);
   }
-  if (!stands) return std::nullopt;
-  Reservation same = *previous;
-  same.start = std::max(now_, previous->start);
-  same.end = context_.run_times.end_of(workload.spec.timing, same.start, same.start);
-  return same;
+  if (reservation)
+    reservation->waits_for_nodes = !has_nodes_before(workload, ahead, reservation->start);
+  return reservation;
 }
 
-// Free capacity only grows with time, except where the workload's run would begin to overlap
-// another reservation. So each stretch between those points is searched separately.
+bool ReservationPlanner::may_start_earlier(const WorkloadInfo& workload, Reservation& reservation,
+                                           Ahead ahead) {
+  if (reservation.start == now_) return false;
+  future_.go_to(now_);
+  EarlierStart earlier(context_, workload, reservation, ahead, now_);
+  reservation.waits_for_nodes =
+      reservation.waits_for_nodes && !earlier.may_use_any(context_.ledger.freed_sooner());
+  steps_ += earlier.steps();
+  return seeks_earlier_ && !reservation.waits_for_nodes && earlier.may_have_quota();
+}
+
 std::optional<AdmissionPlan> ReservationPlanner::earliest(const WorkloadInfo& workload, Ahead ahead,
                                                           Time before, bool is_new) {
   const std::vector<Time> times = moments(ahead, before);
-  const auto probe = [&](size_t index) {
-    future_.go_to(times[index]);
-    return plan_at(workload, ahead).plan;
-  };
-  const auto reached = [&](Time start) {
-    const Time end = workload.spec.timing.latest_end(start);
-    return std::ranges::count_if(ahead,
-                                 [&](const Reservation& other) { return other.start < end; });
-  };
-  for (size_t first = 0; first < times.size();) {
-    const size_t end =
-        std::ranges::upper_bound(times, reached(times[first]), {}, reached) - times.begin();
+  for (const std::span<const Time> stretch : stretches(times, workload.spec.timing, ahead)) {
+    const auto probe = [&](size_t index) {
+      future_.go_to(stretch[index]);
+      return plan_at(workload, ahead).plan;
+    };
     // Most passes change nothing, which one probe of the latest time shows.
     if (std::optional<AdmissionPlan> plan =
-            lowest_with_plan(first, end - 1, is_new ? 1 : end - first, probe)) {
+            lowest_with_plan(0, stretch.size() - 1, is_new ? 1 : stretch.size(), probe))
       return plan;
-    }
-    first = end;
   }
   return std::nullopt;
 }
 
+bool ReservationPlanner::has_nodes_before(const WorkloadInfo& workload, Ahead ahead, Time before) {
+  const std::vector<Time> times = moments(ahead, before);
+  const auto has_nodes = [&](std::span<const Time> stretch) {
+    future_.go_to(stretch.back());
+    return plan_at(workload, ahead, QuotaMode::Potential).plan.has_value();
+  };
+  const auto parts = stretches(times, workload.spec.timing, ahead);
+  return workload.spec.queue_binding && std::ranges::any_of(parts | std::views::reverse, has_nodes);
+}
+
 std::vector<Time> ReservationPlanner::moments(Ahead ahead, Time before) {
+  if (ends_.empty()) {
+    ends_ = {now_};
+    merge_ends(context_.ledger.endings(), now_, ends_);
+    merge_ends(context_.quota_tracker.endings(), now_, ends_);
+    steps_ += std::ssize(context_.ledger.endings()) / 16;
+  }
   std::vector<Time> times(ends_.begin(), std::ranges::lower_bound(ends_, before));
   for (const Reservation& other : ahead) {
     if (now_ < other.end && other.end < before) {
@@ -143,14 +180,20 @@ std::vector<Time> ReservationPlanner::moments(Ahead ahead, Time before) {
   return times;
 }
 
+// Only the reserved nodes are played forward, unless pods on other nodes can be in the way.
 bool ReservationPlanner::still_holds(const WorkloadInfo& workload, const Reservation& previous,
                                      Ahead ahead) {
   const Time start = std::max(now_, previous.start);
-  future_.go_to(start);
+  future_.go_to(previous.has_exclusive_topology() ? start : now_);
+  Transaction ended(context_.ledger);
+  for (const ReservedSlot& reserved : previous.slots)
+    release_ending(context_.ledger, reserved.node, now_, start, ended);
   const ProtectedReservations reservations =
       overlapping({start, ahead}, workload.spec.timing.latest_end(start));
-  return context_.quota_tracker.quotas().fits(previous.charges) &&
-         !deprived_of_quota(context_.quota_tracker, reservations, start, previous.charges) &&
+  QuotaTracker& tracker = context_.quota_tracker;
+  return tracker.will_fit(previous.charges, start, UsageView::AfterPreemption) &&
+         tracker.will_fit(previous.charges, start, UsageView::Current) &&
+         !deprived_of_quota(tracker, reservations, start, previous.charges) &&
          has_room(previous, reservations, start);
 }
 
@@ -196,23 +239,25 @@ bool ReservationPlanner::is_guessed(const Slot& slot) const {
 
 bool ReservationPlanner::rests_on_guesses(const Reservation& reservation) {
   future_.go_to(now_);
-  if (const QuotaForest& quotas = context_.quota_tracker.quotas();
-      !quotas.fits(reservation.charges)) {
-    for (const auto& [end, id] : context_.ledger.endings()) {
-      if (end > reservation.start) break;
-      const Slot& slot = context_.ledger.slot(id);
-      const WorkloadInfo* workload =
-          is_guessed(slot) ? context_.workloads.find(context_.workloads.owner_of(slot)) : nullptr;
-      if (workload && workload->quota_usage &&
-          quotas.root_of(workload->quota_usage->charges) == quotas.root_of(reservation.charges))
-        return true;
-    }
-  }
+  const QuotaForest& quotas = context_.quota_tracker.quotas();
+  const auto is_awaited = [&](SlotId id) {
+    const Slot& slot = context_.ledger.slot(id);
+    return slot.ends <= reservation.start && is_guessed(slot);
+  };
+  const auto returns_quota = [&](WorkloadId id) {
+    const WorkloadInfo& workload = *context_.workloads.find(id);
+    if (!workload.quota_usage ||
+        quotas.root_of(workload.quota_usage->charges) != quotas.root_of(reservation.charges))
+      return false;
+    bool returns = false;
+    context_.workloads.for_each_slot(workload, [&](SlotId slot) { returns |= is_awaited(slot); });
+    return returns;
+  };
+  if (!quotas.fits(reservation.charges) &&
+      std::ranges::any_of(context_.workloads.with_guessed_ends(), returns_quota))
+    return true;
   return std::ranges::any_of(reservation.slots, [&](const ReservedSlot& reserved) {
-    return std::ranges::any_of(context_.ledger.slots_on(reserved.node), [&](SlotId id) {
-      const Slot& slot = context_.ledger.slot(id);
-      return slot.ends <= reservation.start && is_guessed(slot);
-    });
+    return std::ranges::any_of(context_.ledger.slots_on(reserved.node), is_awaited);
   });
 }
 

@@ -17,10 +17,12 @@ class ReservationPlanner {
   // The reservations that a new one must not delay.
   using Ahead = std::span<const Reservation>;
 
-  ReservationPlanner(const SchedulingContext& context, Time now);
+  // Unless it `seeks_earlier` starts, it keeps every reservation that still fits.
+  ReservationPlanner(const SchedulingContext& context, Time now, bool seeks_earlier);
 
   // Plans a reservation that relies only on known ends. The previous reservation is kept unless it
-  // no longer fits or an earlier start exists, so that those behind it are not disturbed.
+  // no longer fits or an earlier start exists, so that those behind it are not disturbed. The
+  // ledger's `freed_sooner` must have every node that was freed since the previous one was planned.
   std::optional<Reservation> on_known_ends(const WorkloadInfo& workload,
                                            const Reservation* previous, Ahead ahead);
   // Whether the reservation needs some workload to end before its time limit forces it to.
@@ -43,6 +45,8 @@ class ReservationPlanner {
   Reservation reserve(const WorkloadInfo& workload, const AdmissionPlan& plan) const;
   std::optional<AdmissionPlan> earliest(const WorkloadInfo& workload, Ahead ahead, Time before,
                                         bool is_new);
+  bool has_nodes_before(const WorkloadInfo& workload, Ahead ahead, Time before);
+  bool may_start_earlier(const WorkloadInfo& workload, Reservation& reservation, Ahead ahead);
   bool still_holds(const WorkloadInfo& workload, const Reservation& previous, Ahead ahead);
   bool has_room(const Reservation& previous, const ProtectedReservations& reservations, Time start);
   bool is_guessed(const Slot& slot) const;
@@ -55,9 +59,11 @@ class ReservationPlanner {
 
   const SchedulingContext& context_;
   Time now_;
+  bool seeks_earlier_;
   // The guests' slots, which `future_` has taken off their nodes.
   std::map<SlotId, ReservedSlot> guests_;
-  std::vector<Time> ends_;  // the distinct expected ends of running work, ascending
+  // The present and the distinct expected ends of running work, ascending; empty until needed.
+  std::vector<Time> ends_;
   FutureView future_;
   int64_t steps_ = 0;
 };

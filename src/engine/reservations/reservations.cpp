@@ -10,6 +10,9 @@ namespace {
 
 // After this much work, workloads that have no reservation yet are left to the next pass.
 constexpr int64_t kStepsPerPass = 100'000;
+// A pass gets this far even on an empty budget.
+constexpr int64_t kLeastStepsPerPass = 10'000;
+constexpr size_t kMaxScreenedPerPass = 32;
 constexpr Duration kLongestEpoch = std::chrono::minutes(10);
 
 bool same_nodes(const Reservation& left, const Reservation& right) {
@@ -41,6 +44,21 @@ PlanningWindow Reservations::window_for(WorkloadId id, Time now) const {
   return {now, {reservations_.begin(), own}, id};
 }
 
+void Reservations::spend(int64_t steps, Time now) {
+  rate_limiter_.spend(steps, now);
+  budget_.spend(steps, now);
+}
+
+Time Reservations::dirty_from(Time now) const {
+  if (is_urgent_) return rate_limiter_.next_available(now);
+  return is_dirty_ ? rate_limiter_.next_available(budget_.next_available(now)) : kNever;
+}
+
+Time Reservations::next_deadline(Time now) const {
+  const Time due = std::min(replan_at_, budget_.next_available(eligible_at_));
+  return std::min(dirty_from(now), rate_limiter_.next_available(due));
+}
+
 ReservationDepth Reservations::depth_in_use(Time now) const {
   ReservationDepth depth(settings(), now);
   for (const Reservation& reservation : reservations_) {
@@ -59,10 +77,10 @@ void Reservations::on_refusal(const WorkloadInfo& workload, Time not_before) {
   if (const std::optional<Time> until = expiry_.paused_until(workload.id)) {
     retry_ = std::min(retry_, *until);
   } else {
-    replan_at_ = std::min(replan_at_, std::max(not_before, eligible_at));
+    eligible_at_ = std::min(eligible_at_, std::max(not_before, eligible_at));
     // Replan at once, so that later workloads do not take the capacity that its previous step has
     // just freed.
-    is_dirty_ |= workload.spec.is_under_way;
+    is_urgent_ |= workload.spec.is_under_way;
   }
 }
 
@@ -70,7 +88,7 @@ void Reservations::on_refusal(const WorkloadInfo& workload, Time not_before) {
 void Reservations::on_pod_gone(PodId pod) {
   if (!expiry_.on_pod_gone(pod)) return;
   ++epoch_;
-  is_dirty_ = true;
+  is_urgent_ = true;
 }
 
 void Reservations::workload_changed(WorkloadId id) {
@@ -86,6 +104,7 @@ void Reservations::node_changed(NodeId node) {
 }
 
 void Reservations::cluster_changed() {
+  for (Reservation& reservation : reservations_) reservation.waits_for_nodes = false;
   ++epoch_;
   mark_dirty();
 }
@@ -98,17 +117,24 @@ void Reservations::queues_changed() {
 }
 
 bool Reservations::cancel(WorkloadId id) {
-  if (std::erase_if(reservations_, [&](const Reservation& one) { return one.id == id; }) == 0) {
-    return false;
-  }
+  const auto found = std::ranges::find(reservations_, id, &Reservation::id);
+  if (found == reservations_.end()) return false;
+  free_nodes_of(*found);
+  reservations_.erase(found);
   ++epoch_;
   is_dirty_ = true;
   return true;
 }
 
+// The reservations behind this one may now have its nodes.
+void Reservations::free_nodes_of(const Reservation& reservation) {
+  for (const ReservedSlot& reserved : reservation.slots)
+    context_.ledger.freed_sooner().insert(reserved.node);
+}
+
 void Reservations::add_move(Reservation move) {
   reservations_.insert(reservations_.begin(), std::move(move));
-  mark_dirty();
+  is_urgent_ = true;
 }
 
 Reservations::Changes Reservations::set_scale_ups(std::vector<Reservation> scale_ups) {
@@ -135,9 +161,9 @@ Reservations::Changes Reservations::replan(Time now) {
     ++epoch_;
     epoch_ends_ = now + std::min(kLongestEpoch, settings().timeout);
   }
-  is_dirty_ = false;
-  replan_at_ = retry_ = kNever;
-  context_.quota_tracker.forget_returns();
+  is_dirty_ = is_urgent_ = false;
+  replan_at_ = eligible_at_ = retry_ = kNever;
+  context_.quota_tracker.forget_unused_times();
 
   Changes changes;
   expire(now, changes);
@@ -145,11 +171,15 @@ Reservations::Changes Reservations::replan(Time now) {
   const std::vector<Candidate> candidates = list_candidates(before, now);
   std::erase_if(reservations_, std::mem_fn(&Reservation::is_for_waiting));
   if (!candidates.empty()) {
-    ReservationPlanner planner(context_, now);
-    plan_in_turn(candidates, planner, now);
+    // A workload starts as soon as it can, so an earlier reservation matters less than a first one.
+    const bool seeks_earlier = budget_.has(kStepsPerPass, now);
+    if (!seeks_earlier) retry_ = std::min(retry_, now + kLongestEpoch);
+    ReservationPlanner planner(context_, now, seeks_earlier);
+    plan_in_turn(candidates, before, planner, now);
     displace_guests(planner, now, changes);
-    rate_limiter_.spend(planner.steps(), now);
+    spend(planner.steps(), now);
   }
+  context_.ledger.freed_sooner().clear();
   for (Reservation& reservation : reservations_) {
     if (reservation.kind == Reservation::Kind::ScaleUp) continue;
     expiry_.record_progress(reservation, now);
@@ -191,7 +221,7 @@ std::vector<Reservations::Candidate> Reservations::list_candidates(
            steps)) {
     candidates.push_back({context_.workloads.find(id), nullptr});
   }
-  rate_limiter_.spend(steps / 4, now);
+  spend(steps, now);
   absl::flat_hash_set<WorkloadId> firm;
   // The priorities that have a reservation which is not firm.
   absl::flat_hash_set<int32_t> guessing;
@@ -217,7 +247,7 @@ bool Reservations::may_reserve(const EquivalenceClass& equivalence_class) {
 
 bool Reservations::may_reserve(const QueueEntry& entry, Time eligible_at, Time now) {
   if (eligible_at > now) {
-    replan_at_ = std::min(replan_at_, eligible_at);
+    eligible_at_ = std::min(eligible_at_, eligible_at);
     return false;
   }
   const Time paused_until = expiry_.paused_until(entry.id).value_or(now);
@@ -226,7 +256,8 @@ bool Reservations::may_reserve(const QueueEntry& entry, Time eligible_at, Time n
   return false;
 }
 
-void Reservations::plan_in_turn(std::span<const Candidate> candidates, ReservationPlanner& planner,
+void Reservations::plan_in_turn(std::span<const Candidate> candidates,
+                                std::span<const Reservation> before, ReservationPlanner& planner,
                                 Time now) {
   ReservationDepth depth(settings(), now);
   bool screened = false;
@@ -236,10 +267,14 @@ void Reservations::plan_in_turn(std::span<const Candidate> candidates, Reservati
     if (!candidate.previous &&
         candidate.workload->queue_handle->equivalence_class().passed_over_in == epoch_)
       continue;
-    if (!candidate.previous && planner.steps() > kStepsPerPass) {
+    if (must_wait(candidate, planner.steps(), now)) {
       is_dirty_ = true;
+      if (!candidate.previous) continue;
+      reservations_.emplace_back(*candidate.previous).waits_for_nodes = false;
+      depth.add(*candidate.workload);
       continue;
     }
+    if (candidate.previous) free_nodes_of_changed({before.data(), candidate.previous});
     if (std::optional<Reservation> reservation = plan(candidate, planner, now)) {
       reservations_.push_back(std::move(*reservation));
       depth.add(*candidate.workload);
@@ -253,6 +288,20 @@ void Reservations::plan_in_turn(std::span<const Candidate> candidates, Reservati
   }
 }
 
+// Whether a pass that has taken these steps leaves the candidate as it is, for a later pass.
+bool Reservations::must_wait(const Candidate& candidate, int64_t steps, Time now) const {
+  const bool is_spent = steps > kLeastStepsPerPass && !budget_.has(steps, now);
+  if (!candidate.previous) return is_spent || steps > kStepsPerPass;
+  return is_spent && candidate.previous->is_valid && candidate.previous->start > now;
+}
+
+void Reservations::free_nodes_of_changed(std::span<const Reservation> formerly_ahead) {
+  for (const Reservation& former : formerly_ahead) {
+    const Reservation* now = find(former.id);
+    if (!now || !same_claim(former, *now) || now->end < former.end) free_nodes_of(former);
+  }
+}
+
 void Reservations::pass_over_never_fitting(std::span<const Candidate> candidates,
                                            const ReservationDepth& depth,
                                            ReservationPlanner& planner) {
@@ -262,6 +311,7 @@ void Reservations::pass_over_never_fitting(std::span<const Candidate> candidates
   // that it takes to get through it.
   if (std::exchange(screened_in_, epoch_) != epoch_) screened_.clear();
   for (const auto& [workload, previous] : candidates) {
+    if (rest.size() + starved.size() == kMaxScreenedPerPass) break;
     if (!previous && depth.has_room_for(*workload) && screened_.insert(workload->id).second)
       (depth.is_starved(*workload) ? starved : rest).push_back(workload);
   }
@@ -349,6 +399,7 @@ void Reservations::expire(Time now, Changes& changes) {
       continue;
     }
     changes.freed_capacity = true;
+    free_nodes_of(reservation);
     if (reservation.kind != Reservation::Kind::Move) changes.expired.push_back(reservation.id);
   }
   reservations_ = std::move(kept);

@@ -7,6 +7,7 @@
 #include "engine/pending/scheduling_queue.h"
 #include "engine/reservations/reservation_depth.h"
 #include "engine/reservations/reservation_planner.h"
+#include "engine/step_budget.h"
 #include "engine/step_rate_limiter.h"
 #include "model/settings.h"
 
@@ -51,17 +52,15 @@ class Reservations {
   // Replaces all ScaleUp reservations, and any other reservation of the same workloads.
   Changes set_scale_ups(std::vector<Reservation> scale_ups);
 
-  bool is_dirty(Time now) const { return is_dirty_ && rate_limiter_.next_available(now) <= now; }
+  bool is_dirty(Time now) const { return dirty_from(now) <= now; }
   bool is_due(Time now) const { return std::min(next_deadline(now), retry()) <= now; }
   // One pass: expires reservations, plans all again in order, and finds the guests that must go.
   Changes replan(Time now);
-  void spend(int64_t steps, Time now) { rate_limiter_.spend(steps, now); }
+  void spend(int64_t steps, Time now);
   // When to plan again, and when to retry workloads that got no reservation. The two are separate
   // because retries may go on for ever.
-  Time next_deadline(Time now) const {
-    return rate_limiter_.next_available(is_dirty_ ? now : replan_at_);
-  }
-  Time retry() const { return rate_limiter_.next_available(retry_); }
+  Time next_deadline(Time now) const;
+  Time retry() const { return rate_limiter_.next_available(budget_.next_available(retry_)); }
 
  private:
   struct Candidate {
@@ -69,11 +68,16 @@ class Reservations {
     const Reservation* previous;
   };
 
+  Time dirty_from(Time now) const;
   std::vector<Candidate> list_candidates(std::span<const Reservation> standing, Time now);
   ReservationDepth depth_in_use(Time now) const;
   bool may_reserve(const EquivalenceClass& equivalence_class);
   bool may_reserve(const QueueEntry& entry, Time eligible_at, Time now);
-  void plan_in_turn(std::span<const Candidate> candidates, ReservationPlanner& planner, Time now);
+  void plan_in_turn(std::span<const Candidate> candidates, std::span<const Reservation> before,
+                    ReservationPlanner& planner, Time now);
+  bool must_wait(const Candidate& candidate, int64_t steps, Time now) const;
+  void free_nodes_of(const Reservation& reservation);
+  void free_nodes_of_changed(std::span<const Reservation> formerly_ahead);
   std::optional<Reservation> plan(const Candidate& candidate, ReservationPlanner& planner,
                                   Time now) const;
   void pass_over(const WorkloadInfo& workload);
@@ -97,9 +101,14 @@ class Reservations {
   absl::flat_hash_set<WorkloadId> screened_;
   uint64_t screened_in_ = 0;
 
+  // The limiter paces all passes. Those that only make or improve reservations also wait for the
+  // budget, and those that keep a promise do not.
   StepRateLimiter rate_limiter_{200'000};
+  StepBudget budget_{context_.ledger};
   bool is_dirty_ = false;
-  Time replan_at_ = kNever;
+  bool is_urgent_ = false;
+  Time replan_at_ = kNever;    // when a reservation starts or expires, or a guest must go
+  Time eligible_at_ = kNever;  // when another workload may have a reservation
   Time retry_ = kNever;
 };
 

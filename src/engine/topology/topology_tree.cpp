@@ -68,30 +68,35 @@ bool TopologyTree::reorder(const Ledger& ledger, NodeId node) {
   std::optional<Path> path;
   if (ledger.exists(node)) path = path_of(ledger.node(node));
   if (entry ? path == (*entry)->first : !path) return false;
-  if (entry) order_.erase(*entry);
+  if (entry) compare_with_previous(order_.erase(*entry));
   entry.reset();
   if (path) {
     // A node that was deleted and made again may have changed its id.
-    const auto [place, added] = order_.try_emplace(std::move(*path), node);
-    if (!added) entries_[std::exchange(place->second, node)].reset();
+    const auto [place, added] = order_.try_emplace(std::move(*path), Place{node});
+    if (!added) entries_[std::exchange(place->second.node, node)].reset();
     entry = place;
+    compare_with_previous(place);
+    compare_with_previous(std::next(place));
   }
   return true;
+}
+
+void TopologyTree::compare_with_previous(Order::iterator entry) {
+  if (entry == order_.end()) return;
+  entry->second.shared = 0;
+  if (entry == order_.begin()) return;
+  const auto& [unlabelled, values] = entry->first;
+  if (const Path& previous = std::prev(entry)->first; previous.first == unlabelled)
+    entry->second.shared = std::ranges::mismatch(values, previous.second).in1 - values.begin();
 }
 
 // For the root and each level but the last: how many children each of its domains has.
 std::vector<std::vector<uint32_t>> TopologyTree::count_children() const {
   std::vector<std::vector<uint32_t>> counts(labels_above_nodes_ + 1);
   counts[0] = {0};
-  const Path* previous = nullptr;
-  for (const auto& [path, node] : order_) {
-    size_t shared = 0;
-    if (previous && previous->first == path.first) {
-      shared = std::ranges::mismatch(path.second, previous->second).in1 - path.second.begin();
-    }
+  for (const auto& [node, shared] : order_ | std::views::values) {
     ++counts[shared].back();
     for (size_t opened = shared + 1; opened < counts.size(); ++opened) counts[opened].push_back(1);
-    previous = &path;
   }
   return counts;
 }
@@ -129,9 +134,9 @@ void TopologyTree::lay_out() {
   nodes_.clear();
   leaves_.assign(entries_.size(), kNone);
   first_unlabelled_ = first_leaf_;
-  for (const auto& [path, node] : order_) {
-    leaves_[node] = first_leaf_ + static_cast<DomainId>(nodes_.size());
-    nodes_.push_back(node);
+  for (const auto& [path, place] : order_) {
+    leaves_[place.node] = first_leaf_ + static_cast<DomainId>(nodes_.size());
+    nodes_.push_back(place.node);
     first_unlabelled_ += path.first ? 0 : 1;
   }
   stamps_.assign(size(), 1);

@@ -75,10 +75,15 @@ class TopologyTree {
  private:
   // Whether the node lacks a label; then its label values, widest first, and its name.
   using Path = std::pair<bool, std::vector<std::string>>;
-  using Order = std::map<Path, NodeId>;
+  struct Place {
+    NodeId node = kNone;
+    size_t shared = 0;  // how many labels it has in common with the node before it
+  };
+  using Order = std::map<Path, Place>;
 
   Path path_of(const Node& node) const;
   bool reorder(const Ledger& ledger, NodeId node);
+  void compare_with_previous(Order::iterator entry);
   std::vector<std::vector<uint32_t>> count_children() const;
   void lay_out();
   int tier_of(DomainId domain) const {

@@ -40,10 +40,10 @@ void enqueue_if_ready(const SchedulingContext& context, const Reservations& rese
       spec.queue_binding ? context.quota_tracker.quotas().find(spec.queue_binding->queue) : kNone;
   if (spec.queue_binding && quota_queue == kNone) return;
   const bool is_like_others = counts.unplaced == counts.members &&
-                              !workload.preemption_backoff.is_active && !spec.keeps_place &&
-                              !reservations.find(workload.id);
-  workload.queue_handle =
-      queue.add(workload.id, spec, is_like_others ? Kind::Shared : Kind::Unique, quota_queue);
+                              !workload.preemption_backoff.is_active && !spec.keeps_place;
+  const Kind kind = is_like_others ? Kind::Shared : Kind::Unique;
+  workload.queue_handle = queue.add(
+      workload.id, spec, reservations.find(workload.id) ? Kind::Reserved : kind, quota_queue);
 }
 
 }  // namespace muster::engine

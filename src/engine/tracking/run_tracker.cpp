@@ -79,6 +79,9 @@ void RunTracker::sync_end(WorkloadInfo& workload, Time now) {
     if (ledger_.slot(slot).state != Slot::State::Terminating) ledger_.set_end(slot, end);
   });
   const bool is_guest = end == kEndsOnDemand;
+  const bool is_limit =
+      workload.has_started() && end >= workload.spec.timing.latest_end(workload.started_at);
+  workloads_.set_end_guessed(workload.id, end != kNever && !is_limit);
   const bool may_become_guest = !workload.is_evicting() && workload.spec.evictable;
   const Time becomes_guest = may_become_guest ? backfill_limit_end(workload, now) : kNever;
   overruns_.set(workload.id, is_guest ? kNever : std::min(end, becomes_guest));

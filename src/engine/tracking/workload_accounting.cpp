@@ -140,7 +140,9 @@ void WorkloadAccounting::sync_queue_nodes(WorkloadInfo& workload) {
       const Slot& slot = context_.ledger.slot(id);
       if (slot.shape().thousandths() > 0) use.nodes.push_back(slot.node);
     });
-    use.queue = context_.quota_tracker.quotas().cell(usage.charges[0].cell).queue;
+    const QuotaForest& quotas = context_.quota_tracker.quotas();
+    use.cell = quotas.main_charge(usage.charges)->cell;
+    use.queue = quotas.cell(use.cell).queue;
     use.is_endless = context_.run_times.is_endless(workload.spec.timing);
   }
   queue_nodes_.replace(workload.queue_nodes, std::move(use));
@@ -179,7 +181,7 @@ Time WorkloadAccounting::sync_candidate(WorkloadInfo& workload, bool had_started
   if (workload.candidate == candidate) return kNever;
   // Work that has just taken free capacity cannot be what kept anybody waiting, unless it borrows.
   if (!workload.candidate && (had_started || candidates_.may_be_borrower(candidate)))
-    requeuer_.request();
+    requeuer_.on_new_candidate(candidate.queue);
   remove_candidate(workload);
   candidates_.add(*(workload.candidate = candidate));
   return kNever;

@@ -181,7 +181,8 @@ Time WorkloadReconciler::sync_queue(WorkloadInfo& workload, const MemberCounts& 
 
 void WorkloadReconciler::set_waiting(WorkloadInfo& workload, bool is_waiting) {
   const bool was_waiting = std::exchange(workload.is_waiting, is_waiting);
-  if (is_waiting || was_waiting) scale_up_.mark_dirty();
+  if (was_waiting) scale_up_.mark_dirty();
+  if (is_waiting && !was_waiting) scale_up_.on_new_demand();
   waiting_workloads_ += static_cast<size_t>(is_waiting) - static_cast<size_t>(was_waiting);
 }
 

@@ -55,6 +55,7 @@ void NodeCache::set(const dialects::Object& object, bool exists) {
 
 void NodeCache::set_topology(const dialects::TopologyObject& object, bool exists) {
   network_changed_ = true;
+  scaling_objects_.mark_dirty();
   if (exists && object.error.empty()) {
     topologies_.insert(object.metadata.name);
     engine_.set_topology(object.topology);
@@ -65,8 +66,7 @@ void NodeCache::set_topology(const dialects::TopologyObject& object, bool exists
 }
 
 void NodeCache::redecorate(const DeviceInventory::Changes& changes) {
-  // The node groups' template nodes must be decorated again too.
-  if (changes.selectors || changes.all_nodes) scaling_objects_.mark_dirty();
+  if (changes.selectors || changes.all_nodes || changes.future_nodes) scaling_objects_.mark_dirty();
   const engine::Ledger& ledger = engine_.ledger();
   const auto redecorate_one = [&](engine::NodeId node) {
     if (node != engine::kNone && ledger.exists(node)) decorate_and_set(ledger.node(node));
@@ -85,9 +85,10 @@ void NodeCache::decorate_and_set(Node node) {
   const bool has_cards = card_sizes.contains(node.name);
   health_.decorate_node(node);
   const uint64_t revision = engine_.ledger().revision();
+  const std::string name = node.name;
   engine_.set_node(std::move(node));
   if (engine_.ledger().revision() == revision) return;
-  scaling_objects_.mark_dirty();
+  scaling_objects_.mark_dirty(name);
   cards_changed_ |= had_cards || has_cards;
 }
 

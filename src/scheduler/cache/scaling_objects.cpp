@@ -32,7 +32,7 @@ void ScalingObjects::set_node(const dialects::NodeObject& node, bool exists) {
   const auto former = nodes_.extract(name);
   if (former) by_provider_id_.erase(former.mapped().markers.provider_id);
   kept_nodes_.erase(name);
-  if (!exists || !former || former.mapped().markers != node.markers) ++revision_;
+  if (!exists || !former || former.mapped().markers != node.markers) mark_dirty(name);
   if (!exists) return;
   nodes_.emplace(name, NodeEntry{node.metadata, node.markers});
   if (!node.markers.provider_id.empty()) by_provider_id_[node.markers.provider_id] = name;
@@ -42,14 +42,25 @@ void ScalingObjects::set_node(const dialects::NodeObject& node, bool exists) {
 void ScalingObjects::set_daemon(const dialects::DaemonSet& daemon, bool exists) {
   const std::string key = daemon.metadata.key();
   if (!exists || !daemon.pods.shape) {
-    revision_ += daemons_.erase(key);
+    if (daemons_.erase(key) > 0) mark_dirty();
     return;
   }
   ProfileRef& known = daemons_[key];
   if (known && *known->shape == *daemon.pods.shape && known->labels == daemon.pods.labels) return;
   known = std::make_shared<PodProfile>(
       PodProfile{daemon.pods.shape, daemon.metadata.ns, daemon.pods.labels});
+  mark_dirty();
+}
+
+void ScalingObjects::mark_dirty() {
+  shared_revision_ = ++revision_;
+  changed_nodes_.clear();
+}
+
+void ScalingObjects::mark_dirty(const std::string& node) {
+  if (changed_nodes_.size() >= nodes_.size()) return mark_dirty();
   ++revision_;
+  changed_nodes_.push_back(node);
 }
 
 const ScalingObjects::NodeEntry* ScalingObjects::node(const std::string& name) const {

@@ -2,7 +2,9 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string>
+#include <vector>
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
@@ -28,7 +30,15 @@ class ScalingObjects {
   void set(const dialects::Object& object, bool exists);
   // Increases when a node or a DaemonSet changes in more than its resource version.
   uint64_t revision() const { return revision_; }
-  void mark_dirty() { ++revision_; }
+  // The latest revision that may concern every node group, such as that of a DaemonSet.
+  uint64_t shared_revision() const { return shared_revision_; }
+  void mark_dirty();
+  void mark_dirty(const std::string& node);
+  // The nodes that were added, changed or deleted after this revision. The list is complete if the
+  // revision is not before `shared_revision()`.
+  std::span<const std::string> nodes_changed_since(uint64_t revision) const {
+    return std::span(changed_nodes_).subspan(revision - shared_revision_);
+  }
   // Increases when a ProvisioningRequest, its config or an AdmissionCheck changes.
   uint64_t requests_revision() const { return requests_revision_; }
 
@@ -54,7 +64,9 @@ class ScalingObjects {
   std::map<std::string, ProfileRef> daemons_;
   std::map<std::string, dialects::ProvisioningRequest> requests_;  // only Muster's
   std::map<std::string, dialects::ProvisioningRequestConfig> configs_;
+  std::vector<std::string> changed_nodes_;  // one for each revision after the shared one
   uint64_t revision_ = 0;
+  uint64_t shared_revision_ = 0;
   uint64_t requests_revision_ = 0;
 };
 

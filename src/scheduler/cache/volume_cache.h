@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dialects/core/storage.h"
+#include "scheduler/cache/storage_pools.h"
 
 namespace muster::cache {
 
@@ -20,12 +21,20 @@ class VolumeCache {
     bool is_local = false;  // every volume that the claim could get is local to one node
   };
 
-  // Returns whether unbound claims are affected. Adds to `nodes` those that must be decorated
-  // again.
-  bool set(const dialects::PersistentVolume& volume, bool exists, std::set<std::string>& nodes);
+  // What must be recomputed because of the changes since the last `take_changes`.
+  struct Changes {
+    std::set<Labels::Entry> node_labels = {};  // the nodes that have one of these
+    std::set<std::string> claims = {};
+    bool claims_with_selectors = false;  // the unbound claims that select volumes by label
+    bool unbound_claims = false;
+  };
+
+  void set(const dialects::PersistentVolume& volume, bool exists);
   void set(const dialects::StorageRule& rule, bool exists);
+  Changes take_changes();
+
   // Adds attachment limits and unused local volumes to the node as resources, so that the needs of
-  // a gang's pods add up.
+  // a gang's pods add up, and sets `Node::storage`.
   void decorate_node(Node& node) const;
   // A template node has no local volumes, and keeps the attachment limits of the node that it was
   // copied from.
@@ -37,25 +46,41 @@ class VolumeCache {
   Resources attachment(const std::string& driver) const;
   bool waits_for_first_consumer(const dialects::PersistentVolumeClaim& claim) const;
 
-  // These three take a claim that waits for its first consumer. `volumes_for` lists the smallest
-  // suitable volume first.
+  // These three take a claim that waits for its first consumer. `volumes_for` lists the suitable
+  // volumes that the node may reach, the smallest first.
   NodeRequirements requirements_of(const dialects::PersistentVolumeClaim& claim) const;
   std::vector<const dialects::PersistentVolume*> volumes_for(
-      const dialects::PersistentVolumeClaim& claim) const;
+      const dialects::PersistentVolumeClaim& claim, const Node& node) const;
   NodeSelector provisioning_topology(const dialects::PersistentVolumeClaim& claim) const;
 
  private:
   using Kind = dialects::StorageRule::Kind;
+  using VolumeList = std::vector<const dialects::PersistentVolume*>;
+  // By a key and then by name. They point into `volumes_`.
+  using VolumeIndex =
+      std::map<std::string, std::map<std::string, const dialects::PersistentVolume*>>;
 
   const dialects::StorageRule* rule(Kind kind, const std::string& key) const;
-  bool count(const dialects::PersistentVolume& volume, int sign, std::set<std::string>& nodes);
+  void count(const dialects::PersistentVolume& volume, int sign);
+  void count(const dialects::StorageRule& rule, int sign);
+  void decorate(Node& node, const std::string& host) const;
+  NodeSelector nodes_with_pooled_volumes(const dialects::PersistentVolumeClaim& claim) const;
+  const dialects::PersistentVolume* prebound_to(const dialects::PersistentVolumeClaim& claim) const;
 
   std::map<std::string, dialects::PersistentVolume> volumes_;
-  // Unbound volumes, by storage class and name. They point into `volumes_`.
-  std::map<std::string, std::map<std::string, const dialects::PersistentVolume*>> available_;
-  std::map<std::string, Resources> local_volumes_;  // unbound ones, by node
+  // Each unbound volume is in one of these three. A pooled volume depends on its hostname alone.
+  VolumeIndex prebound_;  // by claim
+  VolumeIndex pooled_;    // by hostname
+  VolumeIndex unpooled_;  // by storage class
+  StoragePools pools_;
+  std::map<std::string, dialects::VolumeSpec>
+      volume_pools_;                                // what the volumes of each have in common
+  std::map<std::string, Resources> local_volumes_;  // unbound ones, by hostname
+
   std::map<std::pair<Kind, std::string>, dialects::StorageRule> rules_;
+  std::set<std::string> unpooled_capacities_;
   std::map<std::string, int> limits_;  // by CSI driver: how many nodes set a limit
+  Changes changes_;
 };
 
 }  // namespace muster::cache

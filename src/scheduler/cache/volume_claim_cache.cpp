@@ -29,16 +29,18 @@ void VolumeClaimCache::set(const dialects::PersistentVolumeClaim& claim, bool ex
   if (const auto known = claims_.extract(key))
     claims_by_volume_.erase({known.mapped().volume, key});
   unbound_.erase(key);
+  unbound_with_selectors_.erase(key);
   mark_users_dirty(key);
   if (!exists) return forget_if_unused(key);
   claims_by_volume_.emplace(claim.volume, key);
   claims_.emplace(key, claim);
   if (!claim.bound) unbound_.insert(key);
+  if (!claim.bound && !claim.volumes.empty()) unbound_with_selectors_.insert(key);
 }
 
 void VolumeClaimCache::set(const dialects::PersistentVolume& volume, bool exists) {
   const std::string& name = volume.metadata.name;
-  volumes_changed_ |= volumes_.set(volume, exists, changes_.nodes);
+  volumes_.set(volume, exists);
   for (auto claim = claims_by_volume_.lower_bound({name, ""});
        claim != claims_by_volume_.end() && claim->first == name; ++claim) {
     mark_users_dirty(claim->second);
@@ -48,20 +50,20 @@ void VolumeClaimCache::set(const dialects::PersistentVolume& volume, bool exists
 void VolumeClaimCache::set(const dialects::StorageRule& rule, bool exists) {
   const std::set<std::string> limited = volumes_.limited_drivers();
   volumes_.set(rule, exists);
-  if (rule.kind == dialects::StorageRule::Kind::Node) {
-    changes_.nodes.insert(rule.metadata.name);
-  } else {
-    volumes_changed_ = true;
-  }
+  if (rule.kind == dialects::StorageRule::Kind::Node) changes_.nodes.insert(rule.metadata.name);
   if (limited == volumes_.limited_drivers()) return;
   changes_.all_nodes = true;
   for (const auto& [key, user] : users_by_claim_) changes_.users.insert(user);
 }
 
 VolumeClaimCache::Changes VolumeClaimCache::take_changes() {
-  if (std::exchange(volumes_changed_, false)) {
-    for (const std::string& key : unbound_) mark_users_dirty(key);
+  VolumeCache::Changes volumes = volumes_.take_changes();
+  for (const std::string& key : volumes.claims) mark_users_dirty(key);
+  if (volumes.unbound_claims || volumes.claims_with_selectors) {
+    for (const std::string& key : volumes.unbound_claims ? unbound_ : unbound_with_selectors_)
+      mark_users_dirty(key);
   }
+  changes_.node_labels = std::move(volumes.node_labels);
   return std::exchange(changes_, {});
 }
 

@@ -22,6 +22,7 @@ class VolumeClaimCache {
   struct Changes {
     std::set<PodOrWorkloadId> users = {};
     std::set<std::string> nodes = {};
+    std::set<Labels::Entry> node_labels = {};  // and the nodes that have one of these
     bool all_nodes = false;
   };
 
@@ -56,8 +57,8 @@ class VolumeClaimCache {
   std::set<std::pair<std::string, std::string>> claims_by_volume_;
   std::set<std::pair<std::string, PodOrWorkloadId>> users_by_claim_;
   std::set<std::string> unbound_;
+  std::set<std::string> unbound_with_selectors_;
   std::set<std::string> shared_;  // claims that several pods have named
-  bool volumes_changed_ = false;
   Changes changes_;
 };
 

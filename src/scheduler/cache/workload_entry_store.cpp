@@ -6,14 +6,9 @@
 
 namespace muster::cache {
 
-WorkloadEntry* WorkloadEntryStore::find(const WorkloadKey& key) {
+WorkloadEntry* WorkloadEntryStore::find_by_key(const WorkloadKey& key) const {
   const auto found = by_key_.find(key);
-  return found == by_key_.end() ? nullptr : &found->second;
-}
-
-const WorkloadEntry* WorkloadEntryStore::find(const WorkloadKey& key) const {
-  const auto found = by_key_.find(key);
-  return found == by_key_.end() ? nullptr : &found->second;
+  return found == by_key_.end() ? nullptr : found->second;
 }
 
 const dialects::Job* WorkloadEntryStore::job_of(const dialects::Pod& pod) const {
@@ -24,20 +19,20 @@ const dialects::Job* WorkloadEntryStore::job_of(const dialects::Pod& pod) const 
 }
 
 WorkloadEntry& WorkloadEntryStore::find_or_add(WorkloadKey key) {
-  const auto [position, added] = by_key_.try_emplace(std::move(key));
-  WorkloadEntry& entry = position->second;
-  if (added) {
-    entry.key = &position->first;
-    entry.id = ids_.next_workload();
-    by_id_.emplace(entry.id, &entry);
-  }
+  if (WorkloadEntry* known = find(key)) return *known;
+  auto& [kept_key, entry] = *entries_.try_emplace(std::move(key)).first;
+  entry.key = &kept_key;
+  entry.id = ids_.next_workload();
+  by_key_.emplace(kept_key, &entry);
+  by_id_.emplace(entry.id, &entry);
   return entry;
 }
 
 void WorkloadEntryStore::erase(const WorkloadEntry& entry) {
   timers_.erase(entry.id);
   by_id_.erase(entry.id);
-  by_key_.erase(by_key_.find(*entry.key));
+  by_key_.erase(*entry.key);
+  entries_.erase(entries_.find(*entry.key));
 }
 
 // An entry that is already flagged as dirty is never added to the list.
@@ -64,7 +59,7 @@ void WorkloadEntryStore::mark_dirty(const std::vector<WorkloadId>& ids) {
 }
 
 void WorkloadEntryStore::mark_namespace_dirty(const std::string& ns) {
-  for (auto next = by_key_.lower_bound({ns, ""}); next != by_key_.end() && next->first.ns == ns;
+  for (auto next = entries_.lower_bound({ns, ""}); next != entries_.end() && next->first.ns == ns;
        ++next) {
     mark_dirty(next->second);
   }

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/hash/hash.h>
 
 #include "model/serial_hash.h"
 #include "model/settings.h"
@@ -26,16 +28,16 @@ class WorkloadEntryStore {
   // Each `find` returns null if there is no such entry.
   WorkloadEntry* find(WorkloadId id) { return find_by_id(id); }
   const WorkloadEntry* find(WorkloadId id) const { return find_by_id(id); }
-  WorkloadEntry* find(const WorkloadKey& key);
-  const WorkloadEntry* find(const WorkloadKey& key) const;
+  WorkloadEntry* find(const WorkloadKey& key) { return find_by_key(key); }
+  const WorkloadEntry* find(const WorkloadKey& key) const { return find_by_key(key); }
   WorkloadEntry& at(WorkloadId id) { return *by_id_.at(id); }
   const WorkloadEntry& at(WorkloadId id) const { return *by_id_.at(id); }
   // The batch Job that owns the pod. Null if there is none, or if only its name is the same.
   const dialects::Job* job_of(const dialects::Pod& pod) const;
 
-  const std::map<WorkloadKey, WorkloadEntry>& all() const { return by_key_; }
-  auto begin() { return by_key_.begin(); }
-  auto end() { return by_key_.end(); }
+  const std::map<WorkloadKey, WorkloadEntry>& all() const { return entries_; }
+  auto begin() { return entries_.begin(); }
+  auto end() { return entries_.end(); }
 
   WorkloadEntry& find_or_add(WorkloadKey key);
   void erase(const WorkloadEntry& entry);
@@ -72,13 +74,18 @@ class WorkloadEntryStore {
   void take_changes(CacheChanges& changes);
 
  private:
+  using KeyRef = std::reference_wrapper<const WorkloadKey>;
+
+  WorkloadEntry* find_by_key(const WorkloadKey& key) const;
   WorkloadEntry* find_by_id(WorkloadId id) const {
     const auto found = by_id_.find(id);
     return found == by_id_.end() ? nullptr : found->second;
   }
 
   IdSequence& ids_;
-  std::map<WorkloadKey, WorkloadEntry> by_key_;
+  std::map<WorkloadKey, WorkloadEntry> entries_;
+  absl::flat_hash_map<KeyRef, WorkloadEntry*, absl::Hash<WorkloadKey>, std::equal_to<WorkloadKey>>
+      by_key_;
   absl::flat_hash_map<WorkloadId, WorkloadEntry*, SerialHash> by_id_;
   TimerQueue<WorkloadId> timers_;
   std::vector<WorkloadId> dirty_;

@@ -3,6 +3,7 @@
 #include <compare>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace muster::cache {
@@ -27,6 +28,11 @@ struct WorkloadKey {
 
   std::string namespaced_name() const { return ns + '/' + name; }
   auto operator<=>(const WorkloadKey&) const = default;
+
+  template <class State>
+  friend State AbslHashValue(State state, const WorkloadKey& key) {
+    return State::combine(std::move(state), key.ns, key.name, key.kind);
+  }
 };
 
 // The result of following the owner references of a pod or of an owner upward.

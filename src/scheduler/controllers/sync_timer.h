@@ -13,6 +13,8 @@ class SyncTimer {
   explicit SyncTimer(Duration min_interval = {}, Time first_sync = kNever)
       : min_interval_(min_interval), due_(first_sync) {}
 
+  void set_min_interval(Duration interval) { min_interval_ = interval; }
+
   // Asks for a sync as soon as `min_interval` has passed since the last one.
   void request(Time now) { request_at(std::max(now, last_sync_ + min_interval_)); }
 

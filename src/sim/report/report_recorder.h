@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -86,7 +85,7 @@ class ReportRecorder {
   size_t ended_ = 0;
 
   std::vector<RowHistory> histories_;  // in order of submission
-  std::map<cache::WorkloadKey, size_t> by_key_;
+  absl::flat_hash_map<cache::WorkloadKey, size_t> by_key_;
   absl::flat_hash_map<WorkloadId, size_t> by_id_;
   std::vector<Report::Event> events_;
 };

@@ -20,6 +20,26 @@ PodOrWorkloadId user_of(const PodRecord& record) {
   return is_template(record) ? PodOrWorkloadId(record.template_of) : PodOrWorkloadId(record.id);
 }
 
+// Adds the nodes that have one of the labels.
+void add_nodes_with(const std::set<Labels::Entry>& labels, const engine::Ledger& ledger,
+                    std::set<std::string>& names) {
+  std::set<std::string_view> keys;
+  for (const auto& [key, value] : labels) {
+    if (key != kHostnameLabel) {
+      keys.insert(key);
+      continue;
+    }
+    for (const engine::NodeId id : ledger.nodes_with_hostname(value))
+      names.insert(ledger.node(id).name);
+  }
+  for (const std::string_view key : keys) {
+    for (engine::NodeId id = 0; id < ledger.node_limit(); ++id) {
+      const std::string* value = ledger.node(id).labels.find(key);
+      if (value && labels.contains({std::string(key), *value})) names.insert(ledger.node(id).name);
+    }
+  }
+}
+
 }  // namespace
 
 DeviceCache::DeviceCache(engine::Engine& engine, const Settings& settings, IdSequence& ids,
@@ -104,7 +124,9 @@ DeviceCache::Invalidated DeviceCache::take_invalidated() {
   VolumeClaimCache::Changes volumes = volume_claims_.take_changes();
   Invalidated invalidated{inventory_.take_changes(), std::move(volumes.users)};
   invalidated.inventory.nodes.merge(volumes.nodes);
+  add_nodes_with(volumes.node_labels, engine_.ledger(), invalidated.inventory.nodes);
   invalidated.inventory.all_nodes |= volumes.all_nodes;
+  invalidated.inventory.future_nodes |= !volumes.node_labels.empty();
   if (invalidated.inventory.users) resource_claims_.mark_dirty(ResourceClaimCache::kAnyDevice);
   for (const ResourceClaimCache::DependencyKey& key : resource_claims_.take_dirty()) {
     const auto& dependants = resource_claims_.dependants(key);

@@ -63,9 +63,10 @@ class DeviceInventory {
   struct Changes {
     std::set<std::string> nodes = {};
     bool all_nodes = false;
-    bool selectors = false;  // a SelectorMatch was added
-    bool users = false;      // the pods that request devices
-    bool all_pods = false;   // the set of extended resources that DRA serves has changed
+    bool future_nodes = false;  // the templates of node groups must be decorated again
+    bool selectors = false;     // a SelectorMatch was added
+    bool users = false;         // the pods that request devices
+    bool all_pods = false;      // the set of extended resources that DRA serves has changed
   };
 
   void set(const dialects::ResourceSlice& slice, bool exists);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 #include "formats/text.h"
@@ -29,20 +30,36 @@ void Autoscaler::set_groups(size_t provider,
 }
 
 void Autoscaler::on_changes(const cache::CacheChanges& /*changes*/, Time now) {
-  const uint64_t revision = context_.cache.scaling_objects().revision();
-  is_stale_ |= std::exchange(objects_revision_, revision) != revision ||
+  is_stale_ |= objects_revision_ != context_.cache.scaling_objects().revision() ||
                std::min(sync_due_, next_idle_deadline()) <= now;
   if (is_stale_ && has_synced()) sync(now);
 }
 
+// A node that no group has yet can only join one that awaits nodes, and such a group always syncs.
+void Autoscaler::mark_changed_groups() {
+  const cache::ScalingObjects& objects = context_.cache.scaling_objects();
+  const uint64_t seen = std::exchange(objects_revision_, objects.revision());
+  if (seen == objects_revision_) return;
+  const bool concerns_all = seen < objects.shared_revision();
+  const std::span names = objects.nodes_changed_since(std::max(seen, objects.shared_revision()));
+  const absl::flat_hash_set<std::string_view> changed(names.begin(), names.end());
+  const auto has_changed = [&](const NodeGroupState::Member& member) {
+    return changed.contains(member.node);
+  };
+  for (auto& [key, group] : groups_) {
+    if (concerns_all || std::ranges::any_of(group.members(), has_changed)) group.mark_stale();
+  }
+}
+
 void Autoscaler::sync(Time now) {
   is_stale_ = false;
+  mark_changed_groups();
   NodeGroups node_groups;
   engine_order_.clear();
   for (auto& [key, group] : groups_) {
     group.sync(now);
-    if (std::optional<NodeGroup> node_group = group.to_node_group(now)) {
-      node_groups.groups.push_back(std::move(*node_group));
+    if (const std::optional<NodeGroup>& node_group = group.node_group()) {
+      node_groups.groups.push_back(*node_group);
       engine_order_.push_back(key);
     }
   }

@@ -45,6 +45,7 @@ class Autoscaler final : public Controller {
   bool has_synced() const {
     return synced_providers_.size() >= providers_ && !synced_providers_.empty();
   }
+  void mark_changed_groups();
   void sync(Time now);
   void update_deadlines(Time now);
   void record_scale_up_event(const engine::ScaleUp& scale_up, const NodeGroupState& group);

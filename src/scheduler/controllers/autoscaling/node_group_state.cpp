@@ -23,6 +23,8 @@ constexpr size_t kNodesToLearnFrom = 8;
 }  // namespace
 
 void NodeGroupState::set(dialects::NodeGroupObject object) {
+  if (object == object_) return;
+  is_stale_ = true;
   const bool is_new_error = !object.error.empty() && object.error != object_.error;
   if (std::tie(object.machine, object.dra_driver, object.dra_gpus) !=
       std::tie(object_.machine, object_.dra_driver, object_.dra_gpus)) {
@@ -40,7 +42,19 @@ void NodeGroupState::record_event(bool warning, std::string reason, std::string 
                                warning, std::move(reason), std::move(note)});
 }
 
+bool NodeGroupState::is_settled() const {
+  return requested_at_.empty() && upcoming_.empty() && failed_.empty() && !unknown_increase_ &&
+         backoff_until_ <= synced_at_;
+}
+
 void NodeGroupState::sync(Time now) {
+  if (!std::exchange(is_stale_, false) && is_settled()) return;
+  synced_at_ = now;
+  sync_instances(now);
+  node_group_ = to_node_group(now);
+}
+
+void NodeGroupState::sync_instances(Time now) {
   if (unknown_increase_ &&
       (object_.target >= unknown_increase_->target || unknown_increase_->until <= now)) {
     const UnknownIncrease increase = *std::exchange(unknown_increase_, std::nullopt);
@@ -171,6 +185,7 @@ void NodeGroupState::request_nodes(int nodes, Time now) {
 }
 
 void NodeGroupState::withdraw_requests(int nodes) {
+  is_stale_ |= nodes > 0;
   unconfirmed_ -= nodes;
   requested_at_.resize(requested_at_.size() - std::min<size_t>(nodes, requested_at_.size()));
 }
@@ -241,6 +256,7 @@ void NodeGroupState::on_outcome(const dialects::ResizeNodeGroup& resize, const O
                                 Time now) {
   using enum Outcome::Kind;
   is_sending_ = false;
+  is_stale_ = true;
   const dialects::NodeGroupResize& change = resize.change;
   const int added = std::max(0, change.to - change.from);
   if (outcome.kind == Done) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "scheduler/controllers/autoscaling/autoscaling_context.h"
@@ -23,11 +24,18 @@ class NodeGroupState {
       : context_(context), provider_(provider) {}
 
   void set(dialects::NodeGroupObject object);
-  void set_reachable(bool is_reachable) { is_reachable_ = is_reachable; }
-  // Matches the group's instances with nodes, and backs off if any have failed or are overdue.
+  void set_reachable(bool is_reachable) {
+    is_stale_ |= std::exchange(is_reachable_, is_reachable) != is_reachable;
+  }
+  // For when one of the group's nodes has changed, or something that all its nodes depend on.
+  void mark_stale() { is_stale_ = true; }
+
+  // Matches the group's instances with nodes, and backs off if any have failed or are overdue. It
+  // costs nothing for a group that has all its nodes, and has not changed.
   void sync(Time now);
-  // The group as the engine sees it, or nothing while its nodes' resources are unknown.
-  std::optional<NodeGroup> to_node_group(Time now) const;
+  // The group as the engine sees it after `sync`; nothing while its nodes' resources are unknown.
+  const std::optional<NodeGroup>& node_group() const { return node_group_; }
+
   // Asks for more nodes. They count as upcoming at once, and `next_resize` sends the request.
   void request_nodes(int nodes, Time now);
 
@@ -59,6 +67,9 @@ class NodeGroupState {
   bool is_idle() const { return is_usable() && !is_sending_ && !unknown_increase_; }
   bool may_send(Time now) const { return is_idle() && retry_at_ <= now; }
   bool is_ready(const Node& node) const;
+  bool is_settled() const;
+  void sync_instances(Time now);
+  std::optional<NodeGroup> to_node_group(Time now) const;
   void classify_instances(Time now);
   void sync_requests(Time now);
   void learn_template_node();
@@ -82,6 +93,9 @@ class NodeGroupState {
   size_t provider_;
   dialects::NodeGroupObject object_;
   bool is_reachable_ = true;
+  bool is_stale_ = true;
+  Time synced_at_ = {};
+  std::optional<NodeGroup> node_group_;
 
   std::vector<Member> members_;
   std::vector<dialects::Instance> upcoming_;

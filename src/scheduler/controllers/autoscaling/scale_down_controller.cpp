@@ -13,6 +13,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kPlanInterval = 10s;
+// A plan reads every node, so a large cluster plans less often: each 30 s with 5,000 nodes.
+constexpr Duration kPlanIntervalPerNode = 6ms;
 constexpr Duration kTimeForLastBinds = 5s;
 constexpr Duration kDrainRetryInterval = 5s;
 constexpr Duration kDrainTimeout = 15min;
@@ -20,12 +22,12 @@ constexpr Duration kDrainTimeout = 15min;
 }  // namespace
 
 ScaleDownController::ScaleDownController(const AutoscalingContext& context, NodeGroupStates& groups)
-    : context_(context),
-      groups_(groups),
-      plan_timer_(std::min(kPlanInterval, context.settings.idle_time)),
-      expectations_(kDrainRetryInterval) {}
+    : context_(context), groups_(groups), expectations_(kDrainRetryInterval) {}
 
 void ScaleDownController::mark_dirty(Time now) {
+  const auto nodes = static_cast<int64_t>(context_.engine.ledger().node_limit());
+  plan_timer_.set_min_interval(
+      std::min(std::max(kPlanInterval, kPlanIntervalPerNode * nodes), context_.settings.idle_time));
   plan_timer_.request(now);
   drain_timer_.request_at(now);
   next_checkpoint_ = kNever;

@@ -108,7 +108,7 @@ bool PreBinder::needs_prebind(const PodRecord& record) const {
 }
 
 void PreBinder::begin(const std::vector<PodId>& pods, Time now) {
-  AssumedResources assumed_now = assumed();
+  assumed_.devices = assumed_devices();
   const BatchId id = ++last_id_;
   Batch& batch = batches_[id];
   std::vector<PlacedPod> placed;
@@ -118,9 +118,12 @@ void PreBinder::begin(const std::vector<PodId>& pods, Time now) {
     members_[pod] = {id};
     placed.push_back({*cache_.pod(pod), *engine_.node_of(pod), engine_.devices_of(pod)});
   }
-  std::optional<TaskFailure> failure = plan_claims(cache_, placed, now, assumed_now, batch.tasks);
-  if (!failure) failure = plan_volumes(cache_, placed, assumed_now, batch.tasks);
-  if (failure) return abort(id, failure, now);
+  std::optional<TaskFailure> failure = plan_claims(cache_, placed, now, assumed_, batch.tasks);
+  if (!failure) failure = plan_volumes(cache_, placed, assumed_, batch.tasks);
+  if (failure) {
+    for (const PreBindTask& task : batch.tasks) release_volume(task);
+    return abort(id, failure, now);
+  }
   for (size_t task = 0; task < batch.tasks.size(); ++task) {
     batch.open.insert(task);
     due_.emplace(id, task);
@@ -131,25 +134,27 @@ void PreBinder::begin(const std::vector<PodId>& pods, Time now) {
 }
 
 // Only network-attached devices need to be listed, as the ledger tracks those on nodes.
-AssumedResources PreBinder::assumed() const {
-  AssumedResources assumed;
+std::vector<DeviceAllocation> PreBinder::assumed_devices() const {
+  std::vector<DeviceAllocation> devices;
+  if (cache_.device_inventory().pools_on(cache::DeviceInventory::kNetwork).empty()) return devices;
   const auto add = [&](const dialects::ClaimAllocation& allocation) {
-    std::ranges::copy(allocation.devices, std::back_inserter(assumed.devices));
+    std::ranges::copy(allocation.devices, std::back_inserter(devices));
   };
-  const bool has_remote =
-      !cache_.device_inventory().pools_on(cache::DeviceInventory::kNetwork).empty();
   for (const auto& [id, batch] : batches_) {
     for (const size_t index : batch.open) {
-      const auto& what = batch.tasks[index].what;
-      if (const auto* task = std::get_if<VolumeTask>(&what)) assumed.volumes.insert(task->volume);
-      if (const auto* task = std::get_if<ClaimTask>(&what); task && has_remote)
+      if (const auto* task = std::get_if<ClaimTask>(&batch.tasks[index].what))
         add(task->allocation);
     }
   }
   for (const auto& [target, write] : unobserved_) {
     if (write.hold != PodId::None) add(*allocation_in(write.action));
   }
-  return assumed;
+  return devices;
+}
+
+void PreBinder::release_volume(const PreBindTask& task) {
+  if (const auto* volume = std::get_if<VolumeTask>(&task.what))
+    assumed_.volumes.erase(assumed_.volumes.find(volume->volume));
 }
 
 std::optional<Write> PreBinder::next_write(Time now) {
@@ -185,6 +190,7 @@ std::optional<Write> PreBinder::run_task(TaskId id, Time now) {
   if (const auto* failure = std::get_if<TaskFailure>(&progress)) abort(id.first, *failure, now);
   if (!std::holds_alternative<TaskDone>(progress) || awaits_write(task, id)) return std::nullopt;
   batch->second.open.erase(id.second);
+  release_volume(task);
   if (batch->second.open.empty())
     std::ranges::copy(close(id.first).pods, std::back_inserter(ready_));
   return std::nullopt;
@@ -282,6 +288,7 @@ void PreBinder::abort(BatchId id, const std::optional<TaskFailure>& failure, Tim
 PreBinder::Batch PreBinder::close(BatchId id) {
   Batch batch = std::move(batches_.extract(id).mapped());
   for (const PodId pod : batch.pods) members_.erase(pod);
+  for (const size_t task : batch.open) release_volume(batch.tasks[task]);
   deadlines_.erase(id);
   return batch;
 }

@@ -61,7 +61,8 @@ class PreBinder final : public Controller {
 
   bool needs_prebind(const cache::PodRecord& record) const;
   void begin(const std::vector<PodId>& pods, Time now);
-  AssumedResources assumed() const;
+  std::vector<DeviceAllocation> assumed_devices() const;
+  void release_volume(const PreBindTask& task);
   std::optional<Write> run_task(TaskId id, Time now);
   bool awaits_write(const PreBindTask& task, TaskId id);
   std::optional<Write> send(dialects::AnyWrite action, std::optional<TaskId> task);
@@ -80,6 +81,7 @@ class PreBinder final : public Controller {
   const cache::CacheView& cache_;
   const Settings& settings_;
   std::map<BatchId, Batch> batches_;
+  AssumedResources assumed_;
   std::map<PodId, Member> members_;
   std::map<std::string, UnobservedWrite> unobserved_;  // by the object written to
   std::set<TaskId> due_;

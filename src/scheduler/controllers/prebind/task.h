@@ -44,7 +44,7 @@ struct PreBindTask {
 // taken yet.
 struct AssumedResources {
   std::vector<DeviceAllocation> devices = {};
-  std::set<std::string> volumes = {};
+  std::multiset<std::string> volumes = {};  // once for each VolumeTask
 };
 
 struct TaskDone {};

@@ -24,12 +24,12 @@ bool reaches(const Node& node, const PersistentVolume& volume) {
 // possible.
 std::optional<std::string> choose_volume(const cache::VolumeCache& supply,
                                          const PersistentVolumeClaim& claim, const Node& node,
-                                         AssumedResources& assumed) {
+                                         const AssumedResources& assumed) {
   if (!claim.selected_node.empty()) return "";
-  for (const PersistentVolume* volume : supply.volumes_for(claim)) {
-    if (reaches(node, *volume) &&
-        (assumed.volumes.insert(volume->metadata.name).second || !volume->claim.empty()))
-      return volume->metadata.name;
+  for (const PersistentVolume* volume : supply.volumes_for(claim, node)) {
+    const std::string& name = volume->metadata.name;
+    if (reaches(node, *volume) && (!assumed.volumes.contains(name) || !volume->claim.empty()))
+      return name;
   }
   return matches(supply.provisioning_topology(claim), node) ? std::optional<std::string>("")
                                                             : std::nullopt;
@@ -53,6 +53,7 @@ std::optional<TaskFailure> plan_volumes(const CacheView& cache, const std::vecto
           is_first ? choose_volume(supply, *claim, pod.node, assumed) : chosen[key];
       if (!volume) return volume_failure(key, "finds no volume left for " + pod.node.name);
       chosen[key] = *volume;
+      assumed.volumes.insert(*volume);
       tasks.push_back({pod.record.id, pod.node.name, VolumeTask{key, *volume, is_first}});
     }
   }
