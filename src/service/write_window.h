@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/time.h"
+#include "scheduler/loop/write_selector.h"
 
 namespace muster::service {
 
@@ -12,6 +13,10 @@ namespace muster::service {
 class WriteWindow {
  public:
   bool has_capacity(Time now) const { return in_flight_ < size(now); }
+  // Half of the window is kept for urgent writes, so that one never waits for a place.
+  loop::WriteRoom room(Time now) const {
+    return 2 * in_flight_ < size(now) ? loop::WriteRoom::Any : loop::WriteRoom::OnlyUrgent;
+  }
   int in_flight() const { return in_flight_; }
 
   void on_sent() { ++in_flight_; }

@@ -65,7 +65,7 @@ void SimulatedCluster::run_until_idle() {
     claims_.run();
     recorder_.on_changes(scheduler_.apply_changes(now));
     if (cloud_.run() || next_fake_deadline() <= now) continue;
-    scheduler_.decide(now);
+    run_cycle([&] { scheduler_.decide(now); });
     busy = execute_writes() || next_deadline() <= now;
   }
   meter_.count_accelerators(scheduler_.engine().ledger());

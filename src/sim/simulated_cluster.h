@@ -13,6 +13,7 @@
 #include "sim/fakes/operators.h"
 #include "sim/fault_player.h"
 #include "sim/report/report_recorder.h"
+#include "sim/simulation.h"
 
 namespace muster::sim {
 
@@ -45,6 +46,7 @@ class SimulatedCluster final : public Watcher {
 
   // Delivers a manager's writes to its worker clusters.
   std::function<controllers::Outcome(const dialects::WorkerWrite&)> send_to_worker;
+  CycleRunner run_cycle = SimulationOptions().run_cycle;
 
  private:
   Time next_fake_deadline() const;

@@ -144,7 +144,8 @@ spec:
     spec: {3}
 )",
                      work.name, work.pods, work.annotations, pod_spec(work),
-                     format_duration(work.submitted), queue_label(work), work.own_annotations);
+                     format_duration(work.submitted),
+                     queue_label(work) + std::string(work.own_labels), work.own_annotations);
 }
 
 std::string lone_pods(const Work& work) { return pods(work, "", ""); }

@@ -48,6 +48,7 @@ struct Work {
   Duration submitted = {};  // of a simulated Job
   std::string queue = {};
   std::string_view own_annotations = {};  // of a Job itself
+  std::string_view own_labels = {};
 };
 
 std::string indexed_job(const Work& work);

@@ -1,6 +1,7 @@
 #include "scheduler/cache/dry_run_cache.h"
 
 #include <algorithm>
+#include <functional>
 
 #include <absl/hash/hash.h>
 
@@ -18,6 +19,7 @@ constexpr ExponentialBackoff kDryRunBackoff{5s, kBetweenDryRuns};
 // The first try is short because workloads wait for it. A retry allows for a slow webhook.
 constexpr Duration kFirstDryRunTimeout = 5s;
 constexpr Duration kLaterDryRunTimeout = 35s;
+// With this limit, a webhook that hangs in one namespace does not delay the others.
 constexpr int kDryRunsPerNamespace = 4;
 // Admission plugins read caches of their own, which may show a change later than Muster's does.
 constexpr Duration kAdmissionCacheLag = 5s;
@@ -68,7 +70,9 @@ uint64_t DryRunCache::add_user(const dialects::Pod& pod, const TemplateInfo& inf
 
   const dialects::DryRunRequest dry_run{pod.spec, *pod.owner, info.owner_api_version,
                                         info.node_selector};
-  const Entry fresh{.request = {key, pod.metadata.ns, dry_run}, .trusted_from = trusted_from_};
+  const Entry fresh{.request = {key, pod.metadata.ns, dry_run},
+                    .line = pod.metadata.ns + '/' + info.line,
+                    .trusted_from = trusted_from_};
   Entry& entry = entries_.try_emplace(key, fresh).first->second;
   entry.users.insert(user);
   // A dry run that has failed is retried only when its backoff ends.
@@ -119,28 +123,60 @@ bool DryRunCache::is_awaited_by(WorkloadId user) const {
          });
 }
 
+void DryRunCache::expedite(WorkloadId user) {
+  if (!is_awaited_by(user)) return;
+  for (const auto& [role, known] : uses_.at(user)) {
+    Entry& entry = entries_.at(known.key);
+    if (!entry.waiters.contains(user)) continue;
+    entry.is_urgent = true;
+    if (!entry.is_requested || others_.erase(known.key)) request(entry);
+  }
+}
+
+void DryRunCache::request(Entry& entry) {
+  timers_.erase(entry.request.key);
+  entry.is_requested = true;
+  (entry.is_urgent ? urgent_ : others_).push(entry.line, entry.request.key);
+}
+
+bool DryRunCache::may_send_to(const std::string& line) const {
+  const auto sent = in_flight_.find(line.substr(0, line.find('/')));
+  return sent == in_flight_.end() || sent->second < kDryRunsPerNamespace;
+}
+
+bool DryRunCache::has_urgent() const {
+  return urgent_.can_pop(std::bind_front(&DryRunCache::may_send_to, this));
+}
+
+Time DryRunCache::next_deadline() const {
+  const bool has_due =
+      has_urgent() || others_.can_pop(std::bind_front(&DryRunCache::may_send_to, this));
+  return has_due ? Time::min() : timers_.next_deadline();
+}
+
 std::optional<DryRunCache::Request> DryRunCache::take_due(Time now) {
   while (const std::optional<uint64_t> key = timers_.take_due(now)) {
     Entry& entry = entries_.at(*key);
-    if (entry.users.empty() && !entry.is_requested) {
-      const auto failed = failed_.find(entry.request.ns);
-      if (failed != failed_.end() && failed->second.erase(*key) > 0 && failed->second.empty())
-        failed_.erase(failed);
-      entries_.erase(*key);
+    if (!entry.users.empty()) {
+      request(entry);
       continue;
     }
-    entry.sent = now;
-    // A requested entry that is due again already has a slot: its own, or one that a finished
-    // request has passed on.
-    if (std::exchange(entry.is_requested, true)) return request_of(entry);
-    Namespace& ns = namespaces_[entry.request.ns];
-    if (ns.in_flight < kDryRunsPerNamespace) {
-      ++ns.in_flight;
-      return request_of(entry);
-    }
-    ns.deferred.push_back(*key);
+    const auto failed = failed_.find(entry.request.ns);
+    if (failed != failed_.end() && failed->second.erase(*key) > 0 && failed->second.empty())
+      failed_.erase(failed);
+    entries_.erase(*key);
   }
-  return std::nullopt;
+  return take_from(has_urgent() ? urgent_ : others_, now);
+}
+
+std::optional<DryRunCache::Request> DryRunCache::take_from(RoundRobinQueue<uint64_t>& queue,
+                                                           Time now) {
+  const std::optional<uint64_t> key = queue.pop(std::bind_front(&DryRunCache::may_send_to, this));
+  if (!key) return std::nullopt;
+  Entry& entry = entries_.at(*key);
+  entry.sent = now;
+  ++in_flight_[entry.request.ns];
+  return request_of(entry);
 }
 
 DryRunCache::Request DryRunCache::request_of(const Entry& entry) {
@@ -154,22 +190,13 @@ DryRunCache::Request DryRunCache::request_of(const Entry& entry) {
   return request;
 }
 
-void DryRunCache::finish_request(const std::string& ns, Time now) {
-  Namespace& own = namespaces_.at(ns);
-  if (!own.deferred.empty()) {
-    timers_.set(own.deferred.front(), now);
-    own.deferred.pop_front();
-  } else if (--own.in_flight == 0) {
-    namespaces_.erase(ns);
-  }
-}
-
 DryRunCache::AffectedWorkloads DryRunCache::record_result(uint64_t key, const Result& result,
                                                           Time now) {
   Entry& entry = entries_.at(key);
+  if (--in_flight_.at(entry.request.ns) == 0) in_flight_.erase(entry.request.ns);
   // A full ResourceQuota refuses dry runs too, but not that of a pod without requests.
   if (result.is_refused && !entry.mutation && !std::exchange(entry.is_reduced, true)) {
-    timers_.set(key, now);
+    request(entry);
     return {};
   }
   const bool is_usable = result.admitted && result.admitted->common->error.empty();
@@ -177,8 +204,7 @@ DryRunCache::AffectedWorkloads DryRunCache::record_result(uint64_t key, const Re
   // results have shown in the meantime.
   const bool concerns_all = is_usable ? store_mutation(entry, *result.admitted) : !entry.mutation;
   const bool is_final = !std::exchange(entry.is_reduced, false) && is_usable;
-  finish_request(entry.request.ns, now);
-  entry.is_requested = false;
+  entry.is_requested = entry.is_urgent = false;
   entry.answered = now;
   if (!is_usable) failed_[entry.request.ns].insert(key);
   entry.backoff = is_final ? Duration::zero() : kDryRunBackoff.after(entry.backoff);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -11,6 +10,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "dialects/core/pod_mutation.h"
+#include "model/round_robin_queue.h"
 #include "model/timer_queue.h"
 #include "model/workload.h"
 #include "scheduler/cache/pod_defaults.h"
@@ -32,6 +32,8 @@ class DryRunCache {
     WorkloadId workload = WorkloadId::None;  // with None, no dry run is requested
     std::string role = {};
     std::string owner_api_version = {};
+    // Its queue and priority class. Within a namespace, the dry runs of each such pair take turns.
+    std::string line = {};
     Labels node_selector = {};  // what its flavor is likely to add
     // The workload is admitted, so its template has changed only by the addition of its flavor, and
     // the dry run of the original template still applies.
@@ -70,19 +72,27 @@ class DryRunCache {
   bool is_awaited_by(WorkloadId user) const;
   bool is_awaited() const { return awaited_ > 0; }
 
+  // Makes the dry runs urgent that the workload waits for, since it could start but for them.
+  void expedite(WorkloadId user);
+
+  std::optional<Request> take_urgent(Time now) { return take_from(urgent_, now); }
+  bool has_urgent() const;
+  // Takes any dry run that is due, the urgent ones first.
   std::optional<Request> take_due(Time now);
+  Time next_deadline() const;
   AffectedWorkloads record_result(uint64_t key, const Result& result, Time now);
-  Time next_deadline() const { return timers_.next_deadline(); }
 
  private:
   struct Entry {
     Request request;
+    std::string line;  // the namespace, a slash, and the line of its first user
     std::optional<dialects::PodMutation> mutation = {};
     Time sent = Time::min();
     Time answered = Time::min();
     Time trusted_from = Time::min();  // a dry run that was sent earlier is repeated at this time
     Duration backoff = {};            // zero unless the last try failed
-    bool is_requested = false;
+    bool is_requested = false;        // it is in flight, or waits for its turn
+    bool is_urgent = false;
     bool is_reduced = false;  // the pod in flight has no requests
     absl::btree_set<WorkloadId> users = {};
     absl::btree_set<WorkloadId> waiters = {};  // users that arrived without a recent result
@@ -97,24 +107,22 @@ class DryRunCache {
     std::string owner_uid = {};
   };
 
-  // Requests are limited for each namespace, so that a webhook that hangs in one does not delay the
-  // others.
-  struct Namespace {
-    int in_flight = 0;
-    std::deque<uint64_t> deferred = {};
-  };
-
   uint64_t add_user(const dialects::Pod& pod, const TemplateInfo& info);
   static Request request_of(const Entry& entry);
   void remove_user(uint64_t key, WorkloadId user);
-  void finish_request(const std::string& ns, Time now);
+  void request(Entry& entry);
+  bool may_send_to(const std::string& line) const;
+  std::optional<Request> take_from(RoundRobinQueue<uint64_t>& queue, Time now);
   // Returns whether the mutation differs from the previous one.
   bool store_mutation(Entry& entry, dialects::PodTemplate admitted);
 
   const PodDefaults& defaults_;
   absl::flat_hash_map<uint64_t, Entry> entries_;
   absl::flat_hash_map<WorkloadId, std::map<std::string, Use>> uses_;  // by role
-  std::map<std::string, Namespace> namespaces_;
+  // The requested entries that have not been sent, and by namespace the number that have.
+  RoundRobinQueue<uint64_t> urgent_;
+  RoundRobinQueue<uint64_t> others_;
+  std::map<std::string, int> in_flight_;
   std::map<std::string, absl::btree_set<uint64_t>> failed_;  // since the last `retry`, by namespace
   TimerQueue<uint64_t> timers_;
   Time now_ = {};

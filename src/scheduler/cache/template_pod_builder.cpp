@@ -94,6 +94,9 @@ void TemplatePodBuilder::apply_dry_run(const WorkloadEntry& entry, const dialect
   DryRunCache::TemplateInfo info{.workload = entry.is_draft ? WorkloadId::None : entry.id,
                                  .role = role.name,
                                  .owner_api_version = owner.object()->endpoint.api_version()};
+  info.line = entry.queue + '/' + pod.spec.common->priority_class;
+  if (const dialects::QueueRequest* request = entry.queue_request())
+    info.line += request->priority_class;
   if (owner.traits().edits_template) {
     info.has_flavor = entry.recorded_admission() != nullptr;
     if (!info.has_flavor) info.node_selector = likely_flavor_labels(entry, *role.pods.shape);

@@ -9,6 +9,7 @@
 #include "model/backoff.h"
 #include "scheduler/cache/gangs/gang_split.h"
 #include "scheduler/controllers/failed_writes.h"
+#include "scheduler/controllers/tenant.h"
 #include "scheduler/controllers/workload_draft.h"
 #include "scheduler/status/placement.h"
 
@@ -52,9 +53,11 @@ void Binder::on_changes(const cache::CacheChanges& changes, Time now) {
 }
 
 void Binder::on_decisions(const engine::Decisions& decisions, Time /*now*/) {
-  planned_.insert(planned_.end(), decisions.binds.begin(), decisions.binds.end());
   needs_cycle_ = false;
-  for (const engine::Decisions::Bind& bind : decisions.binds) handshake_.dequeue(bind.pod);
+  for (const engine::Decisions::Bind& bind : decisions.binds) {
+    handshake_.dequeue(bind.pod);
+    planned_.push(tenant_of(*cache_.workload(bind.workload), engine_), bind.pod);
+  }
   for (const PodId pod : decisions.conflicted_binds) {
     if (!handshake_.dequeue(pod)) continue;
     engine_.bind_not_done(pod);
@@ -77,10 +80,8 @@ PodId Binder::next_pod(Time now) {
   while (const std::optional<PodId> pod = pre_binder_.take_ready()) {
     if (may_bind({*pod, /*has_begun=*/true}, now)) return *pod;
   }
-  while (!planned_.empty()) {
-    const PodId pod = planned_.front().pod;
-    planned_.pop_front();
-    if (may_bind({pod}, now)) return pod;
+  while (const std::optional<PodId> pod = planned_.pop()) {
+    if (may_bind({*pod}, now)) return *pod;
   }
   return PodId::None;
 }

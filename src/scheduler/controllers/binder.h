@@ -1,10 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <string>
 
 #include <absl/container/flat_hash_map.h>
 
+#include "model/round_robin_queue.h"
 #include "model/timer_queue.h"
 #include "scheduler/cache/cache_view.h"
 #include "scheduler/cache/write_feedback.h"
@@ -15,7 +15,7 @@
 
 namespace muster::controllers {
 
-// Binds the pods that the engine has placed.
+// Binds the pods that the engine has placed, with the queues taking turns.
 //
 // A bind holds for one version of its pod. So it is settled, whatever the answer was, once the pod
 // is seen at any other: bound, or unbound and beyond that bind's reach. Until then it keeps its
@@ -72,7 +72,7 @@ class Binder final : public Controller {
   const Settings& settings_;
   EventRecorder& event_recorder_;
   prebind::PreBinder& pre_binder_;
-  std::deque<engine::Decisions::Bind> planned_;
+  RoundRobinQueue<PodId> planned_;
   absl::flat_hash_map<PodId, Attempt> attempts_;
   TimerQueue<PodId> fences_;
   VgpuHandshake handshake_;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "scheduler/controllers/tenant.h"
 #include "scheduler/status/messages.h"
 #include "scheduler/status/reasons.h"
 
@@ -60,17 +61,20 @@ void PendingStatusController::on_decisions(const engine::Decisions& decisions, T
 }
 
 std::optional<Write> PendingStatusController::next_write(Time now) {
+  while (const std::optional<WorkloadId> id = queue_.pop(now))
+    due_.push(tenant_of(*cache_.workload(*id), engine_), *id);
   for (int syncs = 0;; ++syncs) {
     if (workload_write_) return Write{*std::exchange(workload_write_, std::nullopt)};
     if (std::optional<Write> write = next_pod_write()) return write;
     const std::optional<WorkloadId> id =
-        syncs < kMaxPendingSyncsPerCall ? queue_.pop(now) : std::nullopt;
+        syncs < kMaxPendingSyncsPerCall ? due_.pop() : std::nullopt;
     if (!id) return std::nullopt;
     sync(*id, now);
   }
 }
 
 void PendingStatusController::mark_dirty(WorkloadId id, Time now) {
+  due_.erase(id);
   if (!cache_.workload(id)) {
     queue_.remove(id);
     states_.erase(id);

@@ -6,6 +6,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "model/round_robin_queue.h"
 #include "scheduler/controllers/controller.h"
 #include "scheduler/controllers/event_recorder.h"
 #include "scheduler/controllers/work_queue.h"
@@ -28,7 +29,8 @@ class PendingStatusController final : public Controller {
   void on_decisions(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next_write(Time now) override;
   Time next_deadline() const override {
-    return pods_to_write_.empty() && !workload_write_ ? queue_.next_deadline() : kAtOnce;
+    const bool is_idle = pods_to_write_.empty() && !workload_write_ && due_.empty();
+    return is_idle ? queue_.next_deadline() : kAtOnce;
   }
 
  private:
@@ -48,6 +50,7 @@ class PendingStatusController final : public Controller {
   const cache::CacheView& cache_;
   EventRecorder& events_;
   WorkQueue<WorkloadId> queue_;
+  RoundRobinQueue<WorkloadId> due_;  // taken from `queue_`
   absl::flat_hash_map<WorkloadId, ReportState> states_;
 
   // What is left to write of the last sync. A pod's write is made only when it can be sent.

@@ -3,11 +3,18 @@
 namespace muster::controllers {
 
 std::optional<Write> PodDryRunController::next_write(Time now) {
-  std::optional<cache::DryRunCache::Request> request = feedback_.dry_runs().take_due(now);
+  cache::DryRunCache& dry_runs = feedback_.dry_runs();
+  std::optional<cache::DryRunCache::Request> request =
+      scope_ == Scope::Urgent ? dry_runs.take_urgent(now) : dry_runs.take_due(now);
   if (!request) return std::nullopt;
   return Write{
       .action = dialects::DryRunPod{{request->ns, "muster-dry-run"}, std::move(request->pod)},
       .ticket = request->key};
+}
+
+Time PodDryRunController::next_deadline() const {
+  if (scope_ == Scope::All) return cache_.dry_run_cache().next_deadline();
+  return cache_.dry_run_cache().has_urgent() ? kAtOnce : kNever;
 }
 
 // A refusal may apply only to Muster's service account, so it does not prove that the real pods

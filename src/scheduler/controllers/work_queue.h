@@ -12,13 +12,11 @@
 
 namespace muster::controllers {
 
-enum class SyncPriority { Normal, High };
-
 // The keys of the objects that a controller must sync, like client-go's rate-limiting work queue.
 //
-// A key is queued at most once, however often it is added. Keys come out by priority, then by due
-// time, then in key order, so a replay is exact. As in client-go, a key is not handed out while it
-// is being processed, which here lasts until the outcomes of its writes have arrived.
+// A key is queued at most once, however often it is added. Keys come out by due time, and then in
+// key order, so a replay is exact. As in client-go, a key is not handed out while it is being
+// processed, which here lasts until the outcomes of its writes have arrived.
 //
 //   add --> queued --pop--> synced --start_write--> writing --finish_write--> queued
 //             ^                                        |
@@ -26,20 +24,11 @@ enum class SyncPriority { Normal, High };
 template <typename Key>
 class WorkQueue {
  public:
-  // Queues the key for `due`, or keeps its time if that is earlier. The latest priority counts.
-  void add(const Key& key, Time due, SyncPriority priority = SyncPriority::Normal) {
-    const bool is_high = priority == SyncPriority::High;
-    if (TimerQueue<Key>& other = is_high ? normal_ : high_; other.size() > 0) {
-      due = std::min(due, other.due(key));
-      other.erase(key);
-    }
-    (is_high ? high_ : normal_).set_no_later_than(key, due);
-  }
+  // Queues the key for `due`, or keeps its time if that is earlier.
+  void add(const Key& key, Time due) { timers_.set_no_later_than(key, due); }
 
   // Replaces the key's time, even by a later one. `kNever` takes the key off the queue.
-  void reschedule(const Key& key, Time due) {
-    (high_.size() > 0 && high_.due(key) != kNever ? high_ : normal_).set(key, due);
-  }
+  void reschedule(const Key& key, Time due) { timers_.set(key, due); }
 
   // Drops the key together with its backoff, its pause and its count of writes. A controller calls
   // this when the object is gone, since a backoff is otherwise kept until `reset_backoff`.
@@ -51,40 +40,38 @@ class WorkQueue {
   // Takes the first key that is due. A key with writes in flight is passed over, since
   // `finish_write` queues it again, and a paused key is put off to the end of its pause.
   std::optional<Key> pop(Time now) {
-    for (TimerQueue<Key>* timers : {&high_, &normal_}) {
-      while (std::optional<Key> key = timers->take_due(now)) {
-        const auto entry = states_.find(*key);
-        if (entry == states_.end()) return key;
-        if (entry->second.writes_in_flight > 0) continue;
-        if (now < entry->second.paused_until) {
-          timers->set(*key, entry->second.paused_until);
-          continue;
-        }
-        erase_if_idle(entry, now);
-        return key;
+    while (std::optional<Key> key = timers_.take_due(now)) {
+      const auto entry = states_.find(*key);
+      if (entry == states_.end()) return key;
+      if (entry->second.writes_in_flight > 0) continue;
+      if (now < entry->second.paused_until) {
+        timers_.set(*key, entry->second.paused_until);
+        continue;
       }
+      erase_if_idle(entry, now);
+      return key;
     }
     return std::nullopt;
   }
 
-  Time next_deadline() const { return std::min(high_.next_deadline(), normal_.next_deadline()); }
+  Time next_deadline() const { return timers_.next_deadline(); }
   // `kNever` for a key that is not queued.
-  Time due(const Key& key) const { return std::min(high_.due(key), normal_.due(key)); }
-  int64_t size() const { return high_.size() + normal_.size(); }
+  Time due(const Key& key) const { return timers_.due(key); }
+  int64_t size() const { return timers_.size(); }
   bool empty() const { return size() == 0; }
 
   // Holds the key back until `finish_write` has been called as often as this.
   void start_write(const Key& key) { ++states_[key].writes_in_flight; }
 
   // Queues the key again when the last of its writes has had its outcome.
-  void finish_write(const Key& key, Time now, SyncPriority priority = SyncPriority::Normal) {
+  void finish_write(const Key& key, Time now) {
     if (const auto entry = states_.find(key); entry != states_.end()) {
       int& writes = entry->second.writes_in_flight;
       writes = std::max(0, writes - 1);
       if (writes > 0) return;
       erase_if_idle(entry, now);
     }
-    add(key, now, priority);
+    add(key, now);
   }
 
   bool is_writing(const Key& key) const {
@@ -135,8 +122,7 @@ class WorkQueue {
       states_.erase(entry);
   }
 
-  TimerQueue<Key> high_;
-  TimerQueue<Key> normal_;
+  TimerQueue<Key> timers_;
   States states_;  // only for keys that are writing, paused or backing off
 };
 

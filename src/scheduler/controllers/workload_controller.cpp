@@ -5,6 +5,7 @@
 #include "dialects/kueue/stored_pod_sets.h"
 #include "model/backoff.h"
 #include "scheduler/controllers/failed_writes.h"
+#include "scheduler/controllers/tenant.h"
 #include "scheduler/controllers/workload_lifecycle.h"
 
 namespace muster::controllers {
@@ -15,6 +16,8 @@ using namespace std::chrono_literals;
 constexpr ExponentialBackoff kWorkloadWriteBackoff{1s, 1min};
 // A write that succeeded is sent again if the cache still shows no effect after this long.
 constexpr Duration kWorkloadExpectationTimeout = 1min;
+// An operator that takes longer than this to create a pod is not waiting for the API server.
+constexpr Duration kTimeToFirstPod = 5s;
 // The scheduling cycle must not wait behind a long run of syncs that write nothing.
 constexpr int kMaxWorkloadSyncsPerCall = 256;
 // A write has failed for good at its second refusal. More attempts are allowed after an unknown
@@ -41,47 +44,65 @@ void WorkloadController::on_changes(const cache::CacheChanges& changes, Time now
     const cache::WorkloadEntry* entry = cache_.workload(id);
     if (entry &&
         (!entry->queue.empty() || !entry->kueue_workloads.empty() || entry->is_left_suspended)) {
-      enqueue(id, now);
+      queue_.add(id, now);
     } else {
       queue_.remove(id);
+      due_.erase(id);
+      waiting_.erase(id);
       forget_last_write(id);
     }
+    if (!entry || !entry->pods.empty()) awaiting_pods_.erase(id);
   }
 }
 
 void WorkloadController::on_decisions(const engine::Decisions& decisions, Time now) {
   if (decisions.brake_changed) {
     for (const WorkloadId id : std::exchange(deferred_evictions_, {})) {
-      if (engine_.admission(id)) enqueue(id, now);
+      if (engine_.admission(id)) queue_.add(id, now);
     }
   }
   for (const auto* ids : {&decisions.admissions, &decisions.evictions}) {
     for (const WorkloadId id : *ids) {
-      if (engine_.admission(id) && cache_.workload(id)->uses_kueue_workload()) enqueue(id, now);
+      if (engine_.admission(id) && cache_.workload(id)->uses_kueue_workload()) queue_.add(id, now);
     }
+  }
+  while (awaiting_pods_.take_due(now)) {
+  }
+  for (const WorkloadId id : decisions.admissions) {
+    const cache::WorkloadEntry* entry = cache_.workload(id);
+    if (entry && entry->pods.empty() && !entry->is_dispatched)
+      awaiting_pods_.set(id, now + kTimeToFirstPod);
+    feedback_.dry_runs().expedite(id);
   }
 }
 
-SyncPriority WorkloadController::priority_of(WorkloadId id) const {
-  return engine_.admission(id) ? SyncPriority::High : SyncPriority::Normal;
+std::optional<Write> WorkloadController::next_write(Time now) {
+  while (const std::optional<WorkloadId> id = queue_.pop(now))
+    due_.push(tenant_of(*cache_.workload(*id), engine_), *id);
+  return sync_from(due_, now);
 }
 
-std::optional<Write> WorkloadController::next_write(Time now) {
+std::optional<Write> WorkloadController::sync_from(RoundRobinQueue<WorkloadId>& turns, Time now) {
   for (int syncs = 0; syncs < kMaxWorkloadSyncsPerCall; ++syncs) {
-    const std::optional<WorkloadId> id = queue_.pop(now);
+    const std::optional<WorkloadId> id = turns.pop();
     if (!id) break;
-    if (std::optional<Write> write = reconcile(*id, now)) return write;
+    // The outcome of the write queues the workload again.
+    if (queue_.is_writing(*id)) continue;
+    if (std::optional<Write> write = reconcile(*id, &turns == &due_, now)) return write;
   }
   return std::nullopt;
 }
 
-std::optional<Write> WorkloadController::reconcile(WorkloadId id, Time now) {
+std::optional<Write> WorkloadController::reconcile(WorkloadId id, bool may_wait, Time now) {
+  const cache::WorkloadEntry& entry = *cache_.workload(id);
+  const bool has_quota = engine_.admission(id) != nullptr;
+  if (has_quota && entry.awaits_dry_run) feedback_.dry_runs().expedite(id);
   const auto known = last_writes_.find(id);
   const LastWrite* previous = known == last_writes_.end() ? nullptr : &known->second;
   const bool is_eviction_counted = previous && previous->evicts;
-  NextAction next = next_action(*cache_.workload(id), engine_, cache_.queues(), settings_, now,
-                                is_eviction_counted);
-  enqueue(id, next.next_deadline);
+  NextAction next =
+      next_action(entry, engine_, cache_.queues(), settings_, now, is_eviction_counted);
+  queue_.add(id, next.next_deadline);
   if (next.is_eviction_deferred) deferred_evictions_.insert(id);
   if (!next.action) {
     queue_.reset_backoff(id, now);
@@ -89,12 +110,16 @@ std::optional<Write> WorkloadController::reconcile(WorkloadId id, Time now) {
     return std::nullopt;
   }
 
+  if (may_wait && !has_quota && std::holds_alternative<dialects::CreateWorkload>(*next.action)) {
+    waiting_.push(tenant_of(entry, engine_), id);
+    return std::nullopt;
+  }
   // Only a repeat of the last write waits, for the cache or for the backoff. Any other goes at
   // once.
   const std::string& version = dialects::object_of(*next.action).resource_version;
   const bool has_same_type = previous && previous->type == next.action->index();
   if (has_same_type && expectations_.is_pending(id, now, version)) {
-    enqueue(id, expectations_.deadline(id));
+    queue_.add(id, expectations_.deadline(id));
     return std::nullopt;
   }
 
@@ -120,7 +145,7 @@ void WorkloadController::on_outcome(const Write& write, const Outcome& outcome, 
   const auto known = last_writes_.find(id);
   if (known == last_writes_.end()) return;
   LastWrite& last = known->second;
-  queue_.finish_write(id, now, priority_of(id));
+  queue_.finish_write(id, now);
   if (outcome.kind != Outcome::Kind::Done) {
     expectations_.set_deadline(id, now + queue_.next_backoff(id, kWorkloadWriteBackoff, now));
     return on_failure(write, outcome, last, now);

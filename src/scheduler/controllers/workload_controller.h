@@ -6,6 +6,7 @@
 #include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
+#include "model/round_robin_queue.h"
 #include "scheduler/cache/cache_view.h"
 #include "scheduler/cache/write_feedback.h"
 #include "scheduler/controllers/controller.h"
@@ -16,8 +17,8 @@
 namespace muster::controllers {
 
 // Takes each queued workload through the lifecycle of its Kueue Workload, one write at a time.
-// Workloads that hold quota are synced before those that are only pending. `next_action` chooses
-// the writes; this class paces and retries them.
+// `next_action` chooses the writes; this class paces and retries them, and has the queues take
+// turns.
 class WorkloadController final : public Controller {
  public:
   WorkloadController(engine::Engine& engine, const cache::CacheView& cache,
@@ -33,9 +34,29 @@ class WorkloadController final : public Controller {
   void on_decisions(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next_write(Time now) override;
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
-  Time next_deadline() const override { return queue_.next_deadline(); }
+  Time next_deadline() const override { return due_.empty() ? queue_.next_deadline() : kAtOnce; }
+
+  // The controller that creates the Workloads of work that waits, which is not urgent.
+  Controller& for_waiting_work() { return waiting_work_; }
+  // Whether some job was just admitted, and its controller has yet to create a pod.
+  bool awaits_first_pods() const { return awaiting_pods_.size() > 0; }
 
  private:
+  class WaitingWork final : public Controller {
+   public:
+    explicit WaitingWork(WorkloadController& owner) : owner_(owner) {}
+    std::optional<Write> next_write(Time now) override {
+      return owner_.sync_from(owner_.waiting_, now);
+    }
+    void on_outcome(const Write& write, const Outcome& outcome, Time now) override {
+      owner_.on_outcome(write, outcome, now);
+    }
+    Time next_deadline() const override { return owner_.waiting_.empty() ? kNever : kAtOnce; }
+
+   private:
+    WorkloadController& owner_;
+  };
+
   // A workload's latest write, and how the attempts at writes of that type have gone.
   struct LastWrite {
     size_t type = 0;           // the index in the variant of writes
@@ -44,9 +65,8 @@ class WorkloadController final : public Controller {
     bool is_in_doubt = false;  // an earlier attempt may yet land
   };
 
-  SyncPriority priority_of(WorkloadId id) const;
-  void enqueue(WorkloadId id, Time due) { queue_.add(id, due, priority_of(id)); }
-  std::optional<Write> reconcile(WorkloadId id, Time now);
+  std::optional<Write> sync_from(RoundRobinQueue<WorkloadId>& turns, Time now);
+  std::optional<Write> reconcile(WorkloadId id, bool may_wait, Time now);
   void forget_last_write(WorkloadId id);
   void on_success(const Write& write);
   void on_failure(const Write& write, const Outcome& outcome, LastWrite& last, Time now);
@@ -58,6 +78,10 @@ class WorkloadController final : public Controller {
   const Settings& settings_;
   EventRecorder& event_recorder_;
   WorkQueue<WorkloadId> queue_;
+  RoundRobinQueue<WorkloadId> due_;      // taken from `queue_`
+  RoundRobinQueue<WorkloadId> waiting_;  // these have no quota, and lack only their Workload
+  WaitingWork waiting_work_{*this};
+  TimerQueue<WorkloadId> awaiting_pods_;
   Expectations<WorkloadId> expectations_;
   absl::flat_hash_map<WorkloadId, LastWrite> last_writes_;
   absl::btree_set<WorkloadId> deferred_evictions_;  // until the brake changes

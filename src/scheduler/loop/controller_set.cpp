@@ -8,7 +8,10 @@ ControllerSet::ControllerSet(engine::Engine& engine, cache::Cache& cache,
       pre_binder(engine, cache, options.settings),
       binder(engine, cache, cache.write_feedback(), options.settings, event_recorder, pre_binder),
       evictor(engine, cache, cache.write_feedback(), event_recorder),
-      pod_dry_run(cache, cache.write_feedback(), event_recorder),
+      urgent_pod_dry_runs(controllers::PodDryRunController::Scope::Urgent, cache,
+                          cache.write_feedback(), event_recorder),
+      pod_dry_runs(controllers::PodDryRunController::Scope::All, cache, cache.write_feedback(),
+                   event_recorder),
       workloads(engine, cache, cache.write_feedback(), options.settings, event_recorder),
       descheduler(engine, cache, options.settings, event_recorder),
       job_finalizer(cache),
@@ -52,7 +55,7 @@ std::vector<EnabledController> ControllerSet::enabled(const SchedulerOptions& op
   add(true, {&pre_binder});
   add(true, {&binder});
   add(true, {&evictor});
-  add(options.dry_runs_pods, {&pod_dry_run});
+  add(options.dry_runs_pods, {&urgent_pod_dry_runs});
   add(true, {&workloads});
   add(true, {&gang_failure});
   add(true, {&descheduler});
@@ -72,6 +75,8 @@ std::vector<EnabledController> ControllerSet::enabled(const SchedulerOptions& op
   add(reports, {.controller = &volcano_status, .is_urgent = false});
   add(reports, {.controller = &history, .is_urgent = false});
   add(reports, {.controller = &queue_status, .is_urgent = false});
+  add(true, {.controller = &workloads.for_waiting_work(), .is_urgent = false});
+  add(options.dry_runs_pods, {.controller = &pod_dry_runs, .is_urgent = false});
   add(reports, {.controller = &pod_group_status, .is_urgent = false});
   add(reports, {.controller = &pending_status, .is_urgent = false});
   add(reports, {.controller = &event_recorder, .is_urgent = false, .ignores_scope = true});

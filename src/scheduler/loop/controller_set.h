@@ -49,7 +49,8 @@ struct ControllerSet {
   controllers::prebind::PreBinder pre_binder;
   controllers::Binder binder;
   controllers::Evictor evictor;
-  controllers::PodDryRunController pod_dry_run;
+  controllers::PodDryRunController urgent_pod_dry_runs;
+  controllers::PodDryRunController pod_dry_runs;
   controllers::WorkloadController workloads;
   controllers::Descheduler descheduler;
   controllers::recovery::JobFinalizerController job_finalizer;

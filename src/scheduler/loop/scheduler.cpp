@@ -47,6 +47,7 @@ void Scheduler::decide(Time now) {
     cache_.reselect_quorum(workload, ranks);
   for (const EnabledController& entry : writes_.controllers())
     entry.controller->on_decisions(decisions, now);
+  writes_.set_starting_work(controllers_->workloads.awaits_first_pods());
 }
 
 // The first cycle waits briefly for the dry runs of pod templates. Otherwise work whose pods need
@@ -57,12 +58,12 @@ bool Scheduler::defers_first_decision(Time now) {
   const bool defers = cache_.dry_run_cache().is_awaited() && now < first_decision_by_;
   if (!defers) first_decision_by_ = kNever;
   next_decision_ = next_change_ = first_decision_by_;
-  writes_.restrict_to(defers ? &controllers_->pod_dry_run : nullptr);
+  writes_.restrict_to(defers ? &controllers_->pod_dry_runs : nullptr);
   return defers;
 }
 
-std::optional<PendingWrite> Scheduler::next_write(Time now) {
-  std::optional<PendingWrite> pending = writes_.next_write(now);
+std::optional<PendingWrite> Scheduler::next_write(Time now, WriteRoom room) {
+  std::optional<PendingWrite> pending = writes_.next_write(now, room);
   controllers::EventRecorder& events = controllers_->event_recorder;
   if (pending && pending->sender != &events) events.on_other_write(now);
   return pending;

@@ -43,8 +43,9 @@ class Scheduler {
 
   cache::CacheChanges apply_changes(Time now);
   void decide(Time now);
-  // Returns the most urgent write: binds, evictions and admissions, then statuses, then events.
-  std::optional<PendingWrite> next_write(Time now);
+  // Returns the most urgent write: binds, evictions and admissions, then the writes for work that
+  // waits and statuses, then events.
+  std::optional<PendingWrite> next_write(Time now, WriteRoom room = WriteRoom::Any);
 
   // When to take another turn even if no object changes.
   Time next_decision() const;
@@ -52,7 +53,9 @@ class Scheduler {
   // changes. A simulation is at rest when this is kNever.
   Time next_change() const;
   // When `next_write` should be called again.
-  Time next_write_time() const { return writes_.next_deadline(); }
+  Time next_write_time(WriteRoom room = WriteRoom::Any) const {
+    return writes_.next_deadline(room);
+  }
   // When the dispatcher next asks the worker clusters for bids that they have refused before.
   Time next_worker_poll() const;
   Duration worker_poll_interval() const;

@@ -12,8 +12,8 @@ constexpr Duration kLongestPause = std::chrono::seconds(30);
 // A burst is a second's worth of writes that come faster than one in each `kTimePerWrite`.
 constexpr Duration kTimePerWrite{10};
 constexpr Duration kBurst = std::chrono::seconds(1);
-// Statuses wait for a burst no longer than this.
-constexpr Duration kLongestStatusDelay = std::chrono::seconds(10);
+// Other writes wait for a burst no longer than this.
+constexpr Duration kLongestDelay = std::chrono::seconds(10);
 
 }  // namespace
 
@@ -26,15 +26,18 @@ bool asks_for_pause(const controllers::Write& write, const controllers::Outcome&
          !std::holds_alternative<dialects::WorkerWrite>(write.action);
 }
 
-std::optional<PendingWrite> WriteSelector::next_write(Time now) {
+std::optional<PendingWrite> WriteSelector::next_write(Time now, WriteRoom room) {
   if (now < paused_until_) return std::nullopt;
   for (const EnabledController& entry : controllers_) {
-    if (!entry.is_urgent && now < statuses_resume_at()) return std::nullopt;
+    if (!entry.is_urgent && now < others_resume_at(room)) return std::nullopt;
     if (only_ && entry.controller != only_) continue;
     std::optional<controllers::Write> write = next_write_in_scope(entry, now);
     if (!write) continue;
-    if (entry.is_urgent)
+    if (entry.is_urgent) {
       busy_until_ = std::min(std::max(busy_until_, now) + kTimePerWrite, now + 2 * kBurst);
+    } else {
+      last_other_write_ = now;
+    }
     return PendingWrite{std::move(*write), entry.controller};
   }
   drained_at_ = now;
@@ -61,18 +64,20 @@ void WriteSelector::on_outcome(const PendingWrite& pending, const controllers::O
   pending.sender->on_outcome(pending.write, outcome, now);
 }
 
-Time WriteSelector::next_deadline() const {
-  if (only_) return std::max(only_->next_deadline(), paused_until_);
+Time WriteSelector::next_deadline(WriteRoom room) const {
   Time deadline = kNever;
   for (const EnabledController& entry : controllers_) {
-    const Time earliest = entry.is_urgent ? controllers::kAtOnce : statuses_resume_at();
+    if (only_ && entry.controller != only_) continue;
+    const Time earliest = entry.is_urgent ? controllers::kAtOnce : others_resume_at(room);
     deadline = std::min(deadline, std::max(entry.controller->next_deadline(), earliest));
   }
   return std::max(deadline, paused_until_);
 }
 
-Time WriteSelector::statuses_resume_at() const {
-  return std::min(busy_until_ - kBurst, drained_at_ + kLongestStatusDelay);
+Time WriteSelector::others_resume_at(WriteRoom room) const {
+  if (room == WriteRoom::OnlyUrgent) return kNever;
+  const Time after_burst = std::min(busy_until_ - kBurst, drained_at_ + kLongestDelay);
+  return is_work_starting_ ? std::max(after_burst, last_other_write_ + kTimePerWrite) : after_burst;
 }
 
 }  // namespace muster::loop

@@ -12,11 +12,14 @@ namespace muster::loop {
 
 struct EnabledController {
   controllers::Controller* controller = nullptr;
-  // False for a controller that writes only statuses or events, which wait during a burst.
+  // False for a controller whose writes start and stop nothing. They give way to those that do.
   bool is_urgent = true;
   // Whether its writes are sent even for objects outside the managed scope.
   bool ignores_scope = false;
 };
+
+// Which writes the sender has room for.
+enum class WriteRoom { OnlyUrgent, Any };
 
 // A write in flight, and the controller that must be told its outcome.
 struct PendingWrite {
@@ -28,7 +31,8 @@ struct PendingWrite {
 bool asks_for_pause(const controllers::Write& write, const controllers::Outcome& outcome);
 
 // Chooses which controller writes next. The API server is the bottleneck, so the most urgent
-// controller goes first, statuses wait for a burst of binds to end, and a 429 pauses them all.
+// controller goes first, and a 429 pauses them all. Writes that are not urgent wait for a burst of
+// urgent ones to end, and are paced while other controllers need the server to start admitted work.
 class WriteSelector {
  public:
   // The controllers are in order of urgency, and the urgent ones all come first.
@@ -40,18 +44,20 @@ class WriteSelector {
   // Lets only this controller write, until it is called again with null.
   void restrict_to(const controllers::Controller* only) { only_ = only; }
 
-  std::optional<PendingWrite> next_write(Time now);
+  void set_starting_work(bool is_starting) { is_work_starting_ = is_starting; }
+
+  std::optional<PendingWrite> next_write(Time now, WriteRoom room = WriteRoom::Any);
   // Passes the outcome on to the write's controller.
   void on_outcome(const PendingWrite& pending, const controllers::Outcome& outcome, Time now);
 
   // When `next_write` should be called again.
-  Time next_deadline() const;
+  Time next_deadline(WriteRoom room = WriteRoom::Any) const;
   Time paused_until() const { return paused_until_; }
 
  private:
   std::optional<controllers::Write> next_write_in_scope(const EnabledController& entry,
                                                         Time now) const;
-  Time statuses_resume_at() const;
+  Time others_resume_at(WriteRoom room) const;
 
   std::vector<EnabledController> controllers_;
   const ManagedScope& scope_;
@@ -59,6 +65,8 @@ class WriteSelector {
   // Each urgent write moves this time on, so it runs ahead of the clock during a burst.
   Time busy_until_ = {};
   Time drained_at_ = {};  // when there was last nothing left to write
+  Time last_other_write_ = {};
+  bool is_work_starting_ = false;
   Time paused_until_ = controllers::kAtOnce;
 };
 

@@ -53,6 +53,7 @@ class DryRuns : public testing::Test, public Harness {
   std::vector<loop::PendingWrite> settle_but_for_dry_runs() {
     std::vector<loop::PendingWrite> open;
     for (int round = 0; round < 10; ++round) {
+      pass(10ms);
       show_changes();
       for (const loop::PendingWrite& pending : turn()) {
         if (std::holds_alternative<DryRunPod>(pending.write.action)) {

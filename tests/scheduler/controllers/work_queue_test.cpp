@@ -42,7 +42,7 @@ TEST_F(WorkQueueTest, AKeyIsQueuedOnceForItsEarliestTime) {
 }
 
 TEST_F(WorkQueueTest, RescheduleCanPutAKeyOff) {
-  queue.add(1, kT0, SyncPriority::High);
+  queue.add(1, kT0);
   queue.reschedule(1, kT0 + 5s);
   EXPECT_EQ(queue.due(1), kT0 + 5s);
   EXPECT_EQ(queue.size(), 1);
@@ -50,21 +50,12 @@ TEST_F(WorkQueueTest, RescheduleCanPutAKeyOff) {
   EXPECT_TRUE(queue.empty());
 }
 
-TEST_F(WorkQueueTest, KeysComeByPriorityThenTimeThenKey) {
+TEST_F(WorkQueueTest, KeysComeByTimeAndThenByKey) {
   queue.add(3, kT0);
   queue.add(2, kT0 + 1s);
   queue.add(1, kT0 + 1s);
-  queue.add(4, kT0 + 2s, SyncPriority::High);
-  queue.add(5, kT0 + 3s, SyncPriority::High);
-  EXPECT_THAT(pop_all(kT0 + 2s), ElementsAre(4, 3, 1, 2));
-}
-
-TEST_F(WorkQueueTest, AChangeOfPriorityKeepsTheEarlierTime) {
-  queue.add(1, kT0);
-  queue.add(2, kT0);
-  queue.add(2, kT0 + 1h, SyncPriority::High);
-  EXPECT_THAT(pop_all(kT0), ElementsAre(2, 1));
-  EXPECT_TRUE(queue.empty());
+  queue.add(5, kT0 + 3s);
+  EXPECT_THAT(pop_all(kT0 + 2s), ElementsAre(3, 1, 2));
 }
 
 TEST_F(WorkQueueTest, AKeyIsHeldBackUntilItsLastWriteHasFinished) {

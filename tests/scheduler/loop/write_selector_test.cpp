@@ -62,6 +62,24 @@ TEST_F(WriteSelection, StatusesWaitForABurstToEnd) {
   EXPECT_EQ(next_sender(now + 1s), &status);
 }
 
+TEST_F(WriteSelection, OtherWritesArePacedWhileWorkStarts) {
+  status.left = urgent.left = 2;
+  selector.set_starting_work(true);
+  for (const PodDeleter* sender : {&urgent, &urgent, &status}) EXPECT_EQ(next_sender(now), sender);
+  EXPECT_EQ(next_sender(now), nullptr);
+  EXPECT_EQ(selector.next_deadline(), now + 10ms);
+  selector.set_starting_work(false);
+  EXPECT_EQ(next_sender(now), &status);
+}
+
+TEST_F(WriteSelection, OtherWritesLeaveRoomForUrgentOnes) {
+  status.left = 1;
+  EXPECT_FALSE(selector.next_write(now, WriteRoom::OnlyUrgent));
+  EXPECT_EQ(selector.next_deadline(WriteRoom::OnlyUrgent), kNever);
+  urgent.left = 1;
+  EXPECT_TRUE(selector.next_write(now, WriteRoom::OnlyUrgent));
+}
+
 TEST_F(WriteSelection, AThrottledWritePausesAll) {
   urgent.left = 2;
   selector.on_outcome(*selector.next_write(now),
