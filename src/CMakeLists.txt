@@ -23,7 +23,7 @@ muster_embed_manifests(${dialects_target} dialects/frameworks/job_kind.h
   muster::dialects::built_in_descriptions deploy/kinds)
 
 muster_layer(clients/http UNIT dialects USES clients/kube
-  LIBRARIES absl::cleanup CURL::libcurl OpenSSL::Crypto Threads::Threads)
+  LIBRARIES absl::cleanup CURL::libcurl OpenSSL::SSL Threads::Threads)
 muster_layer(clients/extenders UNIT dialects USES clients/http dialects)
 muster_layer(clients/metrics UNIT dialects USES clients/http dialects)
 muster_layer(clients/node_groups UNIT dialects USES clients/http dialects)

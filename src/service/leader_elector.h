@@ -20,6 +20,7 @@ class LeaderElector {
 
   // Releases the lease, so that a standby need not wait for it to expire.
   void resign();
+  bool is_stalled() const { return transport_.is_stalled(); }
 
  private:
   http::CurlTransport transport_;

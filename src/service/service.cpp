@@ -161,7 +161,10 @@ void Service::post(ExternalSources::LoopTask task) {
   transport_.post([this, task = std::move(task)] { task(scheduler_, now()); });
 }
 
-bool Service::healthy() const { return transport_.now() - last_turn_.load() < kStuck; }
+bool Service::healthy() const {
+  return transport_.now() - last_turn_.load() < kStuck && !transport_.is_stalled() &&
+         !watches_.is_stalled() && !(leader_elector_ && leader_elector_->is_stalled());
+}
 
 void Service::take_turn() {
   const kube::Instant began = transport_.now();
@@ -180,7 +183,7 @@ void Service::take_turn() {
         std::chrono::duration<double>(transport_.now() - began).count());
   }
   while (window_.has_capacity(now()) && gate_.is_open()) {
-    std::optional<loop::PendingWrite> pending = scheduler_.next_write(now());
+    std::optional<loop::PendingWrite> pending = scheduler_.next_write(now(), window_.room(now()));
     if (!pending) break;
     execute(std::move(*pending));
   }
@@ -294,7 +297,8 @@ Duration Service::time_to_wait() const {
   if (gate_.is_open()) {
     deadline = std::min(deadline, scheduler_.next_decision());
     if (window_.has_capacity(time))
-      deadline = std::min({deadline, scheduler_.next_write_time(), scheduler_.next_worker_poll()});
+      deadline = std::min({deadline, scheduler_.next_write_time(window_.room(time)),
+                           scheduler_.next_worker_poll()});
   }
   return std::max(deadline, time) - time;
 }

@@ -47,7 +47,7 @@ class Service {
   void stop();
   // Whether every first list is in.
   bool ready() const { return ready_; }
-  // Whether the loop has begun a turn recently.
+  // Whether the loop has begun a turn recently, and no transport has stalled.
   bool healthy() const;
   // Runs the question on the scheduler's thread, between two turns, and throws what it throws.
   // Throws std::runtime_error if the question has to wait too long.

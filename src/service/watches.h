@@ -23,6 +23,7 @@ class Watches {
   // up first, because they may lag behind the previous leader's last binds and admissions. Safe to
   // call from any thread.
   void report_election();
+  bool is_stalled() const { return transport_.is_stalled(); }
 
  private:
   struct Watch {

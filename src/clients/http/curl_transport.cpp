@@ -1,15 +1,15 @@
 #include "clients/http/curl_transport.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include <curl/curl.h>
-
 #include "clients/http/credentials.h"
+#include "clients/http/curl_multi.h"
 #include "clients/http/transfer.h"
 #include "clients/kube/timers.h"
 
@@ -24,30 +24,22 @@ using kube::Response;
 // How often requests that cannot start yet check their credentials and their deadline.
 constexpr Duration kWaitingCheck = 5ms;
 
-// In each iteration libcurl makes a system call for every request in flight, however few bytes have
-// arrived. With many requests, iterations are spaced by this much per request, so that each handles
-// a batch.
-constexpr std::chrono::microseconds kPace = 150us;
+// To wake the thread costs more than to read one answer. With many requests in flight, iterations
+// are spaced by this much per request, so that each handles a batch.
+constexpr std::chrono::microseconds kPace = 100us;
 constexpr int kPacedFrom = 8;
 
-// Streams are paced only while they carry little, and none is so new that it may be a list. A list
-// would overrun the socket's buffer in one pause, and TCP would then stall.
+// Streams are paced only while they carry little, and none is so new that it may be a list.
 constexpr Duration kStreamPace = 5ms;
 constexpr Duration kNewStream = 1s;
 constexpr size_t kTrickleBytes = size_t{64} << 10;
 
-// libcurl 7.88 can stop halfway through an HTTP/2 response with nothing left on the socket to wake
-// it. So the loop keeps calling it after the last bytes, at intervals that grow from this one.
-constexpr Duration kFirstNudge = 10ms;
-
-using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
-
-Multi make_multi() {
-  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  Multi multi(initialised == CURLE_OK ? curl_multi_init() : nullptr, curl_multi_cleanup);
-  if (!multi) throw std::runtime_error("libcurl cannot start");
-  return multi;
-}
+// A connection costs a handshake and memory, and to a busy server more of them bring nothing. So
+// only this many requests may be newer than `kNewRequest` and unanswered. Slower ones make way for
+// more.
+constexpr int kMaxNewStreams = 4;
+constexpr int kMaxNewRequests = 24;
+constexpr Duration kNewRequest = 25ms;
 
 Duration until(Instant instant) {
   return std::max(std::chrono::ceil<Duration>(instant - Clock::now()), Duration::zero());
@@ -80,24 +72,28 @@ class CurlTransport::Loop {
   }
 
   void poll(Duration max_wait) {
+    const Instant began = Clock::now();
+    stalled_since_ = std::min(stalled_since_.load(), began);
     // A request that cannot start fails here, and the loop must not sleep before its sender can
     // react.
     if (start_waiting()) max_wait = 0ms;
-    if (!waiting_.empty()) max_wait = std::min(max_wait, kWaitingCheck);
-    wait_until(std::min({Clock::now() + max_wait, timers_.next_due(), next_nudge()}));
+    max_wait = std::min(max_wait, waiting_.empty() ? quiet_limit_ / 2 : kWaitingCheck);
+    const Instant limit = std::min(began + max_wait, timers_.next_due());
+    if (!multi_.is_due()) std::this_thread::sleep_until(std::min(next_turn(), limit));
+    const bool has_unread_bytes = multi_.run(until(limit));
 
     for (const auto& action : take_posted()) action();
-    start_waiting();
-    int running = 0;
-    curl_multi_perform(multi_.get(), &running);
     deliver();
     timers_.run_due(Clock::now());
+    if (!has_unread_bytes || last_heard_ >= began) stalled_since_ = Instant::max();
   }
+
+  bool is_stalled() const { return stalled_since_.load() < Clock::now() - quiet_limit_; }
 
   void post(std::function<void()> action) {
     const std::scoped_lock lock(mutex_);
     posted_.push_back(std::move(action));
-    if (posted_.size() == 1) curl_multi_wakeup(multi_.get());
+    if (posted_.size() == 1) multi_.wake();
   }
 
   Ticket stream(kube::Request request, OnBytes on_bytes, OnDone on_done) {
@@ -134,19 +130,6 @@ class CurlTransport::Loop {
     return trickles && in_flight_.size() >= kPacedFrom ? last_heard_ + kStreamPace : now;
   }
 
-  Instant next_nudge() const {
-    if (in_flight_.empty()) return Instant::max();
-    const Instant now = Clock::now();
-    return now + std::max<Clock::duration>(kFirstNudge, now - last_heard_);
-  }
-
-  void wait_until(Instant limit) {
-    long own_timeout = 0;
-    curl_multi_timeout(multi_.get(), &own_timeout);
-    if (own_timeout != 0) std::this_thread::sleep_until(std::min(next_turn(), limit));
-    curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(until(limit).count()), nullptr);
-  }
-
   std::vector<std::function<void()>> take_posted() {
     const std::scoped_lock lock(mutex_);
     return std::exchange(posted_, {});
@@ -159,6 +142,10 @@ class CurlTransport::Loop {
     if (server_.credentials) credentials = server_.credentials->current();
     const bool ready = !server_.credentials || credentials.identity;
 
+    const Instant recently = Clock::now() - kNewRequest;
+    int64_t fresh = std::ranges::count_if(in_flight_, [&](const auto& entry) {
+      return !entry.second->opened && entry.second->started > recently;
+    });
     bool failed = false;
     const Ticket last = last_ticket_;
     for (auto next = waiting_.begin(); next != waiting_.end() && next->first <= last;) {
@@ -168,9 +155,11 @@ class CurlTransport::Loop {
         call->on_done({.error = credentials.error.empty() ? "timed out before it could be sent"
                                                           : credentials.error});
         failed = true;
-      } else if (ready && in_flight_.size() < kMaxInFlight) {
+      } else if (ready && in_flight_.size() < kMaxInFlight &&
+                 fresh < (call->on_bytes ? kMaxNewStreams : kMaxNewRequests)) {
         in_flight_.insert(waiting_.extract(ticket));
         start_call(*call, credentials.identity);
+        ++fresh;
       } else if (ready) {
         break;  // a long queue is not walked on every turn
       }
@@ -187,20 +176,17 @@ class CurlTransport::Loop {
     call.result.reset();
     call.transfer->prepare(call.request, identity, until(call.deadline));
     curl_easy_setopt(call.transfer->handle(), CURLOPT_PRIVATE, &call);
-    if (curl_multi_add_handle(multi_.get(), call.transfer->handle()) != CURLM_OK) {
-      call.result = CURLE_FAILED_INIT;
-    }
+    if (!multi_.add(call.transfer->handle())) call.result = CURLE_FAILED_INIT;
   }
 
   void end_call(Call& call) {
-    curl_multi_remove_handle(multi_.get(), call.transfer->handle());
+    multi_.remove(call.transfer->handle());
     idle_.push_back(std::move(call.transfer));
   }
 
   // Callbacks run here and not inside libcurl, so they are free to cancel and to throw.
   void deliver() {
-    int left = 0;
-    while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &left)) {
+    while (const CURLMsg* message = multi_.take_ended()) {
       Call* call = nullptr;
       curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
       call->result = message->data.result;
@@ -233,24 +219,21 @@ class CurlTransport::Loop {
       waiting_[ticket] = call;
       return;
     }
-    if (call->result == CURLE_OPERATION_TIMEDOUT && last_heard_ < call->started) drop_connection();
+    if (call->result == CURLE_OPERATION_TIMEDOUT && last_heard_ < call->started) drop_connections();
     call->on_done(std::move(response));
   }
 
-  // After a timeout libcurl ends only that stream, and would put the next one on the same dead
-  // connection. The multi handle owns the connection, so the handle is replaced.
-  void drop_connection() {
+  // The other connections lead to the same silent server, and each would take its own timeout.
+  void drop_connections() {
     for (const auto& [ticket, call] : std::exchange(in_flight_, {})) {
       end_call(*call);
       timers_.add(ticket, Clock::now(),
                   [done = call->on_done] { done({.error = "the connection went silent"}); });
     }
-    const std::scoped_lock lock(mutex_);
-    multi_ = make_multi();
-    if (!posted_.empty()) curl_multi_wakeup(multi_.get());
+    multi_.reconnect();
   }
 
-  // Probes a quiet connection with a request. A quiet watch looks the same as one whose server has
+  // Probes a quiet server with a request. A quiet watch looks the same as one whose server has
   // frozen, and TCP keepalive cannot tell them apart.
   void probe_if_quiet() {
     const Duration left = until(last_heard_ + quiet_limit_);
@@ -264,9 +247,9 @@ class CurlTransport::Loop {
   ApiServer server_;
   Duration quiet_limit_;
 
-  std::mutex mutex_;  // guards `posted_`, and `multi_` against being replaced during a `post`
+  std::mutex mutex_;  // guards `posted_`
   std::vector<std::function<void()>> posted_;
-  Multi multi_ = make_multi();
+  CurlMulti multi_{kMaxInFlight};
 
   Ticket last_ticket_ = 0;
   kube::Timers timers_;
@@ -275,6 +258,8 @@ class CurlTransport::Loop {
   std::vector<std::unique_ptr<Transfer>> idle_;
   std::string bytes_;
   Instant last_heard_ = Clock::now();
+  // The start of the poll that is under way, or of an earlier one if none has got anywhere since.
+  std::atomic<Instant> stalled_since_ = Instant::max();
 };
 
 CurlTransport::CurlTransport(ApiServer server, Duration quiet_limit)
@@ -288,6 +273,8 @@ void CurlTransport::run(const std::stop_token& stop) {
   const std::stop_callback deadline(stop, [this] { post([] {}); });
   while (!stop.stop_requested()) poll(1min);
 }
+
+bool CurlTransport::is_stalled() const { return loop_->is_stalled(); }
 
 void CurlTransport::post(std::function<void()> action) { loop_->post(std::move(action)); }
 

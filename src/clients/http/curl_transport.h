@@ -9,17 +9,16 @@
 
 namespace muster::http {
 
-// The real transport: one HTTP/2 connection, driven by the thread that calls `poll`.
+// The real transport: a pool of HTTP/1.1 connections, driven by the thread that calls `poll`.
 //
-// Watches starve the writes that share their connection, so give each kind of traffic its own.
 // A request that is refused with 401 is sent once more with fresh credentials.
 class CurlTransport final : public kube::Transport {
  public:
-  // Servers allow 100 streams on a connection, so requests beyond this limit wait in a queue.
-  static constexpr size_t kMaxInFlight = 96;
+  // Each request in flight takes a connection. Those beyond this limit wait in a queue.
+  static constexpr size_t kMaxInFlight = 256;
 
-  // A connection that has carried nothing for `quiet_limit` while a stream is open is tested, and
-  // dropped unless it answers in half that time.
+  // A server that has sent nothing for `quiet_limit` while a stream is open is tested, and its
+  // connections are dropped unless it answers in half that time.
   explicit CurlTransport(ApiServer server, Duration quiet_limit = std::chrono::seconds(30));
   ~CurlTransport() override;
 
@@ -29,8 +28,12 @@ class CurlTransport final : public kube::Transport {
   // Polls until it is asked to stop.
   void run(const std::stop_token& stop);
 
-  // Wakes `poll` and runs `action` in it. This is the only function that other threads may call.
+  // Other threads may call only these two.
+  // Wakes `poll` and runs `action` in it.
   void post(std::function<void()> action);
+  // Whether `poll` has not returned for the quiet limit, or has left a socket unread for that long.
+  // A server that is down does not count.
+  bool is_stalled() const;
 
   Ticket stream(kube::Request request, OnBytes on_bytes, OnDone on_done) override;
   Ticket after(Duration delay, std::function<void()> action) override;

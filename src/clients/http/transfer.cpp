@@ -6,6 +6,7 @@
 
 #include <curl/curl.h>
 #include <fmt/format.h>
+#include <openssl/ssl.h>
 
 #include "clients/http/url.h"
 
@@ -14,11 +15,17 @@ namespace {
 
 constexpr long kConnectSeconds = 10;
 constexpr long kKeepAliveSeconds = 15;
+constexpr long kUploadBufferBytes = 16L << 10;
 
 // An empty text unsets the option.
 void set_pem(CURL* handle, CURLoption option, std::string pem) {
   curl_blob blob{.data = pem.data(), .len = pem.size(), .flags = CURL_BLOB_COPY};
   curl_easy_setopt(handle, option, pem.empty() ? nullptr : &blob);
+}
+
+CURLcode free_idle_buffers(CURL* /*handle*/, void* context, void* /*data*/) {
+  SSL_CTX_set_mode(static_cast<SSL_CTX*>(context), SSL_MODE_RELEASE_BUFFERS);
+  return CURLE_OK;
 }
 
 void append(curl_slist*& list, const std::string& line) {
@@ -42,8 +49,10 @@ Transfer::Transfer(const ApiServer& server) {
   curl_easy_setopt(handle_, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(handle_, CURLOPT_TCP_KEEPIDLE, kKeepAliveSeconds);
   curl_easy_setopt(handle_, CURLOPT_TCP_KEEPINTVL, kKeepAliveSeconds);
-  // Without PIPEWAIT, each request of a first burst opens a connection of its own.
-  curl_easy_setopt(handle_, CURLOPT_PIPEWAIT, url->secure ? 1L : 0L);
+  // In libcurl 7.88, an HTTP/2 stream whose buffer is full stops all reading on its connection, and
+  // the others spin meanwhile. A stream can also miss its own end there.
+  curl_easy_setopt(handle_, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
+  curl_easy_setopt(handle_, CURLOPT_UPLOAD_BUFFERSIZE, kUploadBufferBytes);
   curl_easy_setopt(handle_, CURLOPT_ERRORBUFFER, error_.data());
   curl_easy_setopt(handle_, CURLOPT_WRITEFUNCTION, on_bytes);
   curl_easy_setopt(handle_, CURLOPT_WRITEDATA, this);
@@ -76,6 +85,7 @@ Transfer::~Transfer() {
 
 void Transfer::trust(const ApiServer& server) {
   curl_easy_setopt(handle_, CURLOPT_SSLVERSION, CURL_SSLVERSION_TLSv1_2);
+  curl_easy_setopt(handle_, CURLOPT_SSL_CTX_FUNCTION, free_idle_buffers);
   if (server.insecure_skip_tls_verify) {
     curl_easy_setopt(handle_, CURLOPT_SSL_VERIFYPEER, 0L);
     curl_easy_setopt(handle_, CURLOPT_SSL_VERIFYHOST, 0L);

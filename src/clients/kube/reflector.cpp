@@ -25,9 +25,9 @@ constexpr Duration kPageTimeout = 90s;  // the server gives up after a minute, a
 constexpr Duration kProbeInterval = 3s;
 
 // Each watch asks the server to end it after a random time in this range. A watch that outlasts its
-// time by the grace period is dead.
-constexpr Duration kShortestWatch = 300s;
-constexpr Duration kLongestWatch = 600s;
+// time by the grace period is dead. Only this shows that one of several API servers has frozen.
+constexpr Duration kShortestWatch = 60s;
+constexpr Duration kLongestWatch = 120s;
 constexpr Duration kWatchGrace = 30s;
 
 // A watch that ends sooner than this with no event has failed, and must not be reopened in a hot

@@ -241,8 +241,8 @@ TEST_F(ReflectorTest, WatchThatOutlastsItsTimeIsReplaced) {
   start_watching();
   const Request watch = transport.request();
   const std::chrono::seconds asked(std::stoi(watch.path.substr(watch.path.rfind('=') + 1)));
-  EXPECT_GE(asked, 300s);
-  EXPECT_LE(asked, 600s);
+  EXPECT_GE(asked, 60s);
+  EXPECT_LE(asked, 120s);
   transport.advance(asked);
   EXPECT_THAT(sink.take(), IsEmpty());
   transport.advance(1min);
