@@ -2,6 +2,8 @@
 // The time runs from the first bind that a watch shows to the last.
 #include <csignal>
 #include <functional>
+#include <map>
+#include <span>
 #include <thread>
 
 #include <absl/container/flat_hash_set.h>
@@ -27,6 +29,7 @@ using namespace std::chrono_literals;
 constexpr int kNodes = 5'000;
 constexpr int kPods = 10'000;
 constexpr int kInFlight = 64;
+constexpr const char* kJobPath = "/apis/batch/v1/namespaces/default/jobs";
 constexpr const char* kPodPath = "/api/v1/namespaces/default/pods";
 
 enum class Contender { Floor, KubeScheduler, Muster, MusterWithLog };
@@ -277,41 +280,150 @@ void race_volcano_jobs(benchmark::State& state, Contender contender) {
   }
 }
 
-// From the first submission to the last bind, with the real Job controller.
+// A control plane with the real Job controller, on which Muster may run.
+class JobCluster {
+ public:
+  explicit JobCluster(const std::string& queues) {
+    install::install_crds(api.client());
+    sandbox::create_gpu_cluster(api.client(),
+                                {.blocks = 10, .racks_per_block = 25, .nodes_per_rack = 20});
+    api.create(queues);
+    plane.start_controllers();
+  }
+
+  void start_muster() {
+    muster.emplace(MUSTER_BINARY, plane.kubeconfig(),
+                   std::vector<std::string>{"--leader-elect=false"},
+                   plane.folder().path() / "muster.log");
+    muster->wait_until_ready();
+  }
+
+  // Queued Jobs are suspended, as the webhook would leave them.
+  void submit(std::string_view prefix, int jobs, Work work) const {
+    send_all(plane.server(), jobs, [&](int job) {
+      work.name = fmt::format("{}{}", prefix, job);
+      return kube::Request{"POST", kJobPath,
+                           indexed_job(work) + (work.queue.empty() ? "" : "  suspend: true\n"),
+                           "application/yaml"};
+    });
+  }
+
+  sandbox::ControlPlane plane;
+  Api api{plane.server()};
+  std::optional<sandbox::SchedulerProcess> muster;
+};
+
+// From the first submission to the last bind.
 void race_queued_jobs(benchmark::State& state, Contender contender) {
   const auto jobs = static_cast<int>(state.range(0));
   const auto pods = static_cast<int>(state.range(1));
   while (state.KeepRunning()) {
-    sandbox::ControlPlane plane;
-    Api api(plane.server());
-    install::install_crds(api.client());
-    sandbox::create_gpu_cluster(api.client(),
-                                {.blocks = 10, .racks_per_block = 25, .nodes_per_rack = 20});
-    api.create(gpu_queue("team", 8 * kNodes));
-    plane.start_controllers();
+    JobCluster cluster(gpu_queue("team", 8 * kNodes));
     std::optional<FloorBinder> floor;
-    std::optional<sandbox::SchedulerProcess> muster;
     if (contender == Contender::Floor) {
-      floor.emplace(plane.server());
+      floor.emplace(cluster.plane.server());
     } else {
-      muster.emplace(MUSTER_BINARY, plane.kubeconfig(),
-                     std::vector<std::string>{"--leader-elect=false"},
-                     plane.folder().path() / "muster.log");
-      muster->wait_until_ready();
+      cluster.start_muster();
     }
     std::this_thread::sleep_for(10s);  // the controllers read the nodes
-    Stopwatch stopwatch(plane.server());
+    Stopwatch stopwatch(cluster.plane.server());
     const auto began = std::chrono::steady_clock::now();
     const std::jthread user([&] {
       for (int job = 0; job < jobs; ++job) {
-        api.create(indexed_job({.name = fmt::format("j{}", job),
-                                .pods = pods,
-                                .annotations = jobs > 1 ? kRequireRack : "",
-                                .queue = muster ? "team" : ""}) +
-                   (muster ? "  suspend: true\n" : ""));
+        cluster.api.create(indexed_job({.name = fmt::format("j{}", job),
+                                        .pods = pods,
+                                        .annotations = jobs > 1 ? kRequireRack : "",
+                                        .queue = floor ? "" : "team"}) +
+                           (floor ? "" : "  suspend: true\n"));
       }
     });
     stopwatch.seconds_to_bind(static_cast<size_t>(jobs) * static_cast<size_t>(pods));
+    state.SetIterationTime(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+  }
+}
+
+kube::Request merge_patch(std::string path, std::string body) {
+  return {"PATCH", std::move(path), std::move(body), "application/merge-patch+json"};
+}
+
+// The writes with which Muster evicts the newest Jobs and admits as many others, in the order of
+// their steps. Nothing is decided, and no step waits for the controllers.
+void write_as_a_reclaim_does(JobCluster& cluster, std::span<const Object> victims, Work work) {
+  const std::string workloads = "/apis/kueue.x-k8s.io/v1beta2/namespaces/default/workloads";
+  const http::ApiServer server = cluster.plane.server();
+  const auto jobs = static_cast<int>(victims.size());
+  const auto job_of = [&](int victim) {
+    return victims[victim]["metadata"]["ownerReferences"].items().at(0)["name"].text();
+  };
+  const auto set_condition = [&](const std::string& workload, std::string_view type) {
+    return merge_patch(
+        fmt::format("{}/{}/status", workloads, workload),
+        fmt::format(R"({{"status":{{"conditions":[{{"type":"{}","status":"True","reason":"Floor",)"
+                    R"("message":"","lastTransitionTime":"2020-01-01T00:00:00Z"}}]}}}})",
+                    type));
+  };
+  const auto set_suspended = [](const std::string& job, bool is_suspended) {
+    return merge_patch(fmt::format("{}/{}", kJobPath, job),
+                       fmt::format(R"({{"spec":{{"suspend":{}}}}})", is_suspended));
+  };
+  std::map<std::string, std::vector<std::string>> pods;
+  for (const Object& pod : cluster.api.list(kPod))
+    pods[pod["metadata"]["labels"]["app"].text()].push_back(pod.name());
+
+  send_all(server, jobs, [&](int job) { return set_condition(victims[job].name(), "Evicted"); });
+  send_all(server, jobs * work.pods, [&](int pod) {
+    return merge_patch(
+        fmt::format("{}/{}/status", kPodPath, pods.at(job_of(pod / work.pods)).at(pod % work.pods)),
+        R"({"status":{"conditions":[{"type":"DisruptionTarget","status":"True"}]}})");
+  });
+  send_all(server, jobs, [&](int job) { return set_suspended(job_of(job), true); });
+  send_all(server, jobs, [&](int job) { return set_condition(victims[job].name(), "Requeued"); });
+  send_all(server, jobs, [&](int /*job*/) {
+    return kube::Request{
+        "POST", fmt::format("{}?dryRun=All", kPodPath),
+        fmt::format(R"({{"metadata":{{"name":"dry"}},"spec":{{"containers":{}}}}})", kContainers)};
+  });
+  send_all(server, jobs, [&](int job) {
+    return kube::Request{"POST", workloads,
+                         fmt::format(R"({{"apiVersion":"kueue.x-k8s.io/v1beta2","kind":"Workload",)"
+                                     R"("metadata":{{"name":"own{}"}},"spec":{}}})",
+                                     job, victims[job]["spec"].json())};
+  });
+  send_all(server, jobs,
+           [&](int job) { return set_condition(fmt::format("own{}", job), "Admitted"); });
+  send_all(server, jobs, [&](int job) { return set_suspended(fmt::format("own{}", job), false); });
+}
+
+// Borrowers fill all nodes, and the owner submits Jobs for half of them. The time runs from the
+// first of those to the last bind. Pods have no grace period, since no kubelet would end them.
+void race_reclaim(benchmark::State& state, Contender contender) {
+  constexpr int kBorrowers = kNodes / kPodsPerJob;
+  while (state.KeepRunning()) {
+    JobCluster cluster(
+        gpu_queue("borrowers", 0, "cohortName: all") +
+        gpu_queue("owners", 8 * kNodes, "cohortName: all, preemption: {reclaimWithinCohort: Any}"));
+    cluster.start_muster();
+    Work work{.pods = kPodsPerJob,
+              .spec = "schedulerName: muster, terminationGracePeriodSeconds: 0",
+              .queue = "borrowers"};
+    Stopwatch stopwatch(cluster.plane.server());
+    cluster.submit("borrowed", kBorrowers, work);
+    stopwatch.seconds_to_bind(kNodes);
+    std::this_thread::sleep_for(15s);  // statuses and events are written
+    const std::vector<Object> workloads = cluster.api.list({"kueue.x-k8s.io/v1beta2", "Workload"});
+    std::optional<FloorBinder> floor;
+    if (contender == Contender::Floor) {
+      cluster.muster.reset();
+      floor.emplace(cluster.plane.server());
+    }
+    const auto began = std::chrono::steady_clock::now();
+    const std::jthread user([&] {
+      work.queue = "owners";
+      cluster.submit("own", kBorrowers / 2, work);
+      if (floor) write_as_a_reclaim_does(cluster, std::span(workloads).first(kBorrowers / 2), work);
+    });
+    stopwatch.seconds_to_bind(kNodes + kBorrowers / 2 * kPodsPerJob);
     state.SetIterationTime(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
   }
@@ -367,6 +479,8 @@ BENCHMARK_CAPTURE(race_volcano_jobs, , Contender::Floor)
 BENCHMARK_CAPTURE(race_volcano_jobs, , Contender::Muster)
     ->Name("Live/VolcanoJobs/muster")
     ->Apply(once);
+BENCHMARK_CAPTURE(race_reclaim, , Contender::Floor)->Name("Live/Reclaim/floor")->Apply(once);
+BENCHMARK_CAPTURE(race_reclaim, , Contender::Muster)->Name("Live/Reclaim/muster")->Apply(once);
 BENCHMARK(race_scale_up)->Name("Live/ScaleUp")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::Floor)->Name("Live/floor")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::KubeScheduler)->Name("Live/kube-scheduler")->Apply(once);

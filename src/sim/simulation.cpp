@@ -22,6 +22,7 @@ class Simulation {
       add_cluster({std::move(changes), start_}, settings);
       connections_.try_emplace(name, name, manager(), clusters_.back());
     }
+    manager().run_cycle = options.run_cycle;
     manager().send_to_worker = [this](const dialects::WorkerWrite& write) {
       return connections_.at(write.cluster).execute(write);
     };
