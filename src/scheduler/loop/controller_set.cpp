@@ -75,8 +75,9 @@ std::vector<EnabledController> ControllerSet::enabled(const SchedulerOptions& op
   add(reports, {.controller = &volcano_status, .is_urgent = false});
   add(reports, {.controller = &history, .is_urgent = false});
   add(reports, {.controller = &queue_status, .is_urgent = false});
+  add(options.dry_runs_pods,
+      {.controller = &pod_dry_runs, .is_urgent = false, .waits_for_bursts = false});
   add(true, {.controller = &workloads.for_waiting_work(), .is_urgent = false});
-  add(options.dry_runs_pods, {.controller = &pod_dry_runs, .is_urgent = false});
   add(reports, {.controller = &pod_group_status, .is_urgent = false});
   add(reports, {.controller = &pending_status, .is_urgent = false});
   add(reports, {.controller = &event_recorder, .is_urgent = false, .ignores_scope = true});

@@ -28,9 +28,11 @@ bool asks_for_pause(const controllers::Write& write, const controllers::Outcome&
 
 std::optional<PendingWrite> WriteSelector::next_write(Time now, WriteRoom room) {
   if (now < paused_until_) return std::nullopt;
+  bool is_any_held = false;
   for (const EnabledController& entry : controllers_) {
-    if (!entry.is_urgent && now < others_resume_at(room)) return std::nullopt;
-    if (only_ && entry.controller != only_) continue;
+    const bool is_held = now < held_until(entry, room);
+    is_any_held |= is_held;
+    if (is_held || (only_ && entry.controller != only_)) continue;
     std::optional<controllers::Write> write = next_write_in_scope(entry, now);
     if (!write) continue;
     if (entry.is_urgent) {
@@ -40,7 +42,7 @@ std::optional<PendingWrite> WriteSelector::next_write(Time now, WriteRoom room) 
     }
     return PendingWrite{std::move(*write), entry.controller};
   }
-  drained_at_ = now;
+  if (!is_any_held) drained_at_ = now;
   return std::nullopt;
 }
 
@@ -68,15 +70,18 @@ Time WriteSelector::next_deadline(WriteRoom room) const {
   Time deadline = kNever;
   for (const EnabledController& entry : controllers_) {
     if (only_ && entry.controller != only_) continue;
-    const Time earliest = entry.is_urgent ? controllers::kAtOnce : others_resume_at(room);
-    deadline = std::min(deadline, std::max(entry.controller->next_deadline(), earliest));
+    deadline =
+        std::min(deadline, std::max(entry.controller->next_deadline(), held_until(entry, room)));
   }
   return std::max(deadline, paused_until_);
 }
 
-Time WriteSelector::others_resume_at(WriteRoom room) const {
+Time WriteSelector::held_until(const EnabledController& entry, WriteRoom room) const {
+  if (entry.is_urgent) return controllers::kAtOnce;
   if (room == WriteRoom::OnlyUrgent) return kNever;
-  const Time after_burst = std::min(busy_until_ - kBurst, drained_at_ + kLongestDelay);
+  const Time after_burst = entry.waits_for_bursts
+                               ? std::min(busy_until_ - kBurst, drained_at_ + kLongestDelay)
+                               : controllers::kAtOnce;
   return is_work_starting_ ? std::max(after_burst, last_other_write_ + kTimePerWrite) : after_burst;
 }
 

@@ -14,6 +14,8 @@ struct EnabledController {
   controllers::Controller* controller = nullptr;
   // False for a controller whose writes start and stop nothing. They give way to those that do.
   bool is_urgent = true;
+  // False for one that is not urgent, but whose answers some work needs before it may evict.
+  bool waits_for_bursts = true;
   // Whether its writes are sent even for objects outside the managed scope.
   bool ignores_scope = false;
 };
@@ -57,7 +59,7 @@ class WriteSelector {
  private:
   std::optional<controllers::Write> next_write_in_scope(const EnabledController& entry,
                                                         Time now) const;
-  Time others_resume_at(WriteRoom room) const;
+  Time held_until(const EnabledController& entry, WriteRoom room) const;
 
   std::vector<EnabledController> controllers_;
   const ManagedScope& scope_;

@@ -55,7 +55,7 @@ TEST_F(WriteOrder, QueuesTakeTurnsForTheWorkloadsOfWorkThatWaits) {
   submit("also-full", 1);
   EXPECT_LT(writes_until([&] { return job("also-full-0").kueue_workload != nullptr; },
                          loop::WriteRoom::Any),
-            kBurst / 2);
+            kBurst + kBurst / 2);  // the dry runs go first
 }
 
 TEST_F(WriteOrder, QueuesTakeTurnsForTheirBinds) {

@@ -62,6 +62,21 @@ TEST_F(WriteSelection, StatusesWaitForABurstToEnd) {
   EXPECT_EQ(next_sender(now + 1s), &status);
 }
 
+TEST_F(WriteSelection, ABurstOfEvictionsDoesNotHoldUpTheDryRunsOfFurtherPreemptors) {
+  PodDeleter dry_runs;
+  WriteSelector three({{&urgent},
+                       {.controller = &status, .is_urgent = false},
+                       {.controller = &dry_runs, .is_urgent = false, .waits_for_bursts = false}},
+                      scope);
+  ASSERT_FALSE(three.next_write(now));
+  urgent.left = 500;
+  status.left = dry_runs.left = 1;
+  while (three.next_write(now)) {
+  }
+  EXPECT_EQ(dry_runs.left, 0);
+  EXPECT_EQ(status.left, 1);
+}
+
 TEST_F(WriteSelection, OtherWritesArePacedWhileWorkStarts) {
   status.left = urgent.left = 2;
   selector.set_starting_work(true);
