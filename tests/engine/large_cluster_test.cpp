@@ -29,8 +29,8 @@ class LargeCluster : public testing::TestWithParam<bool>, public QueueWorld {
 
   static std::string name_of(int node) { return fmt::format("b0-r0-n{:03}", node); }
 
-  static ProfileRef pinned_to(int node) {
-    PodShape shape = gpu_shape(8);
+  static ProfileRef pinned_to(int node, int gpus = 8) {
+    PodShape shape = gpu_shape(gpus);
     shape.node_rules.required = {{NodeTerm{{{kHost, Operator::In, {name_of(node)}}}}}};
     return profile_of(shape);
   }
@@ -63,6 +63,23 @@ TEST_P(LargeCluster, APinnedPodEvictsFromItsOwnNode) {
   submit("owner", 1, pinned_to(7));
   run_until_idle();
   EXPECT_EQ(leaving, std::vector{running[7]});
+}
+
+TEST_P(LargeCluster, CheapVictimsDoNotLeadToTheirCostlyNeighbours) {
+  const auto start = [&](int node, int gpus) {
+    const WorkloadId id = submit(name_of(0), 1, pinned_to(node, gpus));
+    run_until_idle();
+    return id;
+  };
+  for (int node = 1; node < kNodes; ++node) start(node, 7);
+  now += std::chrono::hours(10);
+  const WorkloadId young = start(0, 8);
+  now += std::chrono::minutes(4);
+  for (int node = 1; node < kNodes; ++node) start(node, 1);
+  now += std::chrono::minutes(1);
+  submit("owner", 1, profile_of(gpu_shape(8)));
+  run_until_idle();
+  EXPECT_EQ(leaving, std::vector{young});
 }
 
 INSTANTIATE_TEST_SUITE_P(WithAndWithoutFairSharing, LargeCluster, testing::Bool());

@@ -300,8 +300,23 @@ void VictimSearch::search(std::vector<QueueId> queues) {
   do {
     window.widen();
     if (!window.candidates().empty()) search_window(window);
-  } while (!window.is_complete() && (!best_ || best_->cost.violated_budgets > 0));
+  } while (!window.is_complete() && may_improve_beyond(window));
   steps_ += window.steps();
+}
+
+// The cheapest candidates may free nothing of use, and so lead only to costly neighbours.
+bool VictimSearch::may_improve_beyond(const VictimWindow& window) const {
+  constexpr double kCostlyNeighbour = 2;
+  if (!best_ || best_->cost.violated_budgets > 0) return true;
+  const PreemptionCost outside = window.last_taken()->cost(rules_.now());
+  if (is_hurried() || best_->cost.rank < outside.rank ||
+      steps() + window.steps() > kStepsToSpareVictims)
+    return false;
+  return std::ranges::any_of(best_->victims, [&](const auto& victim) {
+    const auto& [id, cause] = victim;
+    return context_.workloads.find(id)->candidate->cost(rules_.now()).lost_work >
+           kCostlyNeighbour * outside.lost_work;
+  });
 }
 
 void VictimSearch::search_window(const VictimWindow& window) {

@@ -66,6 +66,7 @@ class VictimSearch {
   std::vector<DomainId> domains_with_room_under_victims();
   std::vector<QueueId> of_highest_share(std::vector<QueueId> queues);
   void search(std::vector<QueueId> queues);
+  bool may_improve_beyond(const VictimWindow& window) const;
   void search_window(const VictimWindow& window);
   std::optional<InterPodFit> fixed_terms(const VictimWindow& window) const;
   void search_domain(DomainId domain, const VictimWindow& window);

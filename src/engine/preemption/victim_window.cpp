@@ -37,7 +37,7 @@ void VictimWindow::widen() {
   } else {
     size_ = std::max(kWindowGrowth * size_, kFirstWindowNodes + kWindowNodesPerPod * demand_.pods);
     take_cheapest();
-    if (!is_complete_) add_neighbours(last_rank_);
+    if (!is_complete_) add_neighbours(last_taken_->rank());
   }
   std::ranges::sort(leaves_);
   if (const ByPreemptionCost cheaper{now_}; !std::ranges::is_sorted(candidates_, cheaper))
@@ -55,7 +55,7 @@ void VictimWindow::take_cheapest() {
       by_id_.emplace(next->id, candidates_.emplace_back(next));
     }
     ++taken_;
-    last_rank_ = next->rank();
+    last_taken_ = next;
     add_nodes_of(*next);
   }
 }

@@ -41,6 +41,9 @@ class VictimWindow {
   // Whether it has every candidate that could be of use.
   bool is_complete() const { return is_complete_; }
 
+  // No candidate outside the window costs less than this one.
+  const PreemptionCandidate* last_taken() const { return last_taken_; }
+
   // The cheapest first.
   const std::vector<const PreemptionCandidate*>& candidates() const { return candidates_; }
   // The candidate that has the slot; null if the window has none.
@@ -65,7 +68,7 @@ class VictimWindow {
   int64_t size_ = 0;  // the usable nodes that it should have
   int64_t usable_nodes_ = 0;
   int64_t taken_ = 0;  // from the stream
-  int64_t last_rank_ = INT64_MIN;
+  const PreemptionCandidate* last_taken_ = nullptr;
   bool is_complete_ = false;
   NodeSet nodes_;
   std::vector<DomainId> leaves_;
