@@ -44,10 +44,10 @@ void Preemptor::preempt_for(WorkloadInfo& workload, AdmissionPlan& plan, Time no
 // An increment ends with its eviction, so its gang keeps the count for the next increment. The
 // count starts again after an increment that has run for a while, since a workload may grow and
 // shrink for months.
-void Preemptor::count_reversal(WorkloadInfo& victim, Time now) {
-  PreemptionBackoff& backoff = victim.preemption_backoff;
-  WorkloadInfo* gang = workloads_.find(victim.spec.gang);
-  if (gang && victim.started_at < now - kReversalBackoff.initial) backoff = {};
+void Preemptor::count_reversal(WorkloadInfo& workload, Time now) {
+  PreemptionBackoff& backoff = workload.preemption_backoff;
+  WorkloadInfo* gang = workloads_.find(workload.spec.gang);
+  if (gang && workload.started_at < now - kReversalBackoff.initial) backoff = {};
   if (++backoff.reversals > kFreeReversals) {
     backoff.demand_revision = tracker_.demand_revision();
     backoff.until = now + kReversalBackoff.for_retry(backoff.reversals - kFreeReversals - 1);

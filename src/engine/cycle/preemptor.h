@@ -36,10 +36,10 @@ class Preemptor {
   void check_pending(Time now);
   // Lets the workload preempt again, if its pause has passed and the demand has changed.
   void expire_backoff(WorkloadInfo& workload, Time now) const;
+  // Call this when a workload has evicted others in vain. From the second time on, it backs off.
+  void count_reversal(WorkloadInfo& workload, Time now);
 
  private:
-  void count_reversal(WorkloadInfo& victim, Time now);
-
   WorkloadStore& workloads_;
   const QuotaTracker& quota_tracker_;
   Brake& brake_;

@@ -1,5 +1,6 @@
 #include "engine/cycle/workload_starter.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,7 @@ int64_t WorkloadStarter::try_start(WorkloadId id, Time now, Decisions& decisions
   // 1. A preemptor whose victims have left gives up what it held, and is planned again. Nobody can
   // come between the two.
   const bool has_preempted = workload.awaits_victims();
+  const bool had_affinity = has_preempted && holds_slots_by_affinity(workload);
   if (has_preempted) {
     slots_.withdraw(workload);
     if (!workload.admission) accounting_.release_quota(workload);
@@ -30,6 +32,9 @@ int64_t WorkloadStarter::try_start(WorkloadId id, Time now, Decisions& decisions
   // 2. Choose flavors, nodes and victims.
   preemptor_.expire_backoff(workload, now);
   PlanResult result = plan(workload, now);
+  // The replacement of a victim draws the affinity to where it runs, and would do so each time.
+  if (had_affinity && result.plan && !result.plan->immediate)
+    preemptor_.count_reversal(workload, now);
   if (!has_preempted && regrouper_.request_before_start(workload, result, now, decisions))
     return kWholeBudget;
   if (result.plan) check_later_steps(workload, now);
@@ -43,6 +48,15 @@ int64_t WorkloadStarter::try_start(WorkloadId id, Time now, Decisions& decisions
     mark_inadmissible(workload, result, now);
   }
   return result.steps;
+}
+
+bool WorkloadStarter::holds_slots_by_affinity(const WorkloadInfo& workload) const {
+  bool found = false;
+  workloads_.for_each_slot(workload, [&](SlotId slot) {
+    found |= std::ranges::count(context_.ledger.slot(slot).profile->shape->inter_pod_terms,
+                                InterPodTerm::Kind::Affinity, &InterPodTerm::kind) > 0;
+  });
+  return found;
 }
 
 PlanResult WorkloadStarter::plan(WorkloadInfo& workload, Time now) const {

@@ -57,6 +57,7 @@ class WorkloadStarter {
   uint64_t starts() const { return starts_; }
 
  private:
+  bool holds_slots_by_affinity(const WorkloadInfo& workload) const;
   PlanResult plan(WorkloadInfo& workload, Time now) const;
   void check_later_steps(WorkloadInfo& workload, Time now);
   bool try_shorter_workload(const WorkloadInfo& refused, PlanResult& result, Time now,
