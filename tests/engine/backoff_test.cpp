@@ -94,5 +94,43 @@ TEST_F(BusyQueues, TheEngineComesToRestWhenNothingHappens) {
   EXPECT_EQ(next, kNever);
 }
 
+TEST_F(BusyQueues, TheEndOfOneBackoffStartsNoOther) {
+  add("a", 4, false);
+  add("b", 1);
+  const Time end = back_off();
+  ASSERT_NE(end, kNever);
+  add("c", 1);
+  EXPECT_GT(engine.decide(now = end, INT64_MAX).next_deadline, end + 1min);
+}
+
+TEST(BusyQueuesWithAReservation, WorkThatEndsInTimeIsBackfilledByTheEndOfItsBackoff) {
+  QueueWorld world;
+  QueueForest forest{.queues = {queue_with("all", 16)}, .flavors = {kGpuFlavor}};
+  for (const char* name : {"a", "b", "c"}) forest.queues.push_back(queue_with(name, 100, "all"));
+  world.engine.set_queues(std::move(forest));
+  for (const char* name : {"b0-r0-n0", "b0-r0-n1"}) world.engine.set_node(gpu_node(name));
+  const ProfileRef whole_node = profile_of(gpu_shape(8));
+  const auto add = [&](const std::string& queue, int nodes, std::optional<Duration> limit) {
+    const WorkloadId id = world.submit(queue, nodes, whole_node, 0, {}, {.limit = limit});
+    world.run_until_idle();
+    world.now += 1s;
+    return id;
+  };
+  add("a", 1, 10h);
+  const WorkloadId ends = add("a", 1, 10h);
+  add("a", 2, 1min);
+  world.now += 1h;
+  const WorkloadId endless = add("b", 1, std::nullopt);
+  const WorkloadId brief = add("c", 1, 10min);
+  world.spend_retry_budget();
+
+  world.finish(ends);
+  world.run_until_idle();
+  world.now += 1min;
+  world.run_until_idle();
+  EXPECT_TRUE(world.runs(brief));
+  EXPECT_FALSE(world.runs(endless));
+}
+
 }  // namespace
 }  // namespace muster::test

@@ -27,7 +27,10 @@ bool RequeueHints::should_retry(const SubQueue& sub_queue,
   const bool has_missed_freed_nodes = equivalence_class.last_requeue < freed_since_;
   const bool anything_may_help = !equivalence_class.lacks_only_capacity || has_missed_freed_nodes;
   if (sub_queue.is_backing_off) {
-    if (is_like_blocked(equivalence_class)) return false;
+    if (is_like_blocked(equivalence_class)) {
+      equivalence_class.lacks_only_capacity = false;  // it is not tested on the freed nodes
+      return false;
+    }
   } else if (anything_may_help || queue == kNone ||
              equivalence_class.victims_revision != candidates_.revision(queue)) {
     if (may_have_victims(queue, equivalence_class)) return true;

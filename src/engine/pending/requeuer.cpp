@@ -27,8 +27,8 @@ void Requeuer::flush() {
   }
   for (const QueueId queue : quota_tracker_.take_changed_queues()) queue_.end_backoff(queue);
   const bool has_freed = std::exchange(has_freed_other_, false) || has_freed_capacity();
-  if (std::exchange(has_new_candidates_, false) || has_freed || queue_.needs_requeue())
-    queue_.requeue_inadmissible();
+  const bool follows_event = std::exchange(has_new_candidates_, false) || has_freed;
+  if (follows_event || queue_.needs_requeue()) queue_.requeue_inadmissible(follows_event);
   if (has_freed) queue_.on_freed(freed_nodes_);
   freed_nodes_.clear();
   queue_.activate_on_pod_count_changes();

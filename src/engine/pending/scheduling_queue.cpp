@@ -155,13 +155,14 @@ void SchedulingQueue::on_freed(const NodeSet& nodes) {
   backoff_.rewind();
 }
 
-void SchedulingQueue::requeue_inadmissible() {
+void SchedulingQueue::requeue_inadmissible(bool follows_event) {
   ++requeue_;
   needs_requeue_ = false;
   std::erase_if(listed_, [&](SubQueue* sub_queue) {
     if (sub_queue->is_throttled) return false;
     sub_queue->classes.rewind();
-    if (!sub_queue->classes.empty() && should_back_off(*sub_queue)) backoff_.add(*sub_queue, now_);
+    if (follows_event && !sub_queue->classes.empty() && should_back_off(*sub_queue))
+      backoff_.add(*sub_queue, now_);
     sub_queue->is_owed_requeue = false;
     sub_queue->is_listed = !sub_queue->classes.empty() && !sub_queue->is_backing_off;
     if (sub_queue->is_listed && !hints_.is_starved(*sub_queue)) sub_queue->activate();

@@ -72,7 +72,8 @@ class SchedulingQueue {
 
   // Retries the inadmissible classes that could use other victims, or what `on_freed` has reported.
   // They are tried in order, so those behind the one that takes the capacity cost little.
-  void requeue_inadmissible();
+  // Only an event starts backoffs. If the end of one did, two sub-queues would take turns for ever.
+  void requeue_inadmissible(bool follows_event);
   // Says that the latest requeue is for these nodes, or quota, or reserved capacity that were
   // freed.
   void on_freed(const NodeSet& nodes);

@@ -175,9 +175,16 @@ Reservations::Changes Reservations::replan(Time now) {
     const bool seeks_earlier = budget_.has(kStepsPerPass, now);
     if (!seeks_earlier) retry_ = std::min(retry_, now + kLongestEpoch);
     ReservationPlanner planner(context_, now, seeks_earlier);
-    plan_in_turn(candidates, before, planner, now);
+    const bool is_whole = plan_in_turn(candidates, before, planner, now);
     displace_guests(planner, now, changes);
     spend(planner.steps(), now);
+    // On an empty budget the rest may never get their turn, so they must not keep a simulation
+    // going.
+    if (!is_whole && budget_.is_empty(now)) {
+      retry_ = std::min(retry_, rate_limiter_.next_available(budget_.next_available(now)));
+    } else {
+      is_dirty_ |= !is_whole;
+    }
   }
   context_.ledger.freed_sooner().clear();
   for (Reservation& reservation : reservations_) {
@@ -256,11 +263,12 @@ bool Reservations::may_reserve(const QueueEntry& entry, Time eligible_at, Time n
   return false;
 }
 
-void Reservations::plan_in_turn(std::span<const Candidate> candidates,
+bool Reservations::plan_in_turn(std::span<const Candidate> candidates,
                                 std::span<const Reservation> before, ReservationPlanner& planner,
                                 Time now) {
   ReservationDepth depth(settings(), now);
   bool screened = false;
+  bool is_whole = true;
   for (; !candidates.empty(); candidates = candidates.subspan(1)) {
     const Candidate& candidate = candidates[0];
     if (!depth.has_room_for(*candidate.workload)) continue;
@@ -268,7 +276,7 @@ void Reservations::plan_in_turn(std::span<const Candidate> candidates,
         candidate.workload->queue_handle->equivalence_class().passed_over_in == epoch_)
       continue;
     if (must_wait(candidate, planner.steps(), now)) {
-      is_dirty_ = true;
+      is_whole = false;
       if (!candidate.previous) continue;
       reservations_.emplace_back(*candidate.previous).waits_for_nodes = false;
       depth.add(*candidate.workload);
@@ -286,6 +294,7 @@ void Reservations::plan_in_turn(std::span<const Candidate> candidates,
     if (candidates.size() > 1 && !std::exchange(screened, true))
       pass_over_never_fitting(candidates.subspan(1), depth, planner);
   }
+  return is_whole;
 }
 
 // Whether a pass that has taken these steps leaves the candidate as it is, for a later pass.

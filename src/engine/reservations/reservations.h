@@ -73,7 +73,8 @@ class Reservations {
   ReservationDepth depth_in_use(Time now) const;
   bool may_reserve(const EquivalenceClass& equivalence_class);
   bool may_reserve(const QueueEntry& entry, Time eligible_at, Time now);
-  void plan_in_turn(std::span<const Candidate> candidates, std::span<const Reservation> before,
+  // Returns whether it got through all candidates.
+  bool plan_in_turn(std::span<const Candidate> candidates, std::span<const Reservation> before,
                     ReservationPlanner& planner, Time now);
   bool must_wait(const Candidate& candidate, int64_t steps, Time now) const;
   void free_nodes_of(const Reservation& reservation);
