@@ -7,7 +7,6 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include "dialects/muster/gpu_cluster.h"
 #include "sim/simulation.h"
 #include "support/manifests.h"
 #include "tools/sandbox/temporary_folder.h"
@@ -109,7 +108,12 @@ spec:
   }
 
   const int nodes;
-  std::string text = fmt::format("{}---\n{}\n", topology(), dialects::gpu_flavor_manifest());
+  std::string text = topology() + R"(---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: ResourceFlavor
+metadata: {name: gpu}
+spec: {topologyName: network}
+)";
   Settings settings;
   std::optional<Duration> until;
 
