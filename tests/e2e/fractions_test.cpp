@@ -94,6 +94,7 @@ TEST_F(Fractions, ThePluginTakesTheOldestSharesAndFailsWhenNoneAreLeft) {
     return found;
   };
   add_pod("a", "", "volcano.sh/vgpu-number: 1", "nodeName: b0-r0-n0");
+  ASSERT_TRUE(eventually(phases, ElementsAre("Failed ")));
   add_pod("b", shares_from(1), "", "nodeName: b0-r0-n0");
   add_pod("c", shares_from(2), "volcano.sh/vgpu-number: 1", "nodeName: b0-r0-n0");
   EXPECT_TRUE(eventually(phases, ElementsAre("Failed ", "Running success", "Running ")));
