@@ -13,11 +13,11 @@ class LargeCluster : public testing::TestWithParam<bool>, public QueueWorld {
   static constexpr int kRacks = 100;
   static constexpr int kNodesPerRack = 4;
   static constexpr int kNodes = kRacks * kNodesPerRack;
+  static constexpr Amount kGpus = Amount{8} * kNodes;
 
   LargeCluster() : QueueWorld({.fair_sharing = GetParam()}) {
-    QueueForest forest{
-        .queues = {queue_with("all", 8 * kNodes), queue_with("owner", 8 * kNodes, "all")},
-        .flavors = {kGpuFlavor}};
+    QueueForest forest{.queues = {queue_with("all", kGpus), queue_with("owner", kGpus, "all")},
+                       .flavors = {kGpuFlavor}};
     for (int node = 0; node < kNodes; ++node) {
       forest.queues.push_back(queue_with(name_of(node), 0, "all"));
       Node spec = gpu_node(name_of(node));

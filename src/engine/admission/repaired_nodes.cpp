@@ -35,7 +35,8 @@ int64_t steer_by_repaired_nodes(const SchedulingContext& context, const Workload
 
   std::vector<NodeId> first;
   if (!avoids) std::ranges::copy(repaired | std::views::keys, std::back_inserter(first));
-  const auto rank_of = [&](NodeId node) { return repaired.contains(node) ? (avoids ? 2 : 0) : 1; };
+  const int rank_if_repaired = avoids ? 2 : 0;
+  const auto rank_of = [&](NodeId node) { return repaired.contains(node) ? rank_if_repaired : 1; };
   const NodeRanks ranks{rank_of, first};
   Placement safer =
       context.placer.place(spec, context.workloads.member_nodes(workload), nullptr, &ranks);

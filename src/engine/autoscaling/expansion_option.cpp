@@ -59,6 +59,14 @@ bool may_go_to(const Ledger& ledger, const NodeGroup& group, const NodeRules& ru
   return NodeFit::eligible(rules, group.template_node);
 }
 
+bool may_go_with(const std::vector<Toleration>& tolerations, const Ledger& ledger,
+                 const NodeGroup& group, const NodeRules& rules) {
+  if (tolerations.empty()) return may_go_to(ledger, group, rules);
+  NodeRules flavored = rules;
+  std::ranges::copy(tolerations, std::back_inserter(flavored.tolerations));
+  return may_go_to(ledger, group, flavored);
+}
+
 // The CPU and the memory that one workload requests.
 constexpr std::array kHostResources = {kCpu, kMemory};
 using HostRequests = std::array<double, kHostResources.size()>;
@@ -118,12 +126,7 @@ std::vector<ExpansionOption> list_expansion_options(const SchedulingContext& con
     HostRequests requests = {};
     AcceleratorCount accelerators;
     for (const auto& [shape, pods] : wanted) {
-      std::optional<NodeRules> flavored;
-      if (!tolerations.empty())
-        std::ranges::copy(tolerations,
-                          std::back_inserter(flavored.emplace(shape->node_rules).tolerations));
-      if (!may_go_to(context.ledger, *templates.group, flavored ? *flavored : shape->node_rules))
-        continue;
+      if (!may_go_with(tolerations, context.ledger, *templates.group, shape->node_rules)) continue;
       const int32_t copies = template_nodes.copies(*templates.group, *shape);
       if (copies == 0) continue;
       nodes += static_cast<double>(pods) / copies;

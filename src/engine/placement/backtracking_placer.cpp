@@ -105,12 +105,12 @@ class BacktrackingPlacer::Walk {
   // The other pods can take one node each. So a pod that any node with room would do for needs no
   // more nodes to choose from than there are pods.
   size_t nodes_worth_listing(size_t pod) const {
-    constexpr size_t kFewNodes = 128;
+    constexpr size_t kSpareNodes = 128;
     const PodToPlace& to_place = request_.pods[pod];
     const bool any_will_do = !attempt_.inter_pod_fit() && to_place.same_domains.empty() &&
                              request_.groups[to_place.group].one_shape &&
                              shape_of(pod)->node_rules.preferred.empty();
-    return any_will_do ? kFewNodes + pods_.size() : SIZE_MAX;
+    return any_will_do ? kSpareNodes + pods_.size() : SIZE_MAX;
   }
 
   Option backtrack() {

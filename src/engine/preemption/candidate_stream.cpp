@@ -23,7 +23,7 @@ CandidateStream::CandidateStream(const CandidateIndex& index, std::span<const Qu
       runs_.push_back(run_of(first, end));
     }
   }
-  std::make_heap(runs_.begin(), runs_.end(), std::greater());
+  std::ranges::make_heap(runs_, std::greater());
 }
 
 CandidateStream::Run CandidateStream::run_of(Iterator first, Iterator end) const {
@@ -33,14 +33,14 @@ CandidateStream::Run CandidateStream::run_of(Iterator first, Iterator end) const
 
 const PreemptionCandidate* CandidateStream::next() {
   if (runs_.empty()) return nullptr;
-  std::pop_heap(runs_.begin(), runs_.end(), std::greater());
+  std::ranges::pop_heap(runs_, std::greater());
   Run& run = runs_.back();
   const PreemptionCandidate* cheapest = &*run.first;
   if (++run.first == run.end) {
     runs_.pop_back();
   } else {
     run = run_of(run.first, run.end);
-    std::push_heap(runs_.begin(), runs_.end(), std::greater());
+    std::ranges::push_heap(runs_, std::greater());
   }
   return cheapest;
 }

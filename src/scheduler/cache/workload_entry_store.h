@@ -75,6 +75,11 @@ class WorkloadEntryStore {
 
  private:
   using KeyRef = std::reference_wrapper<const WorkloadKey>;
+  struct SameKey {
+    bool operator()(const WorkloadKey& left, const WorkloadKey& right) const {
+      return left == right;
+    }
+  };
 
   WorkloadEntry* find_by_key(const WorkloadKey& key) const;
   WorkloadEntry* find_by_id(WorkloadId id) const {
@@ -84,8 +89,7 @@ class WorkloadEntryStore {
 
   IdSequence& ids_;
   std::map<WorkloadKey, WorkloadEntry> entries_;
-  absl::flat_hash_map<KeyRef, WorkloadEntry*, absl::Hash<WorkloadKey>, std::equal_to<WorkloadKey>>
-      by_key_;
+  absl::flat_hash_map<KeyRef, WorkloadEntry*, absl::Hash<WorkloadKey>, SameKey> by_key_;
   absl::flat_hash_map<WorkloadId, WorkloadEntry*, SerialHash> by_id_;
   TimerQueue<WorkloadId> timers_;
   std::vector<WorkloadId> dirty_;
