@@ -61,7 +61,8 @@ bool WorkloadStarter::holds_slots_by_affinity(const WorkloadInfo& workload) cons
 
 PlanResult WorkloadStarter::plan(WorkloadInfo& workload, Time now) const {
   PlanResult result = planner_.plan(workload, now);
-  const QueueId queue = workload.queue_handle->sub_queue->queue;
+  // A preemptor that has given up its slots is in no queue.
+  const QueueId queue = workload.queue_handle ? workload.queue_handle->sub_queue->queue : kNone;
   if (result.plan) {
     workload.search_backoff = {};
   } else if (result.found_no_victims && queue != kNone && context_.retry_budget.is_empty(now)) {
