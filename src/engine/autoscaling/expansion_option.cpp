@@ -111,10 +111,11 @@ std::vector<ExpansionOption> list_expansion_options(const SchedulingContext& con
                                                     bool with_scale_ups) {
   const Wanted wanted = unplaced_shapes(context.workloads, workload);
   const auto flavors = flavors_for(workload, context.quota_tracker.quotas());
+  const size_t without_flavor = flavors.empty() ? 0 : SIZE_MAX;
   std::vector<ExpansionOption> options;
   for (TemplateGroup& templates : template_nodes.groups()) {
     if (templates.is_scale_up && !with_scale_ups) continue;
-    ExpansionOption option{.templates = &templates, .flavor = flavors.empty() ? 0 : SIZE_MAX};
+    ExpansionOption option{.templates = &templates, .flavor = without_flavor};
     std::vector<Toleration> tolerations;
     for (const auto& [place, flavor] : flavors) {
       if (!std::ranges::includes(templates.group->template_node.labels, flavor->node_labels))
